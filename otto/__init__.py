@@ -1,0 +1,1 @@
+"""Otto turns labelled GitHub issues into draft pull requests, and never merges."""

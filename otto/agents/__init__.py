@@ -1,0 +1,1 @@
+"""Coding agents, and the sandbox that they and the gates run in."""

@@ -1,0 +1,1 @@
+"""PyGithub behind one narrow protocol: the only code that knows the wire."""

@@ -1,0 +1,108 @@
+"""Every GraphQL document that Otto sends. All of them are reads: writes go through REST."""
+
+from collections.abc import Iterable
+
+COMMENT = """
+fragment who on Actor { __typename login }
+fragment comment on IssueComment { fullDatabaseId body createdAt author { ...who } editor { ...who } }
+"""
+
+_TICKET = """
+fragment ticket on Issue {
+  fullDatabaseId number title body state createdAt lastEditedAt author { ...who } editor { ...who }
+  labels(first: 100) { nodes { name } }
+  userContentEdits(first: 20) { nodes { editedAt editor { ...who } } }
+  comments(first: 100) { pageInfo { hasNextPage endCursor } nodes { ...comment } }
+  timelineItems(last: 100, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, REOPENED_EVENT]) {
+    nodes {
+      __typename
+      ... on LabeledEvent { createdAt actor { ...who } label { name } }
+      ... on UnlabeledEvent { createdAt actor { ...who } label { name } }
+      ... on RenamedTitleEvent { createdAt actor { ...who } }
+      ... on ReopenedEvent { createdAt actor { ...who } }
+    }
+  }
+  %s
+}
+"""
+_BLOCKERS = "blockedBy(first: 50) { nodes { number state repository { nameWithOwner } } }"
+
+_PULL = """
+fragment pull on PullRequest {
+  number state isDraft isCrossRepository headRefName headRefOid baseRefName mergeable mergedAt body
+  mergeCommit { oid }
+  labels(first: 100) { nodes { name } }
+  comments(last: 100) { nodes { ...comment } }
+  reviews(last: 50) { nodes { fullDatabaseId state body submittedAt author { ...who } editor { ...who } } }
+  reviewThreads(last: 50) {
+    nodes {
+      isResolved path line
+      comments(last: 20) {
+        nodes { fullDatabaseId state body createdAt author { ...who } editor { ...who } }
+      }
+    }
+  }
+  commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }
+}
+"""
+
+
+def _query(variables: str, fields: str, fragments: str = "", top: str = "") -> str:
+    return (
+        f"query($owner: String!, $name: String!{variables}) {{ {top}\n"
+        f"repository(owner: $owner, name: $name) {{ {fields} }} }}{fragments}"
+    )
+
+
+def _ticket(blockers: bool) -> str:
+    # One unknown field fails a whole query, and older Enterprise Servers have no blockers.
+    return COMMENT + _TICKET % (_BLOCKERS if blockers else "")
+
+
+def backlog(files: Iterable[str], *, first_page: bool, blockers: bool) -> str:
+    """A page of open tickets. The first also brings all else that a run needs to start."""
+    fields = """
+      open: issues(states: OPEN, labels: $labels, first: $size, after: $after,
+                   orderBy: {field: CREATED_AT, direction: ASC}) {
+        pageInfo { hasNextPage endCursor } nodes { ...ticket }
+      }"""
+    variables = ", $labels: [String!], $size: Int!, $after: String"
+    if not first_page:
+        return _query(variables, fields, _ticket(blockers))
+    fields += """
+      nameWithOwner url isArchived viewerPermission defaultBranchRef { name }
+      labels(first: 100, query: "ulk:") { nodes { name } }
+      collaborators(first: 100) { edges { permission node { login } } }
+      root: object(expression: "HEAD:") { ... on Tree { entries { name } } }
+      closed: issues(states: CLOSED, labels: $states, first: $few,
+                     orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { ...ticket } }"""
+    for index, path in enumerate(files):
+        fields += f'\nfile{index}: object(expression: "HEAD:{path}") {{ ... on Blob {{ text isTruncated }} }}'
+    variables += ", $states: [String!], $few: Int!"
+    return _query(variables, fields, _ticket(blockers), "viewer { login databaseId }")
+
+
+def tickets(numbers: Iterable[int], *, blockers: bool) -> str:
+    fields = " ".join(f"n{number}: issue(number: {number}) {{ ...ticket }}" for number in numbers)
+    return _query("", fields, _ticket(blockers))
+
+
+def states(numbers: Iterable[int]) -> str:
+    closed = "{ ... on Issue { closed } ... on PullRequest { closed } }"
+    return _query("", " ".join(f"n{n}: issueOrPullRequest(number: {n}) {closed}" for n in numbers))
+
+
+def pulls(count: int) -> str:
+    """The pull requests from the branches $b0, $b1, ..., in any state."""
+    variables = "".join(f", $b{n}: String!" for n in range(count))
+    fields = (f"b{n}: pullRequests(headRefName: $b{n}, last: 5) {{ nodes {{ ...pull }} }}" for n in range(count))
+    return _query(variables, " ".join(fields), COMMENT + _PULL)
+
+
+MORE_COMMENTS = _query(
+    ", $number: Int!, $after: String",
+    """issue(number: $number) {
+      comments(first: 100, after: $after) { pageInfo { hasNextPage endCursor } nodes { ...comment } }
+    }""",
+    COMMENT,
+)

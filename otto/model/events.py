@@ -1,0 +1,48 @@
+"""The vocabulary of the event log. Any event may also carry `ticket`, an issue's number."""
+
+from typing import Literal
+
+Kind = Literal[
+    "run.started",  # repo, mode, sandbox, dry_run
+    "phase",  # name: one of Phase
+    "queue",  # eligible [{number, title}], skipped [{number, reason}]; the last one counts
+    "repair",  # text
+    "ticket.started",  # title
+    "attempt",  # number, task (empty unless the work goes task by task)
+    "agent.prompt",  # role, agent, text
+    "agent.step",  # role, tool (empty for the agent's own words), text
+    "agent.done",  # role, failure, seconds, tokens, cost_usd, estimated, text
+    "check",  # the fields of Check
+    "problem",  # the fields of Problem
+    "finding",  # id, severity, path, line, text
+    "disposition",  # id, action, why
+    "approval",  # gate, state (asked, approved, rejected, or passed: by full mode itself), by, digest
+    "ticket.done",  # outcome, pull, retries, proof, cost_usd (the ticket's, all runs), reason
+    "merged",  # pull
+    "deployment",  # environment, commit, state (success, failure, cut-off)
+    "goal.plan",  # title, start (a date), tasks [{number, title, lane, days, rationale, approval}]
+    "goal.done",  # text
+    "note",  # text
+    "run.ended",  # stopped, next, error (empty unless Otto could not work)
+]
+Phase = Literal[
+    "PREFLIGHT", "RECONCILE", "SELECT", "GUARD", "TRIAGE", "PLAN", "EXECUTE", "GATES", "SHIP", "REPORT"
+]
+Outcome = Literal["shipped", "updated", "split", "blocked", "returned"]
+Stopped = Literal[
+    "dry-run",
+    "backlog-empty",
+    "waiting-for-review",
+    "busy",
+    "max-tickets",
+    "max-hours",
+    "budget",
+    "low-confidence",
+    "failure-streak",
+    "spiral",
+    "carryover",
+    "overload",
+    "red-base",
+    "infrastructure",
+    "interrupted",
+]

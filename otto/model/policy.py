@@ -1,0 +1,92 @@
+"""The repository's policy, as `otto.toml` states it. Every bound is finite (promise 5)."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def seconds(value: Any) -> Any:
+    """Read a duration such as "90s", "30m" or "1h30m". A bare number is seconds."""
+    if not isinstance(value, str):
+        return value
+    text, part = value.lower().replace(" ", ""), r"(\d+(?:\.\d+)?)([smhd]|$)"
+    if not re.fullmatch(f"(?:{part})+", text):
+        raise ValueError('write a duration such as "90s", "30m" or "2h"')
+    return sum(float(amount) * _UNITS.get(unit, 1) for amount, unit in re.findall(part, text))
+
+
+any_case = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Amount = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Duration = Annotated[Amount, BeforeValidator(seconds)]
+Count = Annotated[int, Field(ge=1)]
+Command = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+AgentName = Literal["claude", "codex", "gemini", "opencode", "command"]
+Conflict = Literal["ask", "reviewer", "author", "strict-first"]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class AgentPolicy(Table):
+    name: Annotated[AgentName, any_case] | None = None  # None: the first agent on PATH
+    command: tuple[str, ...] = ()
+    model: str | None = None
+    timeout: Duration = 1800
+    stall: Duration = 600
+    usd_per_million: Amount = 5
+
+
+class ReviewPolicy(AgentPolicy):
+    conflict: Annotated[Conflict, any_case] = "ask"
+
+
+class Limits(Table):
+    tickets: Count = 5
+    retries: Annotated[int, Field(ge=0)] = 2
+    open_prs: Count = 1
+    hours: Amount = 4
+    ticket_usd: Amount = 10
+    daily_usd: Amount = 50
+    tokens: Count = 5_000_000
+    follow_ups: Annotated[int, Field(ge=0)] = 3
+    files: Count = 100
+    gate_timeout: Duration = 1800
+
+
+class Paths(Table):
+    tests: tuple[str, ...] = ()
+    protected: tuple[str, ...] = ()
+    allowed: tuple[str, ...] = ()
+
+
+class Network(Table):
+    allow: tuple[str, ...] = ()
+    open: bool = False
+
+
+class Environment(Table):
+    deploy: Command
+    smoke: Command | None = None
+    require_approval: bool = False
+    promote_from: str | None = None
+
+
+class Policy(Table):
+    base: str | None = None
+    setup: str | None = None
+    docs: Annotated[Literal["faru", "none"], any_case] = "faru"
+    proof: Annotated[Literal["prefer", "require", "off"], any_case] = "prefer"
+    test_files: str | None = None
+    signoff: bool = False
+    bots: tuple[str, ...] = ()
+    agent: AgentPolicy = Field(default_factory=AgentPolicy)
+    review: ReviewPolicy = Field(default_factory=ReviewPolicy)
+    gates: dict[str, Command] = {}
+    limits: Limits = Field(default_factory=Limits)
+    paths: Paths = Field(default_factory=Paths)
+    network: Network = Field(default_factory=Network)
+    environments: dict[str, Environment] = {}

@@ -1,0 +1,108 @@
+"""What the loop needs from the outside world. Adapters implement these, and the commands wire them."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, Protocol
+
+from otto.model.events import Kind
+from otto.model.evidence import Change
+from otto.model.jobs import Finished, Hosts, Job, Place, Reply, Role
+
+
+class Clock(Protocol):
+    """The `time` module is one."""
+
+    def time(self) -> float: ...
+
+    def sleep(self, seconds: float, /) -> None: ...
+
+
+class Journal(Protocol):
+    def emit(self, kind: Kind, **fields: Any) -> None:
+        """Append an event, from any thread. Between ticket.started and ticket.done, `ticket` is implied."""
+
+
+class Sandbox(Protocol):
+    name: str
+
+    def run(self, job: Job, on_line: Callable[[str], None] | None = None) -> Finished:
+        """Run a job, passing on each line of its stdout. However it ends, none of its processes is left.
+
+        A missing program gives code 127. Raises Outage if the sandbox itself fails.
+        """
+
+
+class Agent(Protocol):
+    name: str
+
+    def ask(self, role: Role, prompt: str, place: Place, hosts: Hosts) -> Reply:
+        """Start a fresh agent that reaches `hosts` and its model. Only `implement` may edit."""
+
+
+class Copy(Protocol):
+    """A working copy with a `.git` of its own, which Otto writes and never reads."""
+
+    @property
+    def place(self) -> Place: ...
+
+    def checkout(self, commit: str) -> None:
+        """Make the files and HEAD those of `commit`, whatever was done here. Ignored files stay."""
+
+    def prepared(self) -> None:
+        """Note that `setup` ran: untracked files that it left are from now on treated as ignored."""
+
+    def tree(self) -> str:
+        """Store the files as they are now, committed or not, ignored ones aside."""
+
+    def remove(self) -> None: ...
+
+
+class Workspace(Protocol):
+    """Otto's mirror of one repository. Wherever a commit is read, a tree will do."""
+
+    def fetch(self, *refs: str) -> dict[str, str]:
+        """The current tips of those full ref names that exist on GitHub, with their history."""
+
+    def copy(self, name: str, commit: str, branch: str = "work") -> Copy: ...
+
+    def changes(self, old: str, new: str) -> tuple[Change, ...]: ...
+
+    def diff(self, old: str, new: str, paths: Collection[str] = ()) -> str: ...
+
+    def read(self, commit: str, path: str) -> bytes | None: ...
+
+    def paths(self, commit: str, under: str = "") -> list[str]: ...
+
+    def edit(self, commit: str, files: Mapping[str, bytes]) -> str:
+        """The tree of `commit` with these files written."""
+
+    def overlay(self, commit: str, source: str, paths: Collection[str]) -> str:
+        """The tree of `commit` with these paths as `source` has them, or lacks them."""
+
+    def merge(self, ours: str, theirs: str) -> tuple[str, tuple[str, ...]]:
+        """The merged tree, with markers left in it, and the paths that conflict."""
+
+    def merge_base(self, one: str, other: str) -> str | None: ...
+
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str: ...
+
+    def message(self, commit: str) -> str: ...
+
+
+class Lease(Protocol):
+    """The right to write to a repository (promise 4), and the only way to push (promise 1)."""
+
+    spent_today: float  # as read when the lease was taken; what is set here is stored with the next move
+
+    def take(self) -> bool:
+        """Take it and keep renewing it. False if another Otto is at work."""
+
+    def check(self) -> None:
+        """Raise LeaseLost unless it is still safe to write."""
+
+    def push(self, updates: Mapping[str, str | None]) -> None:
+        """Move full refs (None deletes one under refs/otto/) atomically with the lease.
+
+        Raises Refused with GitHub's reason, which includes a branch that has moved on.
+        """
+
+    def release(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Stand-ins for GitHub, an agent and a model, shared by the demo and the tests."""

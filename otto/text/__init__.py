@@ -1,0 +1,1 @@
+"""What Otto writes, and the cleaning of what others wrote."""

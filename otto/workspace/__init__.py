@@ -1,0 +1,1 @@
+"""GitPython: the mirror, working copies, the one push and the lease."""
