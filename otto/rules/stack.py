@@ -1,0 +1,180 @@
+"""Guess how a repository is set up and tested, from the entries of its root and a few of their texts."""
+
+import json
+import re
+import shlex
+import tomllib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_REQUIREMENTS = (
+    "requirements.txt",
+    "requirements-dev.txt",
+    "requirements_dev.txt",
+    "dev-requirements.txt",
+    "requirements-test.txt",
+    "requirements_test.txt",
+    "test-requirements.txt",
+)
+_PYTHON = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", *_REQUIREMENTS)
+_FOR_TESTS = ("test", "tests", "testing", "dev")
+
+FILES = (*_PYTHON, "package.json", *_MAKEFILES)
+
+
+@dataclass(frozen=True)
+class Stack:
+    name: str = "unknown"
+    setup: str | None = None
+    gates: dict[str, str] = field(default_factory=dict)
+    test_files: str | None = None
+
+
+def detect(names: Collection[str], texts: Mapping[str, str]) -> Stack:
+    """The first stack that has a test command, else the first that is present at all."""
+    texts = {name: text.removeprefix("\ufeff") for name, text in texts.items()}
+    found = [stack for find in (_go, _rust, _python, _node, _make) if (stack := find(names, texts))]
+    stack = next((stack for stack in found if "test" in stack.gates), found[0] if found else Stack())
+    return _with_hooks(stack, names, texts)
+
+
+def _go(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
+    gates = {"test": "go test ./...", "vet": "go vet ./..."}
+    return Stack("go", "go mod download", gates) if "go.mod" in names else None
+
+
+def _rust(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
+    if "Cargo.toml" not in names or "[tool.maturin" in texts.get("pyproject.toml", ""):
+        return None
+    return Stack("rust", "cargo fetch", {"test": "cargo test --workspace"})
+
+
+def _python(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
+    declared = any(name in names for name in _PYTHON)
+    if not declared and not any(name.endswith(".py") or name == "pytest.ini" for name in names):
+        return None
+    said = "\n".join(texts.get(name, "") for name in (*_PYTHON, *_MAKEFILES))
+    has_pytest = "pytest" in said or "pytest.ini" in names or "conftest.py" in names
+    if "package.json" in names and not has_pytest and _scripts(texts).get("test"):
+        return None
+    folder = next((name for name in ("tests", "test") if name in names), None)
+    loose = any(re.fullmatch(r"test.*\.py|.*_test\.py", name) for name in names)
+    django = "manage.py" in names and not has_pytest
+    # pytest also runs unittest's tests, but unittest passes over pytest's in silence.
+    pytest = has_pytest or (not django and "unittest" not in said and bool(folder or loose))
+    name, setup, python = _installer(names, texts, pytest)
+    if pytest:
+        return Stack(name, setup, {"test": f"{python} -m pytest -q"}, f"{python} -m pytest -q {{files}}")
+    if django:
+        return Stack(name, setup, {"test": f"{python} manage.py test"})
+    if folder or loose:
+        start = f" -s {folder}" if folder else ""
+        return Stack(name, setup, {"test": f"{python} -m unittest discover{start}"})
+    return Stack(name, setup)
+
+
+def _installer(names: Collection[str], texts: Mapping[str, str], pytest: bool) -> tuple[str, str, str]:
+    """The stack's name, its setup command, and how to start its Python."""
+    project = _parsed(tomllib.loads, texts.get("pyproject.toml", ""))
+    extras = _for_tests(_table(project, "project", "optional-dependencies"))
+    groups = _for_tests(_table(project, "dependency-groups"))
+    add_pytest = pytest and not re.search(
+        r"""["']pytest|^pytest\S* *=""", texts.get("pyproject.toml", ""), re.MULTILINE
+    )
+    if "uv.lock" in names:
+        options = [f" --extra {extra}" for extra in extras] + [f" --group {group}" for group in groups]
+        setup = "uv sync" + "".join(options) + (" && uv pip install pytest" if add_pytest else "")
+        return "python (uv)", setup, "uv run --no-sync python"
+    if "poetry.lock" in names or _table(project, "tool", "poetry"):
+        extras += _for_tests(_table(project, "tool", "poetry", "extras"))
+        groups += _for_tests(_table(project, "tool", "poetry", "group"))
+        options = [f" --extras {extra}" for extra in extras] + [f" --with {group}" for group in groups]
+        setup = "poetry install" + "".join(options)
+        setup += " && poetry run pip install pytest" if add_pytest else ""
+        return "python (poetry)", setup, "poetry run python"
+    wanted = [word for name in _REQUIREMENTS if name in names for word in ("-r", name)]
+    legacy = texts.get("setup.py", "") + texts.get("setup.cfg", "")
+    if _table(project, "project") or _table(project, "build-system") or "setup.py" in names:
+        extras += _for_tests(re.findall(r"""(\w+)["']?\s*[:=]""", legacy.partition("extras_require")[2]))
+        wanted += ["-e", f".[{','.join(extras)}]" if extras else "."]
+    wanted += [word for group in groups for word in ("--group", group)]
+    wanted += ["pytest"] if pytest else []
+    steps = ["python3 -m venv .venv"]
+    steps += [".venv/bin/python -m pip install 'pip>=25.1'"] if groups else []  # the first with --group
+    steps += [f".venv/bin/python -m pip install {shlex.join(wanted)}"] if wanted else []
+    return "python", " && ".join(steps), ".venv/bin/python"
+
+
+def _node(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
+    if "package.json" not in names:
+        return None
+    manager = str(_parsed(json.loads, texts.get("package.json", "")).get("packageManager"))
+    if "pnpm-lock.yaml" in names or manager.startswith("pnpm"):
+        tool, setup = "pnpm", "pnpm install --no-frozen-lockfile"
+    elif "yarn.lock" in names or manager.startswith("yarn"):
+        tool, setup = "yarn", "yarn install"
+    elif "package-lock.json" in names or "npm-shrinkwrap.json" in names:
+        tool, setup = "npm", "npm ci"
+    else:
+        tool, setup = "npm", "npm install --no-package-lock"
+    gates = {name: f"{tool} run {name}" for name in ("lint", "typecheck") if name in _scripts(texts)}
+    test = {"test": f"{tool} test"} if "test" in _scripts(texts) else {}
+    return Stack(f"node ({tool})", setup, test | gates)
+
+
+def _make(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
+    makefile = next((name for name in _MAKEFILES if name in names), None)
+    if makefile is None:
+        return None
+    rules = re.findall(r"^([\w .-]+)::?(?![:=])", texts.get(makefile, ""), re.MULTILINE)
+    targets = " ".join(rules).split()
+    test = next(({"test": f"make {name}"} for name in ("test", "tests", "check") if name in targets), {})
+    return Stack("make", None, test | ({"lint": "make lint"} if "lint" in targets else {}))
+
+
+def _with_hooks(stack: Stack, names: Collection[str], texts: Mapping[str, str]) -> Stack:
+    steps, gates = [stack.setup] if stack.setup else [], dict(stack.gates)
+    if ".pre-commit-config.yaml" in names:
+        tools = '"$HOME/.pre-commit/bin'
+        steps += [
+            'python3 -m venv "$HOME/.pre-commit"',
+            f'{tools}/pip" install pre-commit',
+            f'{tools}/pre-commit" install-hooks',
+        ]
+        gates["pre-commit"] = f'SKIP=no-commit-to-branch {tools}/pre-commit" run --all-files'
+    if ".husky" in names:
+        hook = ".husky/pre-commit"
+        gates["husky"] = f'[ ! -f {hook} ] || HUSKY=0 PATH="$PWD/node_modules/.bin:$PATH" sh -e {hook}'
+    if any(re.fullmatch(r"\.?lefthook\.(ya?ml|toml|json)", name) for name in names):
+        program = "npx --no lefthook" if "lefthook" in texts.get("package.json", "") else "lefthook"
+        gates["lefthook"] = f"{program} run pre-commit --all-files"
+    return replace(stack, setup=" && ".join(steps) or None, gates=gates)
+
+
+def _scripts(texts: Mapping[str, str]) -> dict[str, str]:
+    """The scripts of package.json, without the test that `npm init` writes as a placeholder."""
+    scripts = _table(_parsed(json.loads, texts.get("package.json", "")), "scripts")
+    return {
+        name: script
+        for name, script in scripts.items()
+        if isinstance(script, str) and script.strip() and "no test specified" not in script
+    }
+
+
+def _for_tests(names: Collection[str]) -> list[str]:
+    return [name for name in _FOR_TESTS if name in names]
+
+
+def _parsed(loads: Callable[[str], Any], text: str) -> dict[str, Any]:
+    try:
+        return _table(loads(text))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _table(value: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
