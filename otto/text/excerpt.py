@@ -1,0 +1,80 @@
+"""The part of a command's output that matters: where it first went wrong, and how it ended."""
+
+import io
+import re
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from otto.text.clean import cut, plain
+
+_FAILURE = re.compile(
+    r"FAIL|ERROR|Error\b|Exception\b|Traceback|\b(?:error|fatal|panic|panicked|failed|assert)\b|^E  |^not ok|[✕✖✗●]"
+)
+_CONTEXT = 3  # lines kept after a failure's
+_LONGEST = 16_384  # characters read of one line
+_MARK = 32  # room for the mark of one cut
+
+
+def excerpt(text: str, limit: int = 4000) -> str:
+    """At most `limit` characters of `text`, without terminal escapes and with each cut marked."""
+    return _choose(io.StringIO(text, newline=None), limit)
+
+
+def read_excerpt(path: Path, limit: int = 4000) -> str:
+    """The excerpt of a file of any size."""
+    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+        return _choose(stream, limit)
+
+
+def _choose(stream: TextIO, limit: int) -> str:
+    failures: dict[int, str] = {}
+    tail: deque[tuple[int, str]] = deque()
+    room, tail_size, wanted_until = limit // 2, 0, -1
+    for number, line in enumerate(_lines(stream)):
+        tail.append((number, line))
+        tail_size += len(line) + 1
+        while tail_size > limit + 1 and len(tail) > 1:
+            tail_size -= len(tail.popleft()[1]) + 1
+        if room > 0 and _FAILURE.search(line):
+            wanted_until = number + _CONTEXT
+        if room > 0 and number <= wanted_until:
+            short = cut(line, limit // 8)
+            room -= len(short) + 1 + (0 if number - 1 in failures else _MARK)
+            if room >= 0:
+                failures[number] = short
+    if not tail or (tail[0][0] == 0 and tail_size <= limit + 1):
+        return "\n".join(line for _, line in tail).strip("\n")
+    return cut(_join(_with_end(failures, tail, limit)), limit)
+
+
+def _with_end(failures: dict[int, str], tail: deque[tuple[int, str]], limit: int) -> dict[int, str]:
+    kept = dict(failures)
+    room = limit - len(_join(failures)) - _MARK - 1
+    for number, line in reversed(tail):
+        if number not in kept:
+            short = cut(line, limit // 3)
+            room -= len(short) + 1
+            if room < 0:
+                break
+            kept[number] = short
+    return kept
+
+
+def _join(kept: dict[int, str]) -> str:
+    lines, expected = [], 0
+    for number in sorted(kept):
+        if gap := number - expected:
+            lines.append(f"[… {gap:,} line{'s' * (gap > 1)} cut …]")
+        lines.append(kept[number])
+        expected = number + 1
+    return "\n".join(lines)
+
+
+def _lines(stream: TextIO) -> Iterator[str]:
+    while line := stream.readline(_LONGEST):
+        rest = line
+        while rest and not rest.endswith("\n"):
+            rest = stream.readline(_LONGEST)
+        yield plain(cut(line, _LONGEST - 1) if len(line) == _LONGEST else line).rstrip()
