@@ -1,0 +1,61 @@
+"""Any program as the agent: the prompt on stdin, the answer on the last line that is a JSON object."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from os.path import isfile
+from pathlib import Path
+from typing import Any
+
+from otto.agents.runner import EXCERPT, Call
+from otto.agents.stream import amount, count, parse
+from otto.model.jobs import Finished, Job
+from otto.model.policy import AgentPolicy
+
+UNAVAILABLE = 75  # EX_TEMPFAIL
+SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
+
+
+class Command(Call):
+    last: dict[str, Any] | None = None
+
+    @classmethod
+    def diagnose(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> str | None:
+        if not policy.command:
+            return (
+                'The agent "command" needs a program in otto.toml, such as command = ["python3", "agent.py"].'
+            )
+        program = policy.command[0]
+        in_repository = "/" in program and not program.startswith("/")
+        if not in_repository and not shutil.which(program, path=environ.get("PATH")):
+            return (
+                f"The agent's program {program} was not found. Install it, or correct `command` in otto.toml."
+            )
+        return None
+
+    @contextmanager
+    def prepare(self, job: Job) -> Iterator[Job]:
+        files = [Path(word) for word in self.policy.command if word.startswith("/") and isfile(word)]  # noqa: PTH113
+        place = replace(job.place, reads=(*job.place.reads, *files))
+        yield replace(job, argv=self.policy.command, place=place)
+
+    def hear(self, line: str) -> None:
+        self.step(line.rstrip())
+        self.text = f"{self.text}\n{line.rstrip()}"[-EXCERPT:].lstrip("\n")
+        if (answer := parse(line)) is not None:
+            self.last = answer
+            if isinstance(usage := answer.get("usage"), dict):
+                self.tokens, self.cost = (
+                    count(usage, "input_tokens", "output_tokens"),
+                    amount(usage, "cost_usd"),
+                )
+
+    def answer(self) -> dict[str, Any] | None:
+        return self.last
+
+    def ended(self, finished: Finished) -> None:
+        super().ended(finished)
+        # An interpreter reports a missing script with an ordinary exit status.
+        scripts = [self.place.path / word for word in self.policy.command[1:2] if word.endswith(SCRIPTS)]
+        self.outage |= finished.code == UNAVAILABLE or any(not script.exists() for script in scripts)
