@@ -10,7 +10,8 @@ from typing import TextIO
 from otto.text.clean import cut, plain
 
 _FAILURE = re.compile(
-    r"FAIL|ERROR|Error\b|Exception\b|Traceback|\b(?:error|fatal|panic|panicked|failed|assert)\b|^E  |^not ok|[✕✖✗●]"
+    r"FAIL|ERROR|Error\b|Exception\b|Traceback|\b(?:error|fatal|panic|panicked|failed|assert)\b"
+    r"|^E  |^not ok|[✕✖✗●]"
 )
 _CONTEXT = 3  # lines kept after a failure's
 _LONGEST = 16_384  # characters read of one line

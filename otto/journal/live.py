@@ -1,0 +1,91 @@
+"""The live panel. Everything foreign goes in as Text, which Rich never reads as markup."""
+
+import time
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Self, TextIO, get_args
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.panel import Panel
+from rich.text import Text
+
+from otto.journal.words import Event, describe, money, one_line, tone
+from otto.model.events import Phase
+
+_PHASES: tuple[str, ...] = get_args(Phase)
+_PASSING = {"phase", "agent.prompt", "agent.step", "queue"}  # shown in the panel, and not kept above it
+_STYLES = {"good": "green", "bad": "red", "warn": "yellow", "": ""}
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Frozen, because Rich draws it from a thread of its own."""
+
+    began: float = field(default_factory=time.monotonic)
+    phase: str = _PHASES[0]
+    seen: frozenset[str] = frozenset()
+    ticket: str = ""
+    steps: tuple[str, ...] = ()
+    cost_usd: float = 0.0
+    estimated: bool = False
+
+    def after(self, event: Event) -> Self:
+        match event["kind"]:
+            case "phase":
+                earlier = _PHASES[: _PHASES.index(event["name"])]
+                return replace(self, phase=event["name"], seen=(self.seen | {self.phase}) & set(earlier))
+            case "ticket.started":
+                return replace(self, ticket=f"#{event.get('ticket')} {describe(event)}", steps=())
+            case "ticket.done":
+                return replace(self, ticket="", steps=())
+            case "agent.done":
+                cost = self.cost_usd + (event.get("cost_usd") or 0)
+                return replace(self, cost_usd=cost, estimated=self.estimated or bool(event.get("estimated")))
+            case "agent.prompt" | "agent.step":
+                return replace(self, steps=(*self.steps[-2:], describe(event)))
+        return self
+
+    def panel(self, repo: str) -> Panel:
+        phases = Text(" ").join(self._mark(phase) for phase in _PHASES)
+        rows = [Text(self.ticket, "bold")] * bool(self.ticket) + [Text(step, "dim") for step in self.steps]
+        for row in rows:
+            row.no_wrap, row.overflow = True, "ellipsis"
+        elapsed = timedelta(seconds=int(time.monotonic() - self.began))
+        return Panel(
+            Group(phases, *rows),
+            title=Text(f"Otto · {one_line(repo)}"),
+            title_align="left",
+            subtitle=Text(f"{elapsed} · {money(self.cost_usd, self.estimated)}"),
+            subtitle_align="right",
+            border_style="cyan",
+        )
+
+    def _mark(self, phase: str) -> Text:
+        if phase == self.phase:
+            return Text.assemble((f"[{phase}]", "bold cyan"))
+        return Text.assemble((phase, "green" if phase in self.seen else "dim"))
+
+
+class Board(Live):
+    """One panel for each repository at work, below a scrolling list of what has happened."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._runs: dict[str, _Run] = {}
+        console = Console(file=stream, force_terminal=True, highlight=False)
+        super().__init__(console=console, transient=True, redirect_stdout=False)
+
+    def show(self, event: Event) -> None:
+        repo = event["repo"]
+        self._runs[repo] = self._runs.get(repo, _Run()).after(event)
+        if event["kind"] not in _PASSING:
+            place = one_line(repo) * (len(self._runs) > 1)
+            place += f"#{event['ticket']}" if event.get("ticket") else ""
+            moment = f"{datetime.fromtimestamp(event['at']):%H:%M:%S} "
+            words = (describe(event), _STYLES[tone(event)])
+            self.console.print(Text.assemble((moment, "dim"), (place and place + " ", "bold"), words))
+        if event["kind"] == "run.ended":
+            del self._runs[repo]
+
+    def get_renderable(self) -> Group:
+        return Group(*(run.panel(repo) for repo, run in self._runs.copy().items()))
