@@ -1,0 +1,142 @@
+"""A working copy. The agent gets a `.git` to play with; Otto uses a repository and an index of its own.
+
+Git never walks the copy: it is handed the paths that `survey` found. So it enters no nested repository.
+"""
+
+import json
+import os
+import shutil
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from otto.model.jobs import Place
+from otto.workspace.command import join, split
+from otto.workspace.files import Stamp, await_tick, fingerprint, survey
+from otto.workspace.repository import ABSENT, ATTRIBUTES, GITLINK, Entry, Repository, folders_of, index_info
+from otto.workspace.scratch import remove
+from otto.workspace.store import lay_out
+
+USUAL_LITTER = "__pycache__\n*.pyc\n.*_cache\nnode_modules\n.venv\n*.egg-info\n.DS_Store\n"
+
+
+class WorkingCopy:
+    def __init__(self, repository: Repository, folder: Path, branch: str) -> None:
+        self.place = Place(folder / "work", folder / "home", repository.objects)
+        self.place.home.mkdir()
+        self._repository = repository
+        self._folder = folder
+        self._root = self.place.path
+        self._index = folder / "index"
+        self._branch = branch
+        self._lock = threading.Lock()
+        self._tracked: dict[str, Entry] = {}
+        self._known: set[str] = set()  # the tracked paths and their folders
+        self._submodules: set[str] = set()
+        self._stamps: dict[str, Stamp] = {}  # as checked out
+        self._left_by_setup: set[str] = set()
+        self._changed_by_setup: dict[str, tuple[int, str] | None] = {}
+
+    def checkout(self, commit: str) -> None:
+        with self._lock:
+            head = self._repository.line("rev-parse", "-q", "--verify", f"{commit}^{{commit}}", fine=(0, 1))
+            head = head or self._repository.commit(commit, [], "Work so far")
+            tracked = self._repository.entries(head)
+            folders = {folder for path in tracked for folder in folders_of(path)}
+            submodules = {path for path, entry in tracked.items() if entry.mode == GITLINK}
+            found = survey(self._root, self._known | folders | tracked.keys())
+            blocking = (self._known | folders) - self._tracked.keys()  # a link where a folder belongs
+            nested = {f"{path}/.git" for path in self._submodules | submodules}
+            for path in found.keys() & {*self._touched(found), *blocking, *nested}:
+                if path not in self._stamps or found[path] != self._stamps[path]:
+                    remove(self._root / path)
+            remove(self._root / ".git")
+            self._git("read-tree", "--reset", "-u", head)
+            self._tracked, self._known, self._submodules = tracked, folders | tracked.keys(), submodules
+            self._changed_by_setup = {}
+            self._stamps = survey(self._root, self._known)
+            self._discard(self._new(self._stamps))
+            self._write_git_dir(head)
+            await_tick(self._folder / "tick")
+
+    def prepared(self) -> None:
+        with self._lock:
+            found = survey(self._root, self._known)
+            self._left_by_setup |= found.keys() - self._tracked.keys()
+            self._changed_by_setup = {path: self._content(path, found) for path in self._touched(found)}
+
+    def tree(self) -> str:
+        with self._lock, self._repository.index() as index:
+            found = survey(self._root, self._known)
+            setups = self._changed_by_setup
+            touched = [
+                p for p in self._touched(found) if p not in setups or setups[p] != self._content(p, found)
+            ]
+            new = [path for path in self._new(found) if self._submodules.isdisjoint(folders_of(path))]
+            present = [path for path in (*touched, *new) if path in found and self._storable(path)]
+            shutil.copy2(self._index, index)
+            if touched:  # entered anew, they lose git's cached stat data, which counts whole seconds only
+                entries = {path: self._tracked[path] if path in found else ABSENT for path in touched}
+                self._git("update-index", "-z", "--index-info", stdin=index_info(entries), index=index)
+            if present:
+                self._git(
+                    "update-index", "--add", "--replace", "-z", "--stdin", stdin=join(present), index=index
+                )
+            return self._git("write-tree", index=index).decode().strip()
+
+    def remove(self) -> None:
+        remove(self._folder)
+
+    def _touched(self, found: dict[str, Stamp]) -> list[str]:
+        return [path for path in self._tracked if found.get(path) != self._stamps.get(path)]
+
+    def _new(self, found: dict[str, Stamp]) -> list[str]:
+        """The untracked paths that count: neither ignored nor left by `setup`."""
+        new = sorted(found.keys() - self._tracked.keys() - self._left_by_setup)
+        if not new:
+            return []
+        asked = join(f"./{path}" for path in new)  # the dot keeps a leading colon from being magic
+        ignored = set(
+            split(self._git("check-ignore", "--no-index", "-z", "--stdin", stdin=asked, fine=(0, 1)))
+        )
+        return [path for path in new if f"./{path}" not in ignored]
+
+    def _storable(self, path: str) -> bool:
+        file = self._root / path
+        return file.name != ".git" and (file.is_symlink() or os.access(file, os.R_OK))
+
+    def _content(self, path: str, found: dict[str, Stamp]) -> tuple[int, str] | None:
+        return fingerprint(self._root / path) if path in found and self._storable(path) else None
+
+    def _discard(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            remove(self._root / path)
+            with suppress(OSError):  # not empty
+                for folder in folders_of(path):
+                    if folder not in self._known:
+                        (self._root / folder).rmdir()
+
+    def _write_git_dir(self, head: str) -> None:
+        name, email = (json.dumps(text, ensure_ascii=False) for text in self._repository.author)
+        files = {
+            **ATTRIBUTES,
+            "HEAD": f"ref: refs/heads/{self._branch}\n",
+            f"refs/heads/{self._branch}": f"{head}\n",
+            "config": f"[core]\nrepositoryformatversion = 0\n[user]\nname = {name}\nemail = {email}\n",
+            "info/exclude": USUAL_LITTER,
+            "objects/info/alternates": "".join(f"{objects}\n" for objects in self.place.reads),
+            "packed-refs": self._repository.store.tags or "",
+        }
+        lay_out(self._root / ".git", files)
+        (self._root / ".git/hooks").mkdir()
+        shutil.copy2(self._index, self._root / ".git/index")
+
+    def _git(self, *args: str, index: Path | None = None, **options: Any) -> bytes:
+        env = {
+            "GIT_DIR": str(self._repository.path),
+            "GIT_WORK_TREE": str(self._root),
+            "GIT_INDEX_FILE": str(index or self._index),
+        }
+        return self._repository.git(*args, cwd=self._root, env=env, **options)

@@ -1,0 +1,71 @@
+"""Git's side of the network: the token, the operator's proxy, deadlines and bounded retries."""
+
+import re
+from base64 import b64encode
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, stop_after_delay, wait_exponential
+
+from otto.model.errors import Outage
+from otto.workspace.command import Result, operator_settings, run
+
+T = TypeVar("T")
+
+ATTEMPTS = 16  # a fetch is three requests, so half of all fetches fail when one request in five does
+PATIENCE = 180  # seconds after which no further attempt starts
+STALLED = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60"}
+UNAUTHORIZED = re.compile(r"Authentication failed|could not read (Username|Password)|returned error: 401")
+LASTING = re.compile(
+    r"returned error: 4(?!08|29)|repository '.*' not found|does not appear to be a git|certificate|No space left"
+)
+
+
+class Hiccup(Outage):
+    """A failure that may pass, and that may hide a success."""
+
+
+class Remote:
+    def __init__(self, url: str, token: Callable[[], str], sleep: Callable[[float], None]) -> None:
+        self.url = url
+        self._token = token
+        self._sleep = sleep
+
+    def run(self, *args: str, cwd: Path, timeout: float, settings: Mapping[str, str] | None = None) -> Result:
+        """Run git with the token. A refused token is read once more, since it may just have expired."""
+        for _ in range(2):
+            token = self._token()
+            basic = b64encode(f"x-access-token:{token}".encode()).decode()
+            config = {**self._network, **STALLED, **(settings or {})}
+            if token and self.url.startswith("http"):
+                config[f"http.{self.url}.extraHeader"] = f"Authorization: Basic {basic}"
+            result = run(*args, cwd=cwd, settings=config, timeout=timeout)
+            out, err = result.out, result.err
+            for secret in (basic, token) if token else ():
+                out, err = out.replace(secret.encode(), b"***"), err.replace(secret, "***")
+            if not (result.code and UNAUTHORIZED.search(err)):
+                return Result(result.code, out, err)
+        raise Outage(
+            f"GitHub refused the token for {self.url}. Check that it is valid and may use this repository."
+        )
+
+    def persist(self, attempt: Callable[[], T]) -> T:
+        return Retrying(
+            retry=retry_if_exception_type(Hiccup),
+            stop=stop_after_attempt(ATTEMPTS) | stop_after_delay(PATIENCE),
+            wait=wait_exponential(multiplier=0.05, exp_base=1.5, max=1),
+            sleep=self._sleep,
+            reraise=True,
+        )(attempt)
+
+    def failure(self, verb: str, result: Result) -> Outage:
+        kind = Outage if LASTING.search(result.err) else Hiccup
+        return kind(f"git could not {verb} {self.url}: {result.err[-1000:]}")
+
+    @cached_property
+    def _network(self) -> dict[str, str]:
+        return operator_settings(
+            r"^http\.(.*\.)?(proxy|ssl|schannel|pinnedpubkey|version|curloptresolve)[a-z]*$"
+        )

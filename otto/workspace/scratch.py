@@ -1,0 +1,51 @@
+"""A run's private directory, which outlives the run only until the next one starts."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+
+@contextmanager
+def scratch(parent: Path) -> Iterator[Path]:
+    """A new directory under `parent`, locked while in use. Those that nobody has locked are swept."""
+    parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as alive:
+        with ExitStack() as sweeping:
+            with _locked(parent, fcntl.LOCK_EX):  # so that nobody sees a directory before its lock
+                others = list(parent.glob("run-*"))
+                path = Path(tempfile.mkdtemp(prefix="run-", dir=parent)).resolve()
+                alive.enter_context(_locked(path, fcntl.LOCK_EX))
+                alive.callback(remove, path)
+            for other in others:
+                with suppress(OSError):
+                    sweeping.enter_context(_locked(other, fcntl.LOCK_EX | fcntl.LOCK_NB))
+                    remove(other)
+        yield path
+
+
+def remove(path: Path) -> None:
+    """Remove whatever is there, as far as this user may, without following a link."""
+    if os.path.islink(path) or not os.path.isdir(path):  # noqa: PTH112, PTH114 - these never raise
+        with suppress(OSError):
+            path.unlink()
+        return
+    try:
+        shutil.rmtree(path)
+    except (OSError, RecursionError):  # read-only, or deeper than Python can go
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, path.absolute()], stderr=subprocess.DEVNULL, check=False)
+
+
+@contextmanager
+def _locked(directory: Path, how: int) -> Iterator[None]:
+    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(descriptor, how)
+        yield
+    finally:
+        os.close(descriptor)
