@@ -4,14 +4,21 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from otto.agents.claude import Claude
+from otto.agents.codex import Codex
 from otto.agents.command import Command
+from otto.agents.gemini import Gemini
+from otto.agents.logins import tokens_in
+from otto.agents.opencode import OpenCode
 from otto.agents.runner import Call, Runner
+from otto.agents.vendor import Vendor, given
 from otto.model.errors import UsageError
 from otto.model.policy import AgentPolicy
 from otto.ports import Agent, Journal, Sandbox
 
-CLIS = ("claude", "codex", "gemini", "opencode")
-KINDS: dict[str, type[Call]] = {"command": Command}
+CLIS: dict[str, type[Vendor]] = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": OpenCode}
+KINDS: dict[str, type[Call]] = {**CLIS, "command": Command}
+SHORTEST_SECRET = 8  # a local model's key is a placeholder such as "x" or "none", which any diff may hold
 NO_AGENT = (
     "No coding agent was found on PATH. Install claude, codex, gemini or opencode, "
     'or set name = "command" and command = [...] under [agent] in otto.toml.'
@@ -48,15 +55,13 @@ def diagnose(policy: AgentPolicy, environ: Mapping[str, str]) -> str | None:
 
 
 def secrets(environ: Mapping[str, str]) -> list[str]:
-    """The model keys and login tokens that an agent may be lent."""
-    names = (
-        "ANTHROPIC_API_KEY",
-        "CLAUDE_CODE_OAUTH_TOKEN",
-        "OPENAI_API_KEY",
-        "CODEX_API_KEY",
-        "GEMINI_API_KEY",
-    )
-    return [environ[name] for name in names if environ.get(name)]
+    """The model keys and login tokens that agents are lent. Ask again after a call, which may renew some."""
+    found: list[str] = []
+    for cli in CLIS.values():
+        found += given(environ, *cli.keys).values()
+        if login := cli.login(environ):
+            found += tokens_in(login.read())
+    return [secret for secret in dict.fromkeys(found) if len(secret) >= SHORTEST_SECRET]
 
 
 def _name(policy: AgentPolicy, environ: Mapping[str, str]) -> str:

@@ -8,8 +8,8 @@ from os.path import isfile
 from pathlib import Path
 from typing import Any
 
-from otto.agents.runner import EXCERPT, Call
-from otto.agents.stream import amount, count, parse
+from otto.agents.runner import Call
+from otto.agents.stream import EXCERPT, amount, count, parse
 from otto.model.jobs import Finished, Job
 from otto.model.policy import AgentPolicy
 
@@ -42,7 +42,7 @@ class Command(Call):
 
     def hear(self, line: str) -> None:
         self.step(line.rstrip())
-        self.text = f"{self.text}\n{line.rstrip()}"[-EXCERPT:].lstrip("\n")
+        self.text = f"{self.text}\n{line.rstrip()}"[-2 * EXCERPT :].lstrip("\n")
         if (answer := parse(line)) is not None:
             self.last = answer
             if isinstance(usage := answer.get("usage"), dict):

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from otto.agents.stream import EXCERPT, head, tail
 from otto.model.errors import Outage
 from otto.model.jobs import Finished, Hosts, Job, Place, Reply, Role, Usage
 from otto.model.policy import AgentPolicy
 from otto.ports import Journal, Sandbox
 
-EXCERPT = 4000  # characters of a step, or of the end of the output
 CANNOT_START = (126, 127)
 
 
@@ -83,11 +83,7 @@ class Call(ABC):
 
     def step(self, text: str, tool: str = "") -> None:
         if text.strip() or tool:
-            # Cut between words, or half a secret would get past the journal's redaction.
-            shown = text if len(text) <= EXCERPT else text[:EXCERPT].rpartition(" ")[0] + " […]"
-            self.runner.journal.emit(
-                "agent.step", role=self.role, tool=_sound(tool[:100]), text=_sound(shown)
-            )
+            self.runner.journal.emit("agent.step", role=self.role, tool=head(tool), text=head(text))
 
     def reply(self, finished: Finished, stdout: str, stderr: str) -> Reply:
         self.ended(finished)
@@ -95,13 +91,13 @@ class Call(ABC):
         if self.cost is None and self.tokens:
             usage = Usage(self.tokens, self.tokens * self.policy.usd_per_million / 1e6, estimated=True)
         if not (finished.code or finished.cut or self.error):
-            return Reply(self.answer(), _sound(self.text), usage)
+            return Reply(self.answer(), tail(self.text), usage)
         failure = self._failure(finished)
-        parts = (self.text[-EXCERPT:], stderr, self.error[:EXCERPT])
+        parts = (self.text, stderr, self.error)
         output = "\n".join(part.strip() for part in parts if part.strip()) or stdout
         if self.outage and finished.refused:
             output += f"\nThe sandbox refused {', '.join(sorted(finished.refused))}: see network.allow."
-        return Reply(None, _sound(output.strip()), usage, failure, self.outage)
+        return Reply(None, tail(output.strip()), usage, failure, self.outage)
 
     def _failure(self, finished: Finished) -> str:
         if finished.cut == "timeout":
@@ -122,14 +118,5 @@ def _end_of(path: Path) -> str:
     if not path.exists():
         return ""
     with path.open("rb") as file:
-        start = file.seek(max(0, file.seek(0, os.SEEK_END) - EXCERPT))
-        return (
-            file.read().decode(errors="replace")
-            if not start
-            else "[…] " + file.read().decode(errors="replace")
-        )
-
-
-def _sound(text: str) -> str:
-    """JSON can spell half a surrogate pair, which cannot be written anywhere."""
-    return text.encode(errors="replace").decode()
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 8 * EXCERPT))  # more than `tail` keeps, in any script
+        return file.read().decode(errors="replace")

@@ -5,6 +5,8 @@ import re
 from typing import Any
 
 ANSWER_CHARS = 200_000  # how much of the closing words is searched for the answer
+EXCERPT = 4000  # characters of a step, or of the end of the output
+_TOKEN = re.compile(r"[\w.+/=-]{0,2000}", re.ASCII)
 _MOST = 1e15  # beyond any real count, and far from overflowing a sum
 
 
@@ -56,3 +58,23 @@ def amount(value: Any, *keys: str) -> float | None:
 def count(value: Any, *names: str) -> int:
     """The sum of those counts in one table."""
     return sum(int(amount(value, name) or 0) for name in names)
+
+
+def head(text: str) -> str:
+    """The start of `text`, fit to be logged."""
+    return _sound(text if len(text) <= EXCERPT else _past_token(text[EXCERPT - 1 :: -1])[::-1] + " […]")
+
+
+def tail(text: str) -> str:
+    """The end of `text`, fit to be logged."""
+    return _sound(text if len(text) <= EXCERPT else "[…] " + _past_token(text[-EXCERPT:]))
+
+
+def _past_token(text: str) -> str:
+    """A cut falls between words, or half a secret would get past redaction."""
+    return _TOKEN.sub("", text, count=1)
+
+
+def _sound(text: str) -> str:
+    """JSON can spell half a surrogate pair, which cannot be written anywhere."""
+    return text.encode(errors="replace").decode()

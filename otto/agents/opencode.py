@@ -1,0 +1,102 @@
+"""OpenCode, with whichever provider its model names."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from otto.agents.logins import Login
+from otto.agents.stream import amount, count, dig, words
+from otto.agents.vendor import Launch, Vendor, first, folder, given, is_service_fault
+from otto.model.policy import AgentPolicy
+
+
+class Provider(NamedTuple):
+    key: str
+    url: str
+    moved_by: str = ""  # the variable with the operator's base URL
+    version: str = ""  # what OpenCode expects at the end of that URL
+    login_urls: tuple[str, ...] = ()
+
+
+PROVIDERS = {
+    "anthropic": Provider("ANTHROPIC_API_KEY", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "/v1"),
+    "openai": Provider(
+        "OPENAI_API_KEY",
+        "https://api.openai.com",
+        "OPENAI_BASE_URL",
+        login_urls=("https://chatgpt.com", "https://auth.openai.com"),
+    ),
+    "google": Provider(
+        "GEMINI_API_KEY", "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", "/v1beta"
+    ),
+    "openrouter": Provider("OPENROUTER_API_KEY", "https://openrouter.ai"),
+    "opencode": Provider("OPENCODE_API_KEY", "https://opencode.ai"),
+    "github-copilot": Provider("", "https://api.githubcopilot.com"),
+}
+SWITCHED_OFF = ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "PROJECT_CONFIG")
+
+
+class OpenCode(Vendor):
+    name, package = "opencode", "opencode-ai"
+    keys = tuple(provider.key for provider in PROVIDERS.values() if provider.key)
+    urls = tuple(provider.moved_by for provider in PROVIDERS.values() if provider.moved_by)
+    remedy = 'Set the key of the provider in model = "provider/name", or run `opencode auth login`.'
+    obeyed = (".opencode", "opencode.json", "opencode.jsonc")
+
+    @classmethod
+    def login(cls, environ: Mapping[str, str]) -> Login:
+        data = folder(environ, "XDG_DATA_HOME", ".local/share")
+        return Login(data / "opencode/auth.json", ".local/share/opencode/auth.json")
+
+    @classmethod
+    def providers(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> list[str]:
+        """Those that it could use, best first. The key of one unknown here comes by OTTO_AGENT_ENV."""
+        ready = [name for name, provider in PROVIDERS.items() if first(environ, provider.key)]
+        ready += cls.login(environ).read()
+        named, slash, _ = (policy.model or "").partition("/")
+        if not slash:
+            return ready
+        return [named] if named in ready or named not in PROVIDERS else []
+
+    @classmethod
+    def has_credential(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> bool:
+        return bool(cls.providers(policy, environ))
+
+    def launch(self) -> Launch:
+        name, login = self.providers(self.policy, self.environ)[0], self.login(self.environ)
+        provider = PROVIDERS.get(name, Provider("", ""))
+        key, moved = given(self.environ, provider.key), first(self.environ, provider.moved_by).rstrip("/")
+        config: dict[str, Any] = {"enabled_providers": [name], "share": "disabled", "snapshot": False}
+        if self.policy.model:
+            config["model"] = f"{name}/{self.policy.model.removeprefix(f'{name}/')}"
+        if not self.edits:
+            config["permission"] = {"edit": "deny", "bash": "deny"}
+        options = {"apiKey": f"{{env:{provider.key}}}"} if key else {}
+        if moved:
+            options["baseURL"] = moved.removesuffix(provider.version) + provider.version
+        config["provider"] = {name: {"options": options}}
+        env = key | {f"OPENCODE_DISABLE_{what}": "1" for what in SWITCHED_OFF}
+        lend = not key and name in login.read()
+        urls = [moved] if moved else [provider.url, *(provider.login_urls if lend else ())]
+        argv = [self.program, "run", "--format=json", "--auto", "--pure", "--title=Otto"]
+        files = {".config/opencode/opencode.json": json.dumps(config)}
+        return Launch(argv, [url for url in urls if url], env, files, login if lend else None, name)
+
+    def event(self, kind: str, event: dict[str, Any]) -> None:
+        part = event.get("part")
+        if kind == "text":
+            self.text = words(part, "text")
+            self.step(self.text)
+        elif kind == "tool_use":
+            self.step(words(part, "state", "input"), words(part, "tool"))
+        elif kind == "step_finish":
+            tokens = dig(part, "tokens")
+            self.tokens += count(tokens, "input", "output", "reasoning") + count(
+                dig(tokens, "cache"), "write"
+            )
+            self.cost = (self.cost or 0) + (amount(part, "cost") or 0)
+        elif kind == "error":
+            name = words(event, "error", "name")
+            self.error = f"{name}: {words(event, 'error', 'data', 'message')}"
+            from_service = name in ("APIError", "ProviderAuthError") or not self.worked
+            self.outage = from_service and name != "ContextOverflowError" and is_service_fault(self.error)

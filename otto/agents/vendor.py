@@ -1,0 +1,203 @@
+"""What the four vendors' CLIs share: a home that lasts one call, lent credentials, and a stream of events."""
+
+import os
+import shlex
+import shutil
+import tempfile
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from otto.agents.logins import Login
+from otto.agents.runner import Call
+from otto.agents.stream import last_object, parse
+from otto.model.jobs import Finished, Job
+from otto.model.policy import AgentPolicy
+
+RETRIES = 2  # of one request; after that the daemon's back-off is the better wait
+CHARS_PER_TOKEN = 4
+# A prompt that began with the ticket's words could be taken for a slash command.
+PREAMBLE = (
+    "You are working unattended. AGENTS.md or CLAUDE.md, if there is one, has the project's conventions.\n\n"
+)
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: Sequence[str]
+    urls: Sequence[str]  # of its model, and of its login's refresh
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)  # to write in its home
+    login: Login | None = None
+    entry: str | None = None  # the one entry of the login that it needs
+
+
+class Vendor(Call):
+    name: ClassVar[str]
+    package: ClassVar[str]
+    keys: ClassVar[tuple[str, ...]]  # the variables that may hold its key, best first
+    urls: ClassVar[tuple[str, ...]]  # the variables that may move its endpoint
+    remedy: ClassVar[str]  # for having no credential
+    obeyed: ClassVar[tuple[str, ...]] = ()  # settings in the repository that no flag makes it ignore
+    program: str
+    home: Path
+    asked = heard = 0  # characters
+    worked = False  # the model has said something
+
+    @abstractmethod
+    def launch(self) -> Launch: ...
+
+    @abstractmethod
+    def event(self, kind: str, event: dict[str, Any]) -> None: ...
+
+    @classmethod
+    def login(cls, environ: Mapping[str, str]) -> Login | None:
+        """Where it keeps a login that can be lent."""
+        return None
+
+    @classmethod
+    def has_credential(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> bool:
+        login = cls.login(environ)
+        return bool(given(environ, *cls.keys) or (login and login.read()))
+
+    @classmethod
+    def diagnose(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> str | None:
+        if not shutil.which(cls.name, path=environ.get("PATH")):
+            return f"{cls.name} was not found on PATH. Install it: npm install -g {cls.package}"
+        for name, url in given(environ, *cls.urls).items():
+            if not _host(url):
+                return f"{name} is not a URL. Write it as https://host/path, or unset it."
+        if not cls.has_credential(policy, environ):
+            return f"{cls.name} has no key or login that Otto can use. {cls.remedy}"
+        return None
+
+    def quote(self, prompt: str) -> str:
+        return prompt
+
+    def model_flag(self) -> list[str]:
+        return [f"--model={self.policy.model}"] if self.policy.model else []
+
+    @contextmanager
+    def prepare(self, job: Job) -> Iterator[Job]:
+        program = Path(shutil.which(self.name, path=self.environ.get("PATH")) or self.name).resolve()
+        with ExitStack() as stack:
+            self.program, self.home = str(program), stack.enter_context(_fresh_home(self.place.home))
+            launch = self.launch()
+            for name, text in {**launch.files, "shell-env": self._shell_env()}.items():
+                (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.home / name).write_text(text, "utf-8")
+            if launch.login:
+                stack.enter_context(launch.login.lend(self.home, launch.entry))
+            for name in self.obeyed:
+                stack.enter_context(_set_aside(self.place.path / name, job.stdout.parent))
+            # With SHLVL unset, a bash whose stdin is a socket reads ~/.bashrc in place of BASH_ENV.
+            shell = [f"BASH_ENV={self.home}/shell-env", f"SHELL={shutil.which('bash')}", "SHLVL=1"]
+            packages = [folder for folder in program.parents if folder.name == "node_modules"]
+            stdin = PREAMBLE + self.quote(job.stdin)
+            self.asked = len(stdin)
+            yield replace(
+                job,
+                argv=["env", f"HOME={self.home}", *shell, *launch.argv],
+                place=replace(job.place, reads=(*job.place.reads, packages[-1] if packages else program)),
+                hosts=None if job.hosts is None else job.hosts | {_host(url) for url in launch.urls},
+                env={**job.env, **launch.env},
+                stdin=stdin,
+            )
+
+    def _shell_env(self) -> str:
+        """What bash reads before each of the agent's commands: no key, and the home that `setup` filled.
+
+        Roles that only read keep the fresh home, where the author cannot have left anything.
+        """
+        home = shlex.quote(str(self.place.home if self.edits else self.home))
+        return f"case $- in *c*) unset BASH_ENV {' '.join(self.keys)}; export HOME={home};; esac\n"
+
+    def hear(self, line: str) -> None:
+        self.heard += len(line)
+        if event := parse(line):
+            self.event(str(event.get("type")), event)
+
+    def step(self, text: str, tool: str = "") -> None:
+        self.worked = True
+        super().step(text, tool)
+
+    def answer(self) -> dict[str, Any] | None:
+        return last_object(self.text)
+
+    def ended(self, finished: Finished) -> None:
+        super().ended(finished)
+        if self.worked and not self.tokens:  # cut off before it gave its figures
+            self.tokens = (self.asked + self.heard) // CHARS_PER_TOKEN
+        self.cost = self.cost or None  # under a subscription, or for a model it does not know, it says 0
+        # It gave up before the model's first word, so the fault cannot lie in the work.
+        self.outage |= finished.code > 0 and not (self.worked or self.error or finished.cut)
+
+
+def given(environ: Mapping[str, str], *names: str) -> dict[str, str]:
+    """Those of the variables that have a value, in the order asked for."""
+    return {name: value for name in names if (value := environ.get(name, "").strip())}
+
+
+def first(environ: Mapping[str, str], *names: str) -> str:
+    return next(iter(given(environ, *names).values()), "")
+
+
+def folder(environ: Mapping[str, str], variable: str, usual: str) -> Path:
+    """One of the operator's folders: where `variable` says, else at its usual place in their home."""
+    return Path(first(environ, variable) or Path(first(environ, "HOME") or os.devnull, usual))
+
+
+def is_service_fault(error: str) -> bool:
+    """Of the errors that an API gives, only work that it finds too big or declines is the ticket's."""
+    signs = ("is too long", "context window", "context length", "token count", "usage policy", "flagged")
+    return not any(sign in error.lower() for sign in signs)
+
+
+def _host(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname or "", parts.port
+    except ValueError:
+        return ""
+    if parts.scheme not in ("http", "https") or not host:
+        return ""
+    if host in ("localhost", "127.0.0.1", "::1"):  # only a named port is forwarded into the sandbox
+        port = port or (443 if parts.scheme == "https" else 80)
+    host = f"[{host}]" if ":" in host else host
+    return f"{host}:{port}" if port else host
+
+
+@contextmanager
+def _fresh_home(inside: Path) -> Iterator[Path]:
+    home = Path(tempfile.mkdtemp(prefix=".agent-", dir=inside))
+    try:
+        yield home
+    finally:
+        _remove(home)
+
+
+@contextmanager
+def _set_aside(path: Path, keep: Path) -> Iterator[None]:
+    """Take `path` out of the working copy for the call, and put it back exactly as it was."""
+    if not os.path.lexists(path):
+        yield
+        return
+    kept = shutil.move(path, keep)
+    try:
+        yield
+    finally:
+        _remove(path)
+        shutil.move(kept, path)
+
+
+def _remove(path: Path) -> None:
+    """Follows no link. TemporaryDirectory's clean-up also copes with folders that were made read-only."""
+    if os.path.lexists(path):
+        with tempfile.TemporaryDirectory(dir=path.parent) as trash:
+            if not path.is_symlink():
+                path.chmod(0o700)
+            path.rename(Path(trash, path.name))

@@ -1,0 +1,203 @@
+"""A scripted model on loopback, for driving the real agent CLIs with no key and no network.
+
+It speaks the streaming forms of Anthropic's Messages, OpenAI's Responses and Gemini's generateContent.
+It keeps no state: each request carries its history, and the tool results in it say how far the script is.
+"""
+
+import json
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+
+Json = dict[str, Any]
+INPUT, CACHED, OUTPUT = 100, 1000, 20  # the tokens of every reply: fresh input, cache reads, output
+
+
+@dataclass(frozen=True)
+class Script:
+    commands: Sequence[str] = ()  # shell commands, one a turn
+    text: str = "Done."  # the closing words
+    status: int = 200  # any other is answered in place of the closing words
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    headers: dict[str, str]  # names in lower case
+    body: Json
+    prompt: str  # all that the user's side said
+    results: list[str]  # of the commands so far
+
+
+class Model:
+    """`with Model(lambda prompt: Script(["make"], "Built.")) as model:` serves at `model.url`."""
+
+    def __init__(self, script: Callable[[str], Script]) -> None:
+        self.script = script
+        self.requests: list[Request] = []
+        self.plain: dict[str, Json] = {}  # fixed answers by path, such as a login's refresh
+
+    def __enter__(self) -> Self:
+        self._server = _Server(self)
+        self.host = f"127.0.0.1:{self._server.server_port}"
+        self.url = f"http://{self.host}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Server(ThreadingHTTPServer):
+    def __init__(self, model: Model) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.model = model
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """CLIs hang up whenever they like."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    server: _Server
+
+    def do_GET(self) -> None:
+        self._fail(426 if self.headers["upgrade"] else 404)  # 426 turns Codex from WebSockets to HTTP
+
+    def do_POST(self) -> None:
+        model, path = self.server.model, self.path.partition("?")[0]
+        try:
+            body = json.loads(self._body())
+        except ValueError:
+            body = {}
+        prompt, results = "\n".join(_said(body)), list(_results(body))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        model.requests.append(Request(path, headers, body, prompt, results))
+        if path in model.plain:
+            return self._send(200, "application/json", json.dumps(model.plain[path]))
+        speak = next((speak for end, speak in _FORMATS.items() if path.endswith(end)), None)
+        if not speak:
+            return self._fail(404)
+        script = model.script(prompt)
+        command = next(iter(script.commands[len(results) :]), None)
+        if command is None and script.status != 200:
+            return self._fail(script.status)
+        frames = (
+            (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+            for event in speak(body, command, script.text)
+        )
+        return self._send(200, "text/event-stream", "".join(frames))
+
+    def _body(self) -> bytes:
+        if self.headers["transfer-encoding"] != "chunked":
+            return self.rfile.read(int(self.headers["content-length"] or 0))
+        chunks = []
+        while size := int(self.rfile.readline(), 16):
+            chunks.append(self.rfile.read(size + 2)[:-2])
+        self.rfile.readline()
+        return b"".join(chunks)
+
+    def _fail(self, status: int) -> None:
+        error = {"type": "api_error", "code": status, "message": self.responses.get(status, ["Failed"])[0]}
+        self._send(status, "application/json", json.dumps({"type": "error", "error": error}))
+
+    def _send(self, status: int, kind: str, text: str) -> None:
+        self.send_response(status)
+        self.send_header("content-type", kind)
+        self.send_header("content-length", str(len(text.encode())))
+        self.send_header("retry-after", "0")
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """`Model.requests` is the log."""
+
+
+def _history(body: Json) -> Iterator[tuple[str, Json]]:
+    """Each part of each turn, with whose turn it is."""
+    for turn in body.get("messages") or body.get("input") or body.get("contents") or ():
+        parts = turn.get("content") or turn.get("parts") or [turn]
+        for part in [{"text": parts}] if isinstance(parts, str) else parts:
+            yield turn.get("role", ""), part
+
+
+def _said(body: Json) -> Iterator[str]:
+    return (part["text"] for role, part in _history(body) if role == "user" and "text" in part)
+
+
+def _results(body: Json) -> Iterator[str]:
+    for _, part in _history(body):
+        if part.get("type") in ("tool_result", "function_call_output") or "functionResponse" in part:
+            result = part.get("content") or part.get("output") or part.get("functionResponse")
+            yield result if isinstance(result, str) else json.dumps(result)
+
+
+def _id(prefix: str) -> str:
+    return f"{prefix}_{uuid.uuid4().hex}"
+
+
+def _anthropic(body: Json, command: str | None, text: str) -> Iterator[Json]:
+    usage = {"input_tokens": INPUT, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT}
+    message = {
+        "id": _id("msg"),
+        "type": "message",
+        "role": "assistant",
+        "model": body["model"],
+        "content": [],
+    }
+    block: Json = {"type": "text", "text": ""}
+    delta = {"type": "text_delta", "text": text}
+    if command is not None:
+        # Claude Code calls its shell Bash, and OpenCode bash.
+        name = "bash" if any(tool["name"] == "read" for tool in body.get("tools", ())) else "Bash"
+        block = {"type": "tool_use", "id": _id("toolu"), "name": name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+    stop = "end_turn" if command is None else "tool_use"
+    yield {"type": "message_start", "message": {**message, "usage": {**usage, "output_tokens": 1}}}
+    yield {"type": "content_block_start", "index": 0, "content_block": block}
+    yield {"type": "content_block_delta", "index": 0, "delta": delta}
+    yield {"type": "content_block_stop", "index": 0}
+    yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage}
+    yield {"type": "message_stop"}
+
+
+def _openai(body: Json, command: str | None, text: str) -> Iterator[Json]:
+    item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+    if command is not None:
+        arguments = json.dumps({"cmd": command})
+        item = {
+            "type": "function_call",
+            "call_id": _id("call"),
+            "name": "exec_command",
+            "arguments": arguments,
+        }
+    usage = {
+        "input_tokens": INPUT + CACHED,
+        "input_tokens_details": {"cached_tokens": CACHED},
+        "output_tokens": OUTPUT,
+        "total_tokens": INPUT + CACHED + OUTPUT,
+    }
+    response = {"id": _id("resp")}
+    yield {"type": "response.created", "response": response}
+    yield {"type": "response.output_item.done", "item": {"id": _id("item"), **item}}
+    yield {"type": "response.completed", "response": {**response, "usage": usage}}
+
+
+def _gemini(body: Json, command: str | None, text: str) -> Iterator[Json]:
+    call = {"name": "run_shell_command", "args": {"command": command}}
+    part = {"text": text} if command is None else {"functionCall": call}
+    usage = {
+        "promptTokenCount": INPUT + CACHED,
+        "cachedContentTokenCount": CACHED,
+        "candidatesTokenCount": OUTPUT,
+        "totalTokenCount": INPUT + CACHED + OUTPUT,
+    }
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    yield {"candidates": [candidate], "usageMetadata": usage}
+
+
+_FORMATS = {"/messages": _anthropic, "/responses": _openai, ":streamGenerateContent": _gemini}
