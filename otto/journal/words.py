@@ -22,6 +22,8 @@ _SENTENCES = {
     "goal.plan": "Plan for the goal: {title}",
     "goal.done": "Goal done: {text}",
 }
+_ENVELOPE = {"v", "at", "run", "repo", "kind", "ticket"}
+_LONG = {"text", "output", "why", "reason", "error", "failure"}
 _TONES = {
     **dict.fromkeys(("shipped", "updated", "merged", "approved", "success", "goal.done"), "good"),
     **dict.fromkeys(("blocked", "rejected", "failure", "cut-off", "critical"), "bad"),
@@ -31,6 +33,22 @@ _TONES = {
 
 def describe(event: Event) -> str:
     return one_line(_sentence(defaultdict(str, {k: v for k, v in event.items() if v is not None})))
+
+
+def details(event: Event) -> tuple[dict[str, str], str]:
+    """What else an event holds: its short facts by name, and its long text."""
+    facts, body = {}, []
+    for name, value in event.items():
+        if name in _ENVELOPE or value in ("", None, []):
+            continue
+        if isinstance(value, list):
+            entries = (entry.values() if isinstance(entry, dict) else [entry] for entry in value)
+            body.append("\n  ".join([f"{name}:", *(" · ".join(map(str, entry)) for entry in entries)]))
+        elif name in _LONG:
+            body.append(str(value))
+        else:
+            facts[plain(name)] = plain(str(round(value, 4) if isinstance(value, float) else value))
+    return facts, plain("\n\n".join(body))
 
 
 def tone(event: Event) -> str:

@@ -1,0 +1,88 @@
+"""Replay as one page that needs no network, and may use none."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from otto.journal.figures import Day, days
+from otto.journal.lanes import goals
+from otto.journal.words import Event, count, describe, details, money, tone
+
+
+def page(events: Sequence[Event]) -> str:
+    by_day = days(events)
+    runs = {run: index for index, run in enumerate(dict.fromkeys(map(_run, events)))}
+    style, script, template = (
+        files(__package__).joinpath("assets", f"replay.{suffix}").read_text(encoding="utf-8")
+        for suffix in ("css", "js", "html")
+    )
+    environment = Environment(autoescape=True, undefined=StrictUndefined)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
+    return environment.from_string(template).render(
+        style=style,
+        script=script,
+        style_hash=_hash(style),
+        script_hash=_hash(script),
+        repos=", ".join(dict.fromkeys(repo for _, repo in runs)),
+        span=" to ".join(dict.fromkeys(str(day.day) for day in (by_day[0], by_day[-1]))),
+        size=f"{count(len(runs), 'run')} · {count(len(events), 'event')}",
+        figures=_figures(by_day),
+        data={
+            "runs": list(runs),
+            "events": [_row(event, runs[_run(event)]) for event in events],
+            "days": [{**asdict(day), "share": day.share_proven} for day in by_day],
+            "goals": goals(events),
+        },
+    )
+
+
+def _run(event: Event) -> tuple[str, str]:
+    return event.get("run", ""), event.get("repo", "")
+
+
+def _row(event: Event, run: int) -> list[Any]:
+    return [
+        event["at"],
+        run,
+        event["kind"],
+        event.get("ticket"),
+        tone(event),
+        describe(event),
+        *details(event),
+    ]
+
+
+def _figures(by_day: list[Day]) -> list[tuple[str, str, object, str, str]]:
+    """Name, label, exact value, the value as shown, and a remark."""
+    names = ("shipped", "merged", "blocked", "proven", "unproven", "retries", "cost_usd")
+    total = Day(by_day[0].day, **{name: sum(getattr(day, name) for day in by_day) for name in names})
+    share = total.share_proven
+    return [
+        ("shipped", "Shipped", total.shipped, f"{total.shipped:,}", "as draft pull requests"),
+        ("merged", "Merged", total.merged, f"{total.merged:,}", "by a person"),
+        ("blocked", "Blocked", total.blocked, f"{total.blocked:,}", "times a person was needed"),
+        (
+            "proven",
+            "Proven",
+            "" if share is None else round(share, 4),
+            "–" if share is None else f"{share:.0%}",
+            f"{total.proven:,} of {total.proven + total.unproven:,} where proof applies",
+        ),
+        ("retries", "Retries", total.retries, f"{total.retries:,}", "after a first attempt"),
+        (
+            "cost",
+            "Cost",
+            round(total.cost_usd, 6),
+            money(total.cost_usd),
+            "includes estimates" if any(day.estimated for day in by_day) else "as the agents reported it",
+        ),
+    ]
+
+
+def _hash(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
