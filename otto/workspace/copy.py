@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from otto.model.jobs import Place
+from otto.workspace import lfs
 from otto.workspace.command import join, split
 from otto.workspace.files import Stamp, await_tick, fingerprint, survey
 from otto.workspace.repository import ABSENT, ATTRIBUTES, GITLINK, Entry, Repository, folders_of, index_info
@@ -31,6 +32,7 @@ class WorkingCopy:
         self._root = self.place.path
         self._index = folder / "index"
         self._branch = branch
+        self._lfs = False
         self._lock = threading.Lock()
         self._tracked: dict[str, Entry] = {}
         self._known: set[str] = set()  # the tracked paths and their folders
@@ -44,16 +46,17 @@ class WorkingCopy:
             head = self._repository.line("rev-parse", "-q", "--verify", f"{commit}^{{commit}}", fine=(0, 1))
             head = head or self._repository.commit(commit, [], "Work so far")
             tracked = self._repository.entries(head)
+            if not self._index.exists() and any(path.endswith(".gitattributes") for path in tracked):
+                self._lfs = lfs.is_used(self._repository, head)
             folders = {folder for path in tracked for folder in folders_of(path)}
             submodules = {path for path, entry in tracked.items() if entry.mode == GITLINK}
             found = survey(self._root, self._known | folders | tracked.keys())
-            blocking = (self._known | folders) - self._tracked.keys()  # a link where a folder belongs
+            blocking = folders | submodules  # a link where a folder belongs
             nested = {f"{path}/.git" for path in self._submodules | submodules}
             for path in found.keys() & {*self._touched(found), *blocking, *nested}:
-                if path not in self._stamps or found[path] != self._stamps[path]:
-                    remove(self._root / path)
+                remove(self._root / path)
             remove(self._root / ".git")
-            self._git("read-tree", "--reset", "-u", head)
+            self._git("read-tree", "--reset", "-u", head, online=self._lfs)
             self._tracked, self._known, self._submodules = tracked, folders | tracked.keys(), submodules
             self._changed_by_setup = {}
             self._stamps = survey(self._root, self._known)
@@ -120,11 +123,12 @@ class WorkingCopy:
 
     def _write_git_dir(self, head: str) -> None:
         name, email = (json.dumps(text, ensure_ascii=False) for text in self._repository.author)
+        config = f"[core]\nrepositoryformatversion = 0\n[user]\nname = {name}\nemail = {email}\n"
         files = {
             **ATTRIBUTES,
             "HEAD": f"ref: refs/heads/{self._branch}\n",
             f"refs/heads/{self._branch}": f"{head}\n",
-            "config": f"[core]\nrepositoryformatversion = 0\n[user]\nname = {name}\nemail = {email}\n",
+            "config": config + lfs.FOR_THE_AGENT * self._lfs,
             "info/exclude": USUAL_LITTER,
             "objects/info/alternates": "".join(f"{objects}\n" for objects in self.place.reads),
             "packed-refs": self._repository.store.tags or "",
@@ -139,4 +143,5 @@ class WorkingCopy:
             "GIT_WORK_TREE": str(self._root),
             "GIT_INDEX_FILE": str(index or self._index),
         }
-        return self._repository.git(*args, cwd=self._root, env=env, **options)
+        settings = lfs.settings(self._repository.store.remote) if self._lfs else {}
+        return self._repository.git(*args, cwd=self._root, env=env, settings=settings, **options)

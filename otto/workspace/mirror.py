@@ -75,7 +75,7 @@ class Mirror:
 
     def changes(self, old: str, new: str) -> tuple[Change, ...]:
         fields = split(
-            self.repository.git("diff-tree", "-rz", "--no-renames", "--end-of-options", old, new, "--")
+            self.repository.git("diff-tree", "-r", "-z", "--no-renames", "--end-of-options", old, new, "--")
         )
         rows = {path: head.split() for head, path in zip(fields[::2], fields[1::2], strict=True)}
         sizes = self._sizes(
@@ -88,7 +88,7 @@ class Mirror:
 
     def diff(self, old: str, new: str, paths: Collection[str] = ()) -> str:
         # With no work tree and no index, git finds no .gitattributes that could call text binary.
-        command = ("diff-tree", "-rp", "--no-renames", "--end-of-options", old, new, "--", *literal(*paths))
+        command = ("diff-tree", "-p", "--no-renames", "--end-of-options", old, new, "--", *literal(*paths))
         return self.repository.git(*command).decode(errors="replace")
 
     def read(self, commit: str, path: str) -> bytes | None:

@@ -4,8 +4,7 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, stop_after_delay, wait_exponential
 
@@ -19,7 +18,8 @@ PATIENCE = 180  # seconds after which no further attempt starts
 STALLED = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60"}
 UNAUTHORIZED = re.compile(r"Authentication failed|could not read (Username|Password)|returned error: 401")
 LASTING = re.compile(
-    r"returned error: 4(?!08|29)|repository '.*' not found|does not appear to be a git|certificate|No space left"
+    r"returned error: 4(?!08|29)|repository '.*' not found|does not appear to be a git"
+    r"|certificate|No space left"
 )
 
 
@@ -33,7 +33,7 @@ class Remote:
         self._token = token
         self._sleep = sleep
 
-    def run(self, *args: str, cwd: Path, timeout: float, settings: Mapping[str, str] | None = None) -> Result:
+    def run(self, *args: str, settings: Mapping[str, str] | None = None, **options: Any) -> Result:
         """Run git with the token. A refused token is read once more, since it may just have expired."""
         for _ in range(2):
             token = self._token()
@@ -41,7 +41,7 @@ class Remote:
             config = {**self._network, **STALLED, **(settings or {})}
             if token and self.url.startswith("http"):
                 config[f"http.{self.url}.extraHeader"] = f"Authorization: Basic {basic}"
-            result = run(*args, cwd=cwd, settings=config, timeout=timeout)
+            result = run(*args, settings=config, **options)
             out, err = result.out, result.err
             for secret in (basic, token) if token else ():
                 out, err = out.replace(secret.encode(), b"***"), err.replace(secret, "***")

@@ -38,8 +38,8 @@ class Repository:
         self.objects = (self.path / "objects", store.root / "objects")
         lay_out(self.path, {**BARE, **ATTRIBUTES, "objects/info/alternates": f"{self.objects[1]}\n"})
 
-    def git(self, *args: str, fine: tuple[int, ...] = (0,), **options: Any) -> bytes:
-        result = run(*args, **{"cwd": self.path, **options})
+    def git(self, *args: str, fine: tuple[int, ...] = (0,), online: bool = False, **options: Any) -> bytes:
+        result = (self.store.remote.run if online else run)(*args, **{"cwd": self.path, **options})
         if result.code not in fine:
             self.store.note(result.err)
             raise Outage(f"git {args[0]} failed: {result.err[-1000:]}")

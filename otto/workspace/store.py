@@ -22,9 +22,9 @@ BARE = {"HEAD": "ref: refs/heads/unborn\n", "config": "[core]\nrepositoryformatv
 MOST_PACKS = 40
 KEEP_SECONDS = 7 * 86400  # how long the history of a ref that nobody asks for stays
 DAMAGE = re.compile(
-    r"^(?!remote:).*(corrupt|bad object|bad tree|bad config|does not match index|too small|inflate|unresolved delta"
-    r"|not a git repository|did not send all necessary|missing (blob|tree|commit)|(unable to|could not) read "
-    r"(sha1|tree|[0-9a-f]{40}))",
+    r"^(?!remote:).*(corrupt|bad object|bad tree|bad config|does not match index|too small|inflate"
+    r"|unresolved delta|not a git repository|did not send all necessary|missing (blob|tree|commit)"
+    r"|(unable to|could not) read (sha1|tree|[0-9a-f]{40})|packed-refs)",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -44,7 +44,7 @@ class Store:
     def __init__(self, root: Path, remote: Remote) -> None:
         self.root = root
         self.tags: str | None = None  # as a packed-refs file; fetched once a run, for `git describe`
-        self._remote = remote
+        self.remote = remote
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
         lock = os.open(root, os.O_RDONLY)
         self.close = weakref.finalize(self, os.close, lock)
@@ -58,7 +58,7 @@ class Store:
         with_tags = self.tags is None and any(ref.startswith("refs/heads/") for ref in refs)
         # Only a pattern may match nothing. With the star inside the name, it matches little else.
         patterns = [f"{ref[:-1]}*{ref[-1]}" for ref in refs] + ["refs/tags/*"] * with_tags
-        tips = self._remote.persist(lambda: self._fetch(patterns))
+        tips = self.remote.persist(lambda: self._fetch(patterns))
         found = {ref: tips[ref] for ref in refs if ref in tips}
         files = {
             f"refs/seen/{hashlib.sha256(os.fsencode(r)).hexdigest()}": f"{t}\n" for r, t in found.items()
@@ -77,18 +77,17 @@ class Store:
     def _fetch(self, patterns: list[str]) -> dict[str, str]:
         inbox = f"refs/incoming/{uuid.uuid4().hex}"
         try:
-            result = self._remote.run(
-                *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", self._remote.url),
+            result = self.remote.run(
+                *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", self.remote.url),
                 *(f"+{pattern}:{inbox}/{pattern}" for pattern in patterns),
                 cwd=self.root,
-                timeout=1800,
                 settings={"fetch.unpackLimit": "1"},
             )
-            if DAMAGE.search(result.err) or "packed-refs" in result.err:
+            if DAMAGE.search(result.err):
                 self._empty()
                 raise Hiccup(f"The mirror in {self.root} is damaged: {result.err[-1000:]}")
             if result.code:
-                raise self._remote.failure("fetch from", result)
+                raise self.remote.failure("fetch from", result)
             files = filter(Path.is_file, (self.root / inbox).rglob("*"))
             return {str(file.relative_to(self.root / inbox)): file.read_text().strip() for file in files}
         finally:

@@ -1,0 +1,186 @@
+"""The lease (promise 4): a ref on GitHub that moves only by compare-and-swap."""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+
+from otto.model.errors import LeaseLost, OttoError, Outage, Refused
+from otto.workspace import lfs
+from otto.workspace.holder import HELD_HERE, Holder, parse, this_process
+from otto.workspace.mirror import LEASE, Mirror
+from otto.workspace.push import NotAtomic, Swap, admit, push
+
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+DATE_RESOLUTION = 1  # two Ottos' readings of GitHub's clock may differ by this much
+ROUNDS = 4  # of swapping, finding that the lease was elsewhere, and looking again
+
+
+class GitLease:
+    """`now` is GitHub's clock. `never` names the default and base branches."""
+
+    def __init__(
+        self,
+        mirror: Mirror,
+        *,
+        seconds: float,
+        now: Callable[[], float],
+        never: Collection[str],
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self.spent_today = 0.0
+        self._mirror = mirror
+        self._seconds, self._now, self._never, self._sleep = seconds, now, never, sleep
+        self._moving = threading.RLock()
+        self._me: Holder | None = None  # None unless it is held
+        self._tip = ""
+        self._moved = (0.0, 0.0)  # when, by GitHub's clock and by this machine's
+        self._day, self._stored, self._earlier = "", 0.0, 0.0  # see _spend
+
+    def holder(self) -> Holder | None:
+        """Who is at work, if anyone. It writes nothing, and reads `spent_today` too."""
+        with self._moving:
+            _, seen = self._look()
+            if not self._me:
+                self._read_spend(seen)
+        return seen if seen and seen.at_work(self._now()) else None
+
+    def take(self) -> bool:
+        with self._moving:
+            if self._me:
+                return True
+            me = this_process()
+            HELD_HERE.add(me.id)
+            try:
+                taken = self._claim(me)
+            finally:
+                if not self._me:
+                    HELD_HERE.discard(me.id)
+        if taken:
+            threading.Thread(target=self._keep, args=(me,), name="lease", daemon=True).start()
+        return taken
+
+    def check(self) -> None:
+        for _ in range(ROUNDS):
+            self._held()
+            if self._age() < self._seconds:
+                return
+            try:
+                self._renew(self._seconds)
+            except (Outage, Refused) as error:
+                raise LeaseLost(f"Otto's lease ran out and could not be renewed. {error}") from error
+        raise LeaseLost("Otto's lease runs out before GitHub has renewed it. Raise OTTO_LEASE_SECONDS.")
+
+    def push(self, updates: Mapping[str, str | None]) -> None:
+        admit(updates, self._never)
+        self._held()
+        lfs.upload(self._mirror.repository, updates.values())
+        with self._moving:
+            try:
+                self._move(updates)
+            except NotAtomic:
+                self._move({})
+                push(self._mirror, updates, None, self._never)
+
+    def release(self) -> None:
+        with self._moving:
+            try:
+                with suppress(OttoError, OSError):  # then it expires, or this machine finds its holder gone
+                    self._move({}, free=True)
+            finally:
+                self._drop()
+
+    def _claim(self, me: Holder) -> bool:
+        tip = self._mirror.lease_tip  # from the last fetch: if it is stale, the swap fails
+        seen = self._read(tip)
+        if tip is None or (seen and seen.at_work(self._now())):
+            tip, seen = self._look()
+        for _ in range(ROUNDS):
+            if seen and seen.at_work(self._now()):
+                return False
+            self._read_spend(seen)
+            try:
+                self._swap(me, tip, {})
+            except Refused:
+                expected, (tip, seen) = tip, self._look()
+                if tip == expected:
+                    raise
+            else:
+                self._me = me
+                return True
+        return False
+
+    def _move(self, updates: Mapping[str, str | None], *, free: bool = False) -> None:
+        me = self._held()
+        for _ in range(ROUNDS):
+            try:
+                return self._swap(me, self._tip, updates, free=free)
+            except Refused:
+                tip, seen = self._look()
+                if tip == self._tip:
+                    raise
+                if not seen or seen.id != me.id:
+                    break
+                self._tip = tip  # an earlier move, given up as failed, did arrive
+        self._drop()
+        raise LeaseLost("Another Otto has taken over this repository, so this one writes nothing more.")
+
+    def _swap(self, me: Holder, old: str, updates: Mapping[str, str | None], *, free: bool = False) -> None:
+        moved = (self._now(), time.time())
+        spent = self._spend()
+        expires = 0 if free else moved[0] + self._seconds + DATE_RESOLUTION
+        text = me.but(expires=expires, day=self._day, spent=spent, move=uuid.uuid4().hex).model_dump_json()
+        new = self._mirror.commit(EMPTY_TREE, [], text)
+        push(self._mirror, updates, Swap(old, new), self._never)
+        self._tip = self._mirror.lease_tip = new
+        self._moved = moved
+
+    def _keep(self, me: Holder) -> None:
+        """Short naps, so that a renewal that failed or was slept through soon follows."""
+        while True:
+            self._sleep(min(self._seconds / 12, 5))
+            with self._moving, suppress(OttoError, OSError):  # check() reports what comes of it
+                if self._me is not me:
+                    return
+                self._renew(self._seconds / 3)
+
+    def _renew(self, age: float) -> None:
+        with self._moving:
+            if self._age() >= age:
+                self._move({})
+
+    def _age(self) -> float:
+        # `now` may rest on the monotonic clock, which stands still while a laptop sleeps.
+        return max(self._now() - self._moved[0], time.time() - self._moved[1])
+
+    def _held(self) -> Holder:
+        if not (me := self._me):
+            raise LeaseLost("Otto does not hold this repository's lease any more, so it writes nothing.")
+        return me
+
+    def _drop(self) -> None:
+        if self._me:
+            HELD_HERE.discard(self._me.id)
+        self._me = None
+
+    def _look(self) -> tuple[str, Holder | None]:
+        tip = self._mirror.fetch(LEASE).get(LEASE, "")
+        return tip, self._read(tip)
+
+    def _read(self, tip: str | None) -> Holder | None:
+        return parse(self._mirror.message(tip)) if tip else None
+
+    def _read_spend(self, seen: Holder | None) -> None:
+        self._day, self._earlier = self._today(), 0
+        self.spent_today = self._stored = max(seen.spent, 0) if seen and seen.day == self._day else 0
+
+    def _spend(self) -> float:
+        """The spend to store. In a run that passes midnight, what was stored before is yesterday's."""
+        if (today := self._today()) != self._day:
+            self._day, self._earlier = today, self._stored
+        self._stored = self.spent_today
+        return max(self._stored - self._earlier, 0)
+
+    def _today(self) -> str:
+        return time.strftime("%Y-%m-%d", time.gmtime(self._now()))
