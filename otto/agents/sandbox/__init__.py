@@ -1,0 +1,34 @@
+"""Where untrusted programs run: the agent, `setup` and the gates (promise 8). See docs/sandbox.md."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from otto.agents.sandbox.base import Unconfined
+from otto.agents.sandbox.bubblewrap import Bubblewrap
+from otto.model.errors import UsageError
+from otto.ports import Sandbox
+
+KINDS = {kind.name: kind for kind in (Bubblewrap, Unconfined)}
+
+
+def open_sandbox(
+    kind: str, *, environ: Mapping[str, str], hidden: Sequence[Path], services: Sequence[str] = ()
+) -> Sandbox:
+    """The sandbox that OTTO_SANDBOX names. Raises UsageError, with a remedy, if it cannot work here."""
+    name = kind.strip().lower() or "auto"
+    if name == "auto":
+        name = "srt" if sys.platform == "darwin" else "bwrap"
+    if name not in KINDS:
+        raise UsageError(f"OTTO_SANDBOX is {kind!r}. It must be one of: auto, {', '.join(KINDS)}.")
+    return KINDS[name](environ, hidden, services)
+
+
+def available() -> bool:
+    """Whether this machine has a sandbox that Otto would use by default."""
+    try:
+        open_sandbox("auto", environ=os.environ, hidden=())
+    except UsageError:
+        return False
+    return True

@@ -1,0 +1,39 @@
+"""What every kind of sandbox has. By itself it is the kind `none`: a clean environment and a private home."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from otto.agents.sandbox import network, runner
+from otto.agents.sandbox.environment import Operator
+from otto.agents.sandbox.proxy import Proxy
+from otto.model.errors import UsageError
+from otto.model.jobs import Finished, Job
+
+WAY_OUT = "OTTO_SANDBOX=none runs without a sandbox, and lets the agent read whatever you can."
+
+
+class Unconfined:
+    name = "none"
+
+    def __init__(self, environ: Mapping[str, str], hidden: Sequence[Path], services: Sequence[str]) -> None:
+        for service in services:
+            if not (address := network.parse(service)) or not address[1] or "*" in address[0]:
+                raise UsageError(f"OTTO_SERVICES has {service!r}. Write host:port, such as localhost:5432.")
+        self.operator, self.hidden, self.services = Operator(environ), hidden, network.parse_all(services)
+        self.check()
+
+    def check(self) -> None:
+        """Raise UsageError if this kind cannot work here."""
+
+    def run(self, job: Job, on_line: runner.OnLine = None) -> Finished:
+        with ExitStack() as stack:
+            return runner.run(job, self.launch(job, stack), on_line)
+
+    def launch(self, job: Job, stack: ExitStack) -> runner.Launch:
+        """Prepare for a job. The stack is closed when its last process has ended."""
+        return runner.Launch(job.argv, self.operator.prepare(job), job.place.path)
+
+    def proxy(self, job: Job, stack: ExitStack) -> Proxy:
+        rules = network.Rules.of(job.hosts, self.services, self.operator.mirrors)
+        return stack.enter_context(closing(Proxy(rules, self.operator.environ)))

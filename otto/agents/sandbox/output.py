@@ -1,0 +1,42 @@
+"""A job's output on its way to disk, in bounded memory and bounded space."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+MAX_FILE = 64 << 20
+MAX_LINE = 8 << 20
+BLOCK = 1 << 16
+DROPPED = b"[Otto dropped the earlier output.]\n"
+
+
+class Output:
+    def __init__(self, path: Path, on_line: Callable[[str], None] | None = None) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._file = path.open("w+b")
+        self._on_line = on_line
+        self._line = bytearray()
+
+    def write(self, data: bytes) -> None:
+        """Take the next block. An empty one is the end, which completes the last line."""
+        self._file.write(data)
+        self._file.flush()
+        if self._file.tell() > MAX_FILE:
+            self._drop_older_half()
+        if self._on_line:
+            *whole, rest = (data or b"\n" * bool(self._line)).split(b"\n")
+            for piece in whole:
+                self._on_line((self._line + piece)[:MAX_LINE].decode(errors="replace").removesuffix("\r"))
+                self._line.clear()
+            self._line += rest[: MAX_LINE - len(self._line)]
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _drop_older_half(self) -> None:
+        with Path(self._file.name).open("rb") as newer:
+            newer.seek(-MAX_FILE // 2, 2)
+            self._file.seek(0)
+            self._file.write(DROPPED)
+            while block := newer.read(BLOCK):
+                self._file.write(block)
+        self._file.truncate()

@@ -1,0 +1,213 @@
+"""A job's only way out: an HTTP proxy that keeps to the rules, and plain forwards to named services."""
+
+import base64
+import socket
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from io import BufferedReader
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from otto.agents.sandbox.network import Address, Rules, authority, is_local, parse
+from otto.agents.sandbox.output import BLOCK
+
+MAX_CONNECTIONS = 256
+MAX_HEADERS = 200
+CONNECT_SECONDS = 30
+HOP_HEADERS = {b"host", b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization"}
+
+
+class Rejected(Exception):
+    """The status and the sentence that the client gets."""
+
+
+def variables(port: int, direct: str = "localhost,127.0.0.1,::1") -> dict[str, str]:
+    """What makes programs use the proxy."""
+    url = f"http://127.0.0.1:{port}"
+    lower = {"http_proxy": url, "https_proxy": url, "no_proxy": direct}
+    return lower | {name.upper(): value for name, value in lower.items()} | {"NODE_USE_ENV_PROXY": "1"}
+
+
+def upstream(environ: Mapping[str, str], scheme: str, target: Address) -> SplitResult | None:
+    """The operator's own proxy for this target, if there is one."""
+    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+    def setting(name: str) -> str:
+        return environ.get(f"{name}_proxy") or environ.get(f"{name.upper()}_PROXY", "")
+
+    url = setting(scheme) or setting("all")
+    if not url or is_local(target[0]) or proxy_bypass_environment(authority(target), {"no": setting("no")}):
+        return None
+    parent = urlsplit(url if "://" in url else f"http://{url}")
+    if parent.scheme != "http":
+        raise Rejected(502, f"Otto can chain to an http:// proxy only, not to {parent.scheme}://.")
+    return parent
+
+
+def login(parent: SplitResult) -> list[bytes]:
+    pair = unquote(f"{parent.username}:{parent.password or ''}").encode()
+    return [b"Proxy-Authorization: Basic " + base64.b64encode(pair)] if parent.username else []
+
+
+def read_head(stream: BufferedReader) -> list[bytes]:
+    head: list[bytes] = []
+    while line := stream.readline(BLOCK).rstrip(b"\r\n"):
+        head.append(line)
+        if len(head) > MAX_HEADERS or b"\r" in line:
+            raise ValueError
+    return head
+
+
+def blocks(stream: BufferedReader, size: float = float("inf")) -> Iterator[bytes]:
+    while size > 0 and (block := stream.read1(int(min(size, BLOCK)))):
+        size -= len(block)
+        yield block
+
+
+def body(stream: BufferedReader, headers: Mapping[bytes, bytes]) -> Iterator[bytes]:
+    """One request's body and no more: a second request on the connection would not have been checked."""
+    if b"transfer-encoding" not in headers:
+        yield from blocks(stream, int(headers.get(b"content-length", 0)))
+        return
+    while (size := int(stream.readline(BLOCK).partition(b";")[0], 16)) > 0:
+        yield b"%x\r\n" % size
+        yield from blocks(stream, size + 2)
+    read_head(stream)
+    yield b"0\r\n\r\n"
+
+
+class Proxy:
+    """Serves one job. Its runner calls `accept`, and each connection gets threads of its own."""
+
+    def __init__(self, rules: Rules, environ: Mapping[str, str]) -> None:
+        self.rules, self._environ = rules, environ
+        self.inside: dict[Address, Address | None] = {}  # where the keeper listens, and the service behind it
+        self.listeners: list[socket.socket] = []
+        self.reached: set[str] = set()
+        self.refused: set[str] = set()
+        self.last_traffic = 0.0
+        self._open: set[socket.socket] = set()
+        self._slots = threading.Semaphore(MAX_CONNECTIONS)
+
+    def listen(self) -> int:
+        """Serve on the machine's own loopback, for a job that has no network namespace from Otto."""
+        return int(self.adopt(socket.create_server(("127.0.0.1", 0))).getsockname()[1])
+
+    def adopt(self, listener: socket.socket) -> socket.socket:
+        listener.set_inheritable(False)
+        self.listeners.append(listener)
+        return listener
+
+    def accept(self, listener: socket.socket) -> None:
+        with suppress(OSError):
+            client, _ = listener.accept()
+            client.setblocking(True)
+            if not self._slots.acquire(blocking=False):
+                client.close()
+                return
+            service = self.inside.get(listener.getsockname()[:2])
+            threading.Thread(target=self._serve, args=(client, service), daemon=True).start()
+
+    def close(self) -> None:
+        for listener in self.listeners:
+            listener.close()
+        for connection in self._open.copy():
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    @contextmanager
+    def _holding(self, connection: socket.socket) -> Iterator[BufferedReader]:
+        self._open.add(connection)
+        try:
+            with connection, connection.makefile("rb") as stream:
+                connection.settimeout(None)
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                yield stream
+        finally:
+            self._open.discard(connection)
+
+    def _serve(self, client: socket.socket, service: Address | None) -> None:
+        with suppress(OSError), ExitStack() as stack:
+            stack.callback(self._slots.release)
+            asked = stack.enter_context(self._holding(client))
+            try:
+                if service:
+                    server = socket.create_connection(service, CONNECT_SECONDS)
+                    self._relay(client, blocks(asked), server, stack.enter_context(self._holding(server)))
+                else:
+                    self._request(client, asked, stack)
+            except (Rejected, ValueError) as error:
+                status, text = error.args if isinstance(error, Rejected) else (400, "Not a proxy request.")
+                client.sendall(f"HTTP/1.1 {status} {text}\r\nConnection: close\r\n\r\n{text}\n".encode())
+
+    def _request(self, client: socket.socket, asked: BufferedReader, stack: ExitStack) -> None:
+        first, *lines = read_head(asked)
+        method, where, version = first.decode("ascii").split()
+        tunnel, target = method == "CONNECT", parse(where)
+        if not target or not target[1] or not (tunnel or where.lower().startswith("http://")):
+            raise ValueError
+        server, parent = self._connect(target, "https" if tunnel else "http")
+        answer = stack.enter_context(self._holding(server))
+        host = authority(target)
+        if tunnel:
+            if parent:
+                head = [f"CONNECT {host} HTTP/1.1\r\nHost: {host}".encode(), *login(parent)]
+                server.sendall(b"\r\n".join([*head, b"\r\n"]))
+                if b"".join(read_head(answer)[:1]).split()[1:2] != [b"200"]:
+                    raise Rejected(502, f"The operator's proxy refused {host}.")
+            client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+            self._relay(client, blocks(asked), server, answer)
+            return
+        url, host = urlsplit(where), host.removesuffix(":80")
+        path = (f"http://{host}" if parent else "") + (url.path or "/") + (url.query and f"?{url.query}")
+        headers = {line.partition(b":")[0].strip().lower(): line.partition(b":")[2] for line in lines}
+        head = [f"{method} {path} {version}\r\nHost: {host}\r\nConnection: close".encode()]
+        head += [line for line in lines if line.partition(b":")[0].strip().lower() not in HOP_HEADERS]
+        server.sendall(b"\r\n".join([*head, *(login(parent) if parent else ()), b"\r\n"]))
+        self._relay(client, body(asked, headers), server, answer, half_close=False)
+
+    def _connect(self, target: Address, scheme: str) -> tuple[socket.socket, SplitResult | None]:
+        listed, resolved = self.rules.lists(target), []
+        if listed:
+            with suppress(OSError):  # behind a proxy, only the proxy may know the name
+                resolved = [
+                    str(found[4][0]) for found in socket.getaddrinfo(*target, type=socket.SOCK_STREAM)
+                ]
+        if not (listed and self.rules.admits(target, resolved)):
+            usual = target[1] in (80, 443) and not listed
+            if len(self.refused) < MAX_CONNECTIONS:
+                self.refused.add(authority((target[0], 0 if usual else target[1])))
+            raise Rejected(403, f"Otto's sandbox does not allow {authority(target)}. See network.allow.")
+        parent = upstream(self._environ, scheme, target)
+        # Connect to the addresses that were checked: a second look-up could give others.
+        for address in (
+            [(parent.hostname, parent.port or 80)] if parent else [(ip, target[1]) for ip in resolved]
+        ):
+            with suppress(OSError):
+                server = socket.create_connection(address, CONNECT_SECONDS)
+                self.reached.add(authority((target[0], 0)))  # with a port it would count as named
+                return server, parent
+        raise Rejected(502, f"Otto could not connect to {authority(target)}.")
+
+    def _relay(
+        self,
+        client: socket.socket,
+        sent: Iterator[bytes],
+        server: socket.socket,
+        answer: BufferedReader,
+        half_close: bool = True,
+    ) -> None:
+        def copy(source: Iterator[bytes], sink: socket.socket, close: bool) -> None:
+            with suppress(OSError, ValueError):
+                for block in source:
+                    self.last_traffic = time.monotonic()
+                    sink.sendall(block)
+            if close:
+                with suppress(OSError):
+                    sink.shutdown(socket.SHUT_WR)
+
+        sending = threading.Thread(target=copy, args=(sent, server, half_close), daemon=True)
+        sending.start()
+        copy(blocks(answer), client, True)
+        sending.join()

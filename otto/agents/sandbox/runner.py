@@ -1,0 +1,221 @@
+"""Run one job under its keeper: feed it, store its output, and end it when it is late or idle."""
+
+import marshal
+import os
+import selectors
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from otto.agents.sandbox.output import BLOCK, Output
+from otto.agents.sandbox.proxy import Proxy
+from otto.model.errors import Outage, UsageError
+from otto.model.jobs import Finished, Job
+
+PYTHON = Path(sys.executable).resolve()
+KEEPER = Path(__file__).resolve().with_name("keeper.py")
+GRACE = 10  # seconds for a keeper to clear up
+BUSY = 0.02  # the share of one core that counts as work; the timers of an idle program use less
+
+OnLine = Callable[[str], None] | None
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How one kind of sandbox starts a job."""
+
+    argv: Sequence[str]
+    env: Mapping[str, str]
+    cwd: Path
+    wrapper: Sequence[str] = ()  # the command that the keeper runs under
+    fds: Sequence[int] = ()  # descriptors that the wrapper reads
+    user: tuple[int, int] | None = None
+    proxy: Proxy | None = None
+
+
+class Watchdog:
+    """Tells silence from slow work. Output, use of the CPU and traffic are all signs of life."""
+
+    def __init__(self, job: Job, pid: int, proxy: Proxy | None) -> None:
+        self._job, self._pid, self._proxy = job, pid, proxy
+        self.started = self.alive = self._sampled = time.monotonic()
+        self._cpu = 0.0
+        self.period = min((job.stall or job.timeout) / 4, job.timeout / 20, 5)
+
+    def verdict(self) -> Literal["timeout", "stall"] | None:
+        now = time.monotonic()
+        if now - self.started >= self._job.timeout:
+            return "timeout"
+        if self._job.stall is None or now - self._sampled < self._job.stall / 4:
+            return None
+        cpu = cpu_seconds(self._pid)
+        if cpu - self._cpu > BUSY * (now - self._sampled):
+            self.alive = now
+        self._cpu, self._sampled = cpu, now
+        alive = max(self.alive, self._proxy.last_traffic if self._proxy else 0)
+        return "stall" if now - alive >= self._job.stall else None
+
+
+def cpu_seconds(pid: int) -> float:
+    import psutil
+
+    total = 0.0
+    with suppress(psutil.Error):
+        for process in [keeper := psutil.Process(pid), *keeper.children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += sum(process.cpu_times()[:4])  # its own, and that of the children that it reaped
+    return total
+
+
+def end_session(session: int) -> None:
+    """The last resort, for a keeper that was itself killed or stopped."""
+    import psutil
+
+    for pid in psutil.pids():
+        with suppress(OSError):
+            if pid and os.getsid(pid) == session:
+                os.kill(pid, 9)
+
+
+class Run:
+    def __init__(self, job: Job, launch: Launch, on_line: OnLine, stack: ExitStack) -> None:
+        self._launch = launch
+        self._report = b""
+        self._over = False
+        self._prompt = memoryview(job.stdin.encode(errors="replace"))
+        self._events = stack.enter_context(selectors.PollSelector())
+        outputs = [stack.enter_context(closing(Output(job.stdout, on_line)))]
+        if job.stderr:
+            outputs.append(stack.enter_context(closing(Output(job.stderr))))
+        self._line, theirs = map(stack.enter_context, socket.socketpair())
+        with theirs:
+            self._keeper = subprocess.Popen(
+                [*launch.wrapper, PYTHON, "-IS", KEEPER, str(theirs.fileno())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE if job.stderr else subprocess.STDOUT,
+                env={name: os.environ[name] for name in os.environ.keys() & {"LD_LIBRARY_PATH"}},
+                cwd="/",
+                pass_fds=[theirs.fileno(), *launch.fds],
+                start_new_session=True,
+            )
+        stack.enter_context(self._keeper)
+        stack.callback(self._end)
+        self._watchdog = Watchdog(job, self._keeper.pid, launch.proxy)
+        self._watch(self._line, self._hear)
+        self._watch(self._keeper.stdin, self._feed, selectors.EVENT_WRITE)
+        for pipe, output in zip((self._keeper.stdout, self._keeper.stderr), outputs, strict=False):
+            self._watch(pipe, partial(self._store, output))
+        for listener in launch.proxy.listeners if launch.proxy else ():
+            self._watch(listener, self._accept)
+
+    def finish(self) -> Finished | None:
+        """None if the job was never started."""
+        with suppress(ConnectionError):
+            self._line.setblocking(True)
+            self._line.sendall(self._orders())
+        cut = None
+        while not self._over and not (cut := self._watchdog.verdict()):
+            self._turn(self._watchdog.period)
+        self._end()
+        deadline = time.monotonic() + GRACE
+        while self._turn(0) and time.monotonic() < deadline:
+            pass
+        words = self._report.split()
+        if not words and not cut:
+            return None
+        proxy = self._launch.proxy
+        return Finished(
+            code=int(words[1]) if words[1:] else -9,
+            seconds=time.monotonic() - self._watchdog.started,
+            cut=cut,
+            reached=frozenset(proxy.reached if proxy else ()),
+            refused=frozenset(proxy.refused if proxy else ()),
+        )
+
+    def _orders(self) -> bytes:
+        launch = self._launch
+        argv = [os.fsencode(word) for word in launch.argv]
+        env = {**launch.env, "OTTO_JOB": os.urandom(8).hex()}
+        encoded = {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
+        listen = list(launch.proxy.inside) if launch.proxy else []
+        return marshal.dumps((argv, encoded, bytes(launch.cwd), launch.user, listen))
+
+    def _watch(self, file: Any, handler: Callable[[Any], None], event: int = selectors.EVENT_READ) -> None:
+        os.set_blocking(file.fileno(), False)
+        self._events.register(file, event, handler)
+
+    def _turn(self, timeout: float) -> bool:
+        ready = self._events.select(timeout)
+        for key, _ in ready:
+            key.data(key.fileobj)
+        return bool(ready)
+
+    def _hear(self, line: socket.socket) -> None:
+        try:
+            words, listeners, _, _ = socket.recv_fds(line, 64, 1)
+        except ConnectionError:
+            words, listeners = b"", []
+        self._report += words
+        if listeners and self._launch.proxy:
+            self._watch(self._launch.proxy.adopt(socket.socket(fileno=listeners[0])), self._accept)
+        if not words:
+            self._over = True
+            self._events.unregister(line)
+
+    def _accept(self, listener: socket.socket) -> None:
+        if self._launch.proxy:
+            self._launch.proxy.accept(listener)
+
+    def _feed(self, pipe: IO[bytes]) -> None:
+        try:
+            self._prompt = self._prompt[os.write(pipe.fileno(), self._prompt[:BLOCK]) :]
+        except BrokenPipeError:
+            self._prompt = self._prompt[:0]
+        if not self._prompt:
+            self._events.unregister(pipe)
+            pipe.close()
+
+    def _store(self, output: Output, pipe: IO[bytes]) -> None:
+        data = os.read(pipe.fileno(), BLOCK)
+        output.write(data)
+        self._watchdog.alive = time.monotonic()
+        if not data:
+            self._events.unregister(pipe)
+
+    def _end(self) -> None:
+        if self._keeper.returncode is not None:
+            return
+        with suppress(OSError):
+            self._line.shutdown(socket.SHUT_WR)
+        with suppress(subprocess.TimeoutExpired):
+            self._keeper.wait(GRACE)
+        if self._keeper.returncode != 0:
+            end_session(self._keeper.pid)
+            self._keeper.wait()
+
+
+def run(job: Job, launch: Launch, on_line: OnLine) -> Finished:
+    if not job.argv or any("\0" in text for text in (*job.argv, *job.env, *job.env.values())):
+        raise UsageError("A command is empty, or it or its environment holds a NUL character.")
+    with ExitStack() as stack:
+        try:
+            running = Run(job, launch, on_line, stack)
+        except OSError as error:
+            raise Outage(f"Otto could not start a job: {error}") from error
+        finished = running.finish()
+    if finished is None:
+        raise failed_to_start(job)
+    return finished
+
+
+def failed_to_start(job: Job) -> Outage:
+    said = (job.stderr or job.stdout).read_text(errors="replace").strip()[-500:]
+    return Outage(f"The sandbox did not start: {said or 'it gave no reason'}")
