@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from otto.model.errors import Outage
 from otto.workspace.remote import Remote
 from otto.workspace.repository import Repository
+from otto.workspace.store import lay_out
 
 FOR_THE_AGENT = '[filter "lfs"]\nprocess = git-lfs filter-process\n'
 
@@ -38,4 +39,5 @@ def upload(repository: Repository, commits: Iterable[str | None]) -> None:
             raise remote.failure("push large files to", result)
 
     if tips and (repository.path / "lfs").exists():
+        lay_out(repository.path, {"refs/heads/outgoing": f"{tips[0]}\n"})  # git-lfs fails if there is no ref
         remote.persist(attempt)

@@ -86,4 +86,5 @@ def _refusal(result: Result) -> Refused | None:
         return Refused(f"GitHub refused the push: {reason or 'the token may not write to this repository.'}")
     if not verdicts or PASSING.search(reason):
         return None
-    return (Refused if causes else NotAtomic)(f"GitHub refused the push: {reason}")
+    explained = causes or "cannot lock ref" in reason
+    return (Refused if explained else NotAtomic)(f"GitHub refused the push: {reason}")

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from otto.model.errors import Outage
 from otto.ports import Clock
 from otto.workspace.command import join, run, split
 from otto.workspace.scratch import remove
@@ -41,8 +40,7 @@ class Repository:
     def git(self, *args: str, fine: tuple[int, ...] = (0,), online: bool = False, **options: Any) -> bytes:
         result = (self.store.remote.run if online else run)(*args, **{"cwd": self.path, **options})
         if result.code not in fine:
-            self.store.note(result.err)
-            raise Outage(f"git {args[0]} failed: {result.err[-1000:]}")
+            raise self.store.failure(args[0], result.err)
         return result.out
 
     def line(self, *args: str, **options: Any) -> str:

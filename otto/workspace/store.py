@@ -14,6 +14,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from otto.model.errors import Outage
 from otto.workspace.command import run
 from otto.workspace.remote import Hiccup, Remote
 from otto.workspace.scratch import remove
@@ -69,10 +70,17 @@ class Store:
         lay_out(self.root, files)
         return found
 
-    def note(self, complaint: str) -> None:
-        """If git's complaint points to damage, have the next run start afresh."""
-        if DAMAGE.search(complaint):
-            (self.root / "damaged").touch()
+    def failure(self, verb: str, complaint: str) -> Outage:
+        """If git's complaint points to damage, the next run starts afresh."""
+        message = f"git {verb} failed: {complaint[-1000:]}"
+        if not self._points_to_damage(complaint):
+            return Outage(message)
+        (self.root / "damaged").touch()
+        return Outage(f"{message}\nThe mirror may be damaged. Run Otto again, and it will make a new one.")
+
+    def _points_to_damage(self, complaint: str) -> bool:
+        # A repository may be called "corrupt".
+        return bool(DAMAGE.search(complaint.replace(self.remote.url, "").replace(str(self.root), "")))
 
     def _fetch(self, patterns: list[str]) -> dict[str, str]:
         inbox = f"refs/incoming/{uuid.uuid4().hex}"
@@ -83,7 +91,7 @@ class Store:
                 cwd=self.root,
                 settings={"fetch.unpackLimit": "1"},
             )
-            if DAMAGE.search(result.err):
+            if self._points_to_damage(result.err):
                 self._empty()
                 raise Hiccup(f"The mirror in {self.root} is damaged: {result.err[-1000:]}")
             if result.code:
