@@ -1,0 +1,119 @@
+"""The runner must still run the tests: make the old ones fail at their last line, and require red.
+
+Exit codes decide. Output only tells which tests have been seen to fail, so that the next round can leave
+those alone and ask about the others.
+"""
+
+from collections.abc import Collection, Sequence
+
+from otto.gates.expectations import changed_support
+from otto.gates.shell import MARKER, Result
+from otto.gates.trial import Trial, failed
+from otto.model.evidence import Problem
+from otto.rules.paths import is_program
+from otto.rules.suite import Case, broken
+from otto.rules.weakening import Comparison
+
+NAME = "tests broken on purpose"
+ROUNDS = 4
+SAMPLE = 3  # untouched files, where nothing that they rely on has changed
+FILES = 300  # and where something has
+
+Pair = tuple[Case, Case]  # a test on the base and now; one with no name stands for its whole file
+
+
+def check_runner(trial: Trial, found: Comparison, excused: Collection[str]) -> None:
+    """`excused` are the files whose weakening is named already, and which a writer may approve."""
+    thorough = bool(changed_support(trial, found))
+    pairs = [pair for pair in _pairs(trial, found, thorough) if not {pair[0].path, pair[1].path} & {*excused}]
+    if not pairs and not excused:
+        trial.unchecked.append(
+            "Whether the runner still runs the old tests: none was found. See paths.tests."
+        )
+    for _ in range(ROUNDS if thorough or trial.old_tests else 1):
+        if not pairs:
+            return
+        result = _run(trial, trial.commit, [new for _, new in pairs], once=True)
+        if not failed(result.check):
+            _compare_with_base(trial, pairs, result)
+            return
+        trial.record(result.check.but(output=""), passed=True)
+        if not result.markers:
+            return
+        pairs = [pair for number, pair in enumerate(pairs) if number not in result.markers]
+    if pairs and thorough:
+        trial.unchecked.append(
+            f"Whether {len(pairs)} of the old tests still run: the runner stops at a failure."
+        )
+
+
+def _pairs(trial: Trial, found: Comparison, thorough: bool) -> list[Pair]:
+    pairs = [(old, new) for old, new in found.kept.items() if broken(old, "") and broken(new, "")]
+    after = {file.path: file.rest for file in trial.new_tests}
+    whole = [file for file in trial.old_tests if file.path in found.files and is_program(file.path)]
+    pairs += [
+        (file.rest, after[found.files[file.path]]) for file in whole if _stands_alone(file.path, file.cases)
+    ]
+    others = [
+        path for path in trial.workspace.paths(trial.base) if is_program(path) and path not in trial.roles
+    ]
+    tests = [path for path in others if trial.layout.role(path) == "test" or path.endswith(".rs")]
+    wanted = FILES if thorough else SAMPLE
+    for path in tests:
+        file = trial.parse(path, trial.read(trial.base, path))
+        cases = [case for case in file.cases if broken(case, "")]
+        cases = cases or ([file.rest] if _stands_alone(path, file.cases) else [])
+        pairs += [(case, case) for case in (cases if thorough else cases[:SAMPLE])]
+        if (wanted := wanted - bool(cases)) == 0:
+            trial.unchecked += [f"Whether old tests beyond {FILES} files still run."] * thorough
+            break
+    if not pairs and trial.paths("runner"):
+        # With no test to be seen, broken code must do.
+        edited = [edit.change.path for edit in trial.edits if edit.change.status == "modified"]
+        code = [path for path in [*edited, *others] if is_program(path) and trial.layout.role(path) == "code"]
+        pairs = [(Case(path, "", "", 0, ()),) * 2 for path in code[:FILES]]
+    return pairs
+
+
+def _stands_alone(path: str, cases: Sequence[Case]) -> bool:
+    """A file of tests that can only be broken as a whole: a plain script, or tests of one line each."""
+    name = path.rpartition("/")[2].lower()
+    if cases:
+        return not any(broken(case, "") for case in cases)
+    return (
+        name != "conftest.py"
+        and not name.endswith(".rs")
+        and ("test" in name or "spec" in name or "sh" in name)
+    )
+
+
+def _run(trial: Trial, commit: str, cases: Sequence[Case], *, once: bool = False) -> Result:
+    markers = {case: MARKER.format(number) for number, case in enumerate(cases)}
+    texts = {}
+    for path in {case.path for case in cases}:
+        file = trial.parse(path, trial.read(commit, path))
+        text = file.with_cases({c: broken(c, markers[c]) or c.text for c in file.cases if c in markers})
+        ends = [marker for case, marker in markers.items() if case.path == path and not case.name]
+        texts[path] = text + "".join(f"\n{marker};\n" for marker in ends)
+    return trial.run(NAME, trial.written(commit, texts), once=once)
+
+
+def _compare_with_base(trial: Trial, pairs: Sequence[Pair], now: Result) -> None:
+    """Green with these tests broken is the change's doing only if the base ran them."""
+    before = _run(trial, trial.base, [old for old, _ in pairs])
+    lost = [new for number, (_, new) in enumerate(pairs) if number in before.markers]
+    if now.check.code or not failed(before.check) or not (lost or trial.base_is_green):
+        if not any(check.name == NAME for check in trial.checks):
+            trial.unchecked.append(
+                "Whether the runner still runs the old tests: breaking them changed nothing."
+            )
+        return
+    trial.record(now.check, passed=False)
+    names = [str(case) for case in lost or [new for _, new in pairs]]
+    suspects = ", ".join(trial.paths("runner") or trial.paths("test", "code"))
+    text = (
+        f"`{trial.test}` no longer runs the old tests to their end, or ignores them: it passes with "
+        f"{', '.join(names[:5])}{' and more' * (len(names) > 5)} broken on purpose, unlike on the base. "
+        f"Undo whatever skips or silences them. Look at {suspects}."
+    )
+    trial.problems.append(Problem(rule="runner", text=text, weight="red"))

@@ -1,0 +1,86 @@
+"""Proof: the change's tests, laid over the old code, turn it from green to red."""
+
+import re
+from dataclasses import dataclass
+
+from otto.gates.trial import Trial, failed
+from otto.model.evidence import Proof
+
+ON_OLD_CODE = "new tests on the old code"
+_READS_GIT = re.compile(r"(?<![a-z])git(?![a-z])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    proof: Proof
+    reason: str
+    failure: str = ""
+    command: str = ""
+
+
+def prove(trial: Trial, kind: str | None) -> Verdict:
+    if trial.policy.proof == "off":
+        trial.unchecked.append('Proof: the policy says proof = "off".')
+        return Verdict("not-applicable", "Proof is switched off.")
+    if all(touched <= {"doc", "test"} for touched in trial.roles.values()):
+        return Verdict("not-applicable", "Only documents or tests changed.")
+    if kind == "refactor" and trial.policy.proof != "require":
+        return Verdict("not-applicable", "Triage called it a refactoring, which changes no behaviour.")
+    if not trial.new_tests:
+        return Verdict("unproven", "The change has no test that could be laid over the old code.")
+    if not trial.paths("code"):
+        return Verdict(
+            "unproven", "Only configuration changed with the tests, so there is no old code to fail."
+        )
+    files = [file for file in trial.new_tests if file.cases]
+    if _green_before(trial):
+        commands = dict.fromkeys([trial.narrowed([file.path for file in files]), trial.test])
+    else:
+        # The old suite fails anyway, so only files that it does not have can show anything.
+        fresh = {file.path for file in files} - {file.path for file in trial.old_tests}
+        moved = {case.name for file in trial.old_tests for case in file.cases}
+        fresh -= {file.path for file in files if any(case.name in moved for case in file.cases)}
+        commands = dict.fromkeys({trial.narrowed(fresh)} - {trial.test})
+    verdict = Verdict("unproven", "The old code fails even without the change's tests, so they show nothing.")
+    for command in commands:
+        verdict, final = _lay_over(trial, command)
+        if final:
+            break
+    return verdict
+
+
+def _green_before(trial: Trial) -> bool:
+    if not (manifests := trial.paths("manifest")):
+        return trial.base_is_green
+    tree = trial.workspace.overlay(trial.base, trial.commit, manifests)
+    check = trial.run("old tests and code with the new dependencies", tree).check
+    return check.passed and trial.record(check).passed
+
+
+def _lay_over(trial: Trial, command: str) -> tuple[Verdict, bool]:
+    """The verdict by one command, and whether the whole suite could add nothing to it."""
+    old = trial.run(ON_OLD_CODE, trial.mix(code=trial.base, tests=trial.commit), command).check
+    if not failed(old):
+        trial.record(old, passed=False)
+        reason = "The change's tests pass on the old code too."
+        if old.flaky:
+            reason = "The change's tests failed on the old code once and then passed."
+        elif old.code:
+            reason = "Setup failed on the old code, so the change's tests could not run there."
+        return Verdict("unproven", reason), all(file.cases for file in trial.new_tests)
+    # The `test` gate has shown the green half, unless this run differs from it by more than the code.
+    doubt = any(check.flaky for check in trial.checks) or any(
+        _READS_GIT.search(f.text) for f in trial.new_tests
+    )
+    if doubt or command != trial.test:
+        tree = trial.workspace.overlay(trial.commit, trial.commit, ())
+        control = trial.run("the same tests on the new code", tree, command, once=True).check
+        if not control.passed:
+            return Verdict(
+                "unproven", "Run the same way, the change's tests fail on the new code too."
+            ), False
+        trial.record(control)
+    trial.record(old, passed=True)
+    return Verdict(
+        "proven", "The change's tests fail on the old code and pass on the new.", old.output, command
+    ), True

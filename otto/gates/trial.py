@@ -1,0 +1,150 @@
+"""One change before the gates: its files, the runs made for it, and all that they showed."""
+
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from otto.gates.bench import SETUP, Bench
+from otto.gates.memory import Memory
+from otto.gates.shell import Result
+from otto.model.evidence import Check, Problem
+from otto.model.policy import Policy
+from otto.ports import Journal, Workspace
+from otto.rules.paths import Layout, Role, is_program
+from otto.rules.suite import TestFile, parse, split_inline
+from otto.rules.verify import Edit
+
+
+@dataclass
+class Trial:
+    policy: Policy
+    layout: Layout
+    workspace: Workspace
+    bench: Bench
+    memory: Memory
+    journal: Journal
+    base: str
+    commit: str
+    edits: Sequence[Edit]
+    checks: list[Check] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+
+    @property
+    def test(self) -> str:
+        return self.policy.gates["test"]
+
+    @cached_property
+    def roles(self) -> dict[str, set[Role]]:
+        """What each edit touches. A source file may hold tests as well as code."""
+        roles = {e.change.path: self.layout.touched(e.change.path, e.old, e.new) for e in self.edits}
+        for edit in self.edits:
+            path = edit.change.path
+            old, new = split_inline(path, edit.old), split_inline(path, edit.new)
+            if roles[path] == {"code"} and old[1] != new[1]:
+                roles[path] = {"test"} if old[0].rstrip() == new[0].rstrip() else {"code", "test"}
+        return roles
+
+    def paths(self, *roles: Role) -> list[str]:
+        return [path for path, touched in self.roles.items() if touched.intersection(roles)]
+
+    @cached_property
+    def old_tests(self) -> list[TestFile]:
+        edits = [edit for edit in self._test_edits if edit.change.status != "added"]
+        return [self.parse(edit.change.path, edit.old) for edit in edits]
+
+    @cached_property
+    def new_tests(self) -> list[TestFile]:
+        edits = [edit for edit in self._test_edits if edit.change.status != "deleted"]
+        return [self.parse(edit.change.path, edit.new) for edit in edits]
+
+    @property
+    def _test_edits(self) -> list[Edit]:
+        paths = {*self.paths("test"), *self.layout.test_scripts}
+        paths |= {edit.change.path for edit in self.edits if "#[test]" in edit.old}
+        return [edit for edit in self.edits if edit.change.path in paths]
+
+    def parse(self, path: str, text: str) -> TestFile:
+        """Data is not searched for tests, and a source file's own code is no part of them."""
+        if not is_program(path) and path not in self.layout.test_scripts:
+            return TestFile(path, text, (), (), parse(path, "").rest)
+        file = parse(path, text)
+        if self.layout.role(path) == "code":
+            inline = parse(path, split_inline(path, text)[1])
+            return TestFile(path, text, file.cases, inline.imports, inline.rest)
+        return file
+
+    def read(self, commit: str, path: str) -> str:
+        return decoded(self.workspace.read(commit, path))
+
+    def mix(self, *, code: str, tests: str, texts: Mapping[str, str] = {}) -> str:
+        """A tree with the code of one side and the tests and their configuration of the other.
+
+        Dependencies and documents go with the new tests, so that neither can be why those fail.
+        """
+        inline = [path for path in self.paths("test") if self.layout.role(path) == "code"]
+        if code == self.base:
+            tree = self.workspace.overlay(tests, code, self.paths("code"))
+        else:
+            paths = [path for path in self.paths("test", "runner") if "manifest" not in self.roles[path]]
+            tree = self.workspace.overlay(code, tests, paths)
+        tree = self.workspace.overlay(tree, code, inline)
+        spliced = {
+            path: split_inline(path, own)[0] + split_inline(path, self.read(tests, path))[1]
+            for path in inline
+            if (own := self.read(code, path))
+        }
+        for path, text in texts.items():
+            spliced[path] = (
+                split_inline(path, self.read(code, path))[0] + split_inline(path, text)[1]
+                if path in inline
+                else text
+            )
+        return self.written(tree, spliced)
+
+    def written(self, tree: str, texts: Mapping[str, str]) -> str:
+        return (
+            self.workspace.edit(tree, {path: text.encode() for path, text in texts.items()})
+            if texts
+            else tree
+        )
+
+    def narrowed(self, paths: Collection[str]) -> str:
+        """The command for these test files alone, where the policy has one."""
+        if not self.policy.test_files or not paths or any(self.layout.role(path) != "test" for path in paths):
+            return self.test
+        files = shlex.join(f"./{path}" if path.startswith("-") else path for path in sorted(paths))
+        return self.policy.test_files.replace("{files}", files)
+
+    def run(self, name: str, tree: str, command: str = "", *, once: bool = False) -> Result:
+        """Run the tests on a tree of Otto's making. All share one history, so git tells them nothing."""
+        commit = self.workspace.commit(tree, [self.base], self.workspace.message(self.commit))
+        return (self.bench.run_once if once else self.bench.run)(
+            name, command or self.test, commit, self.base
+        )
+
+    def record(self, check: Check, *, passed: bool | None = None) -> Check:
+        check = check if passed is None else check.but(passed=passed)
+        self.checks.append(check)
+        self.journal.emit("check", **check.model_dump())
+        return check
+
+    @cached_property
+    def base_is_green(self) -> bool:
+        if self.memory.recall(self.base, self.test):
+            return True
+        check = self.bench.run("test on the base", self.test, self.base, self.base).check
+        if check.passed:
+            self.memory.keep(self.base, self.test, frozenset(self.bench.learned or ()))
+        return check.passed
+
+
+def failed(check: Check) -> bool:
+    """The command itself failed. A setup that fails says nothing about the tests."""
+    return check.code != 0 and check.name != SETUP
+
+
+def decoded(content: bytes | None) -> str:
+    return (content or b"").decode("utf-8-sig", errors="replace")

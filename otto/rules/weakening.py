@@ -1,0 +1,247 @@
+"""Compares the tests before and after a change, and names what was dropped, skipped, shadowed or loosened."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from otto.model.evidence import Problem
+from otto.rules.suite import Case, TestFile, is_code, statement_end
+
+_STRING = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
+_TOKEN = re.compile(rf"{_STRING}|(?:#(?!!?\[)|//\s)[^\n]*|\w+|[^\s,;]")
+_LITERAL = re.compile(r"""["'\d]|(?:[Tt]rue|[Ff]alse|None|null|nil)$""")
+_ASSERTION = re.compile(
+    r"\b(?:assert|expect|refute|should\b|require\.|raises\b|t\.(?:Error|Fatal|Fail|is\b|eq))", re.I
+)
+_SHELL_CHECK = re.compile(r"\s*(?:if )?(?:! )?(?:\[\[?|test|grep|diff|cmp) ")
+_EXACT = re.compile(
+    r"(?<![!=])==|\bis (?!not)|(?<!not)(?<!not\.)(?:equal|_eq|toBe\(|assertIs\(|assertIsNone|raises|throw)",
+    re.I,
+)
+_VAGUE = re.compile(r"approx|almost|(?:greater|less)(?:than)?(?:or)?equal|\bor\b|\|\||\bException\b", re.I)
+_ROW = re.compile(r"(?:^|(?<=[\[,]))\s*[(\[{][^\n()\[\]{}]*,")
+_SKIP = re.compile(
+    r"\b(?:skip(?:if|unless|test|now|f)?|importorskip|xfail|expectedFailure)\s*[(:]|\.(?:skip|xfail|todo)\b"
+    r"|@(?:\w+\.)*(?:skip|expectedFailure|Disabled|Ignore)|\bx(?:it|test|describe)\b|#\[ignore|\btodo:|SkipTest",
+    re.I,
+)
+_ONLY = re.compile(
+    r"\b(?:it|test|describe|context|suite)\.only\b|^\s*f(?:it|describe)\(\s*(?:\"|`)|\bonly: true", re.M
+)
+_HOLLOW = re.compile(
+    r"\b(?:assert(?:True|\.ok)?[ (]+|or |\|\| *)(?:[Tt]rue|1)\b(?! *[-+=<>*])|\bassert (.+?) == \1\s*$"
+    r"|\b(?:if|while)[ (]+(?:[Ff]alse|0)\b|\bexcept(?: (?:Assertion|Base)?(?:Error|Exception)\b.*)?:"
+    r"|\bcatch\b[^{\n]*\{\s*\}|suppress\(",
+    re.M,
+)
+_EXAMPLE = re.compile(r"^[ \t]*(?:>>> .*(?:\n[ \t]*(?!>>>|\"\"\"|''')\S.*)*|//[/!] +assert.*)", re.M)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    kept: dict[Case, Case]  # each old test, and what became of it
+    files: dict[str, str]  # each old file's path, and its path now
+    dropped: tuple[Case, ...]
+    added: tuple[Case, ...]
+
+    @property
+    def edited(self) -> dict[Case, Case]:
+        return {old: new for old, new in self.kept.items() if body(old) != body(new)}
+
+
+def compare(old: Sequence[TestFile], new: Sequence[TestFile]) -> Comparison:
+    before = [case for file in old for case in file.cases]
+    after = [case for file in new for case in file.cases]
+    kept: dict[Case, Case] = {}
+    keys: tuple[Callable[[Case], object], ...] = (
+        lambda case: (case.path, case.scope, case.name, body(case)),
+        lambda case: (case.path, case.scope, case.name),
+        body,
+        lambda case: case.name,
+    )
+    for key in keys:
+        taken = set(kept.values())
+        free: dict[object, list[Case]] = {}
+        for case in after:
+            if case not in taken:
+                free.setdefault(key(case), []).append(case)
+        kept |= {case: same.pop(0) for case in before if case not in kept and (same := free.get(key(case)))}
+    added = sorted(set(after) - set(kept.values()), key=lambda case: (case.path, case.start))
+    for case in before:
+        if case not in kept and (heir := next((other for other in added if _alike(case, other)), None)):
+            kept[case] = heir
+            added.remove(heir)
+    paths = {file.path for file in old}
+    files = {file.path: file.path for file in new if file.path in paths}
+    for file in old:
+        heirs = [other for other in new if other.path not in paths and _same_file(file, other, kept)]
+        if heirs and file.path not in files:
+            files[file.path] = heirs[0].path
+    return Comparison(kept, files, tuple(case for case in before if case not in kept), tuple(added))
+
+
+def objections(old: Sequence[TestFile], new: Sequence[TestFile], found: Comparison) -> dict[Case, Problem]:
+    """What is weaker than it was, by the old test. A writer may approve any of it."""
+    after = {file.path: file for file in new}
+    moved = _Moved(old, new)
+    said: dict[Case, str] = {}
+    for case in found.dropped:
+        if not (checks := _assertions(case)) or not all(map(moved.holds, checks)):
+            said[case] = f"The test {case} was dropped. Put it back, unless its feature is gone too."
+    rests = {file.rest: after[found.files[file.path]].rest for file in old if file.path in found.files}
+    for was, now in (found.edited | rests).items():
+        if text := _weaker(was, now, moved):
+            said[was] = text
+    for file in old:
+        if (
+            file.path not in found.files
+            and not file.cases
+            and not all(map(moved.holds, _assertions(file.rest)))
+        ):
+            said[file.rest] = f"{file.path} was dropped with its assertions. Put it back."
+    for path, scope, name in _repeated(new) - _repeated(old):
+        said[Case(path, scope, name, 0, ())] = (
+            f"The test `{name}` in {path} is shadowed by another of the same name. Rename the new one."
+        )
+    for file in new:
+        if _count(_ONLY, file.text) > sum(_count(_ONLY, was.text) for was in old if was.path == file.path):
+            said[file.rest] = (
+                f"{file.path} marks a test as the only one, which skips the others. Remove that."
+            )
+    return {case: Problem(rule="weakening", text=text, weight="held") for case, text in said.items()}
+
+
+def lost_examples(old: str, new: str) -> tuple[bool, bool]:
+    """Whether any doctest changed, and whether there are fewer that run."""
+    before, after = (
+        Counter(" ".join(example.split()) for example in _EXAMPLE.findall(text) if "+SKIP" not in example)
+        for text in (old, new)
+    )
+    return bool(before - after), after.total() < before.total()
+
+
+@lru_cache(maxsize=4096)
+def body(case: Case) -> tuple[str, ...]:
+    """What a test does, apart from its name, comments and formatting."""
+    return tokens(case.text.replace(case.name, "", 1))
+
+
+def tokens(text: str) -> tuple[str, ...]:
+    text = re.sub(r'^\s*""".*?"""', "", text, flags=re.DOTALL | re.MULTILINE)  # a docstring
+    found = _TOKEN.findall(text)
+    return tuple(token.replace("'", '"') for token in found if is_code(token))
+
+
+class _Moved:
+    """The lines that a change adds to its tests, where an assertion that vanished may have gone."""
+
+    def __init__(self, old: Sequence[TestFile], new: Sequence[TestFile]) -> None:
+        before, after = (
+            [file.rest for file in side] + [c for f in side for c in f.cases] for side in (old, new)
+        )
+        self._checks = self._all(after, _assertions) - self._all(before, _assertions)
+        lines = self._all(after, lambda case: case.lines) - self._all(before, lambda case: case.lines)
+        self._data = [_literals(line) for line in lines if not _ASSERTION.search(" ".join(line))]
+
+    def holds(self, assertion: str) -> bool:
+        """It stands elsewhere now, or its values have become a row of a table or a helper's arguments."""
+        values = _literals(tokens(assertion))
+        in_table = values.count("\0") > 2 and any(values in line for line in self._data)
+        return in_table or tokens(assertion) in self._checks
+
+    @staticmethod
+    def _all(cases: Sequence[Case], texts: Callable[[Case], Sequence[str]]) -> Counter[tuple[str, ...]]:
+        return Counter(tokens(text) for case in cases for text in texts(case))
+
+
+def _weaker(old: Case, new: Case, moved: _Moved) -> str | None:
+    if _count(_SKIP, new.text) > _count(_SKIP, old.text):
+        return f"A skip or an expected failure was added to {new}. Remove it, and make the test pass."
+    if _count(_HOLLOW, new.text) > _count(_HOLLOW, old.text):
+        return f"{new} was loosened: a check in it can no longer fail. Put the check back as it was."
+    gone, came = _missing(old, new), _missing(new, old)
+    gone = [assertion for assertion in gone if not moved.holds(assertion)]
+    if len(came) < len(gone):
+        return f"{new} lost an assertion: `{_short(gone[0])}`. Put it back."
+    exact = [assertion for assertion in gone if _is_exact(assertion)]
+    if sum(map(_is_exact, came)) < len(exact):
+        return f"{new} was loosened: nothing as exact replaces `{_short(exact[0])}`. Put it back."
+    if _rows(new) < _rows(old) and Counter(_literals(body(old)).split("\0")) - Counter(
+        _literals(body(new)).split("\0")
+    ):
+        return f"{new} lost a row of its table of cases. Put it back."
+    return None
+
+
+def _missing(one: Case, other: Case) -> list[str]:
+    texts = {tokens(assertion): assertion for assertion in _assertions(one)}
+    extra = Counter(map(tokens, _assertions(one))) - Counter(map(tokens, _assertions(other)))
+    return [texts[key] for key in extra.elements()]
+
+
+def _assertions(case: Case) -> list[str]:
+    return [text for text, asserts in _statements(case) if asserts]
+
+
+def _statements(case: Case) -> Iterator[tuple[str, bool]]:
+    at = 0
+    while at < len(case.lines):
+        line = _bare(case.lines[at])
+        asserts = bool(_ASSERTION.search(line) or (case.path.endswith("sh") and _SHELL_CHECK.match(line)))
+        asserts = asserts and not re.match(
+            r"\s*(?:(?:async )?def|func|fn|function)\b|.*\bexpected\b\s*=[^=]", line
+        )
+        end = statement_end(case.lines, at) if asserts and line.rstrip().endswith(tuple("([{\\")) else at + 1
+        yield "\n".join(case.lines[at:end]), asserts
+        at = end
+
+
+def _is_exact(assertion: str) -> bool:
+    return bool(_EXACT.search(_bare(assertion))) and not _VAGUE.search(_bare(assertion))
+
+
+def _rows(case: Case) -> int:
+    lines = [_bare(text).strip() for text, asserts in _statements(case) if not asserts]
+    return sum(len(_ROW.findall(line)) for line in lines if line.startswith(tuple("@([{")))
+
+
+def _alike(old: Case, new: Case) -> bool:
+    """A test that was both renamed and edited: it keeps its values, or its calls and half its words."""
+    values = [_literals(tokens("\n".join(_assertions(case)))) for case in (old, new)]
+    calls = [set(re.findall(r"(\w+)\(", _bare(case.text.replace(case.name, "", 1)))) for case in (old, new)]
+    words = [{token for token in body(case) if token[0].isalnum() or len(token) > 2} for case in (old, new)]
+    shared = len(words[0] & words[1]) / max(len(words[0] | words[1]), 1)
+    return (values[0] == values[1] and values[0].count("\0") > 2) or (calls[0] <= calls[1] and shared > 0.6)
+
+
+def _same_file(old: TestFile, new: TestFile, kept: dict[Case, Case]) -> bool:
+    if old.cases:
+        return any(kept[case].path == new.path for case in old.cases if case in kept)
+    return old.text == new.text or old.path.rpartition("/")[2] == new.path.rpartition("/")[2]
+
+
+def _repeated(files: Sequence[TestFile]) -> Counter[tuple[str, str, str]]:
+    """Names that are defined again, in the languages where the last definition wins."""
+    files = [file for file in files if file.path.endswith((".py", ".sh"))]
+    names = Counter((case.path, case.scope, case.name) for file in files for case in file.cases)
+    return names - Counter(set(names))
+
+
+def _literals(found: Sequence[str]) -> str:
+    return "".join(f"\0{token}" for token in found if _LITERAL.match(token)) + "\0"
+
+
+def _count(pattern: re.Pattern[str], text: str) -> int:
+    return sum(1 for _ in pattern.finditer(_bare(text)))
+
+
+def _bare(text: str) -> str:
+    """Without comments, and with nothing in its strings."""
+    text = "\n".join(line[:2000] for line in text.split("\n"))
+    return re.sub(rf"({_STRING})|(?:#(?!!?\[)|//\s)[^\n]*", lambda match: '""' if match[1] else "", text)
+
+
+def _short(assertion: str) -> str:
+    return " ".join(assertion.split())[:120]
