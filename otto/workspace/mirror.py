@@ -87,9 +87,16 @@ class Mirror:
         )
 
     def diff(self, old: str, new: str, paths: Collection[str] = ()) -> str:
+        # Git would load a huge file only to call it binary.
+        huge = [c.path for c in self.changes(old, new) if c.size > HUGE and (not paths or c.path in paths)]
+        chosen = (*literal(*paths), *(f":(top,literal,exclude){path}" for path in huge))
         # With no work tree and no index, git finds no .gitattributes that could call text binary.
-        command = ("diff-tree", "-p", "--no-renames", "--end-of-options", old, new, "--", *literal(*paths))
-        return self.repository.git(*command).decode(errors="replace")
+        out = self.repository.git(
+            "diff-tree", "-p", "--no-renames", "--end-of-options", old, new, "--", *chosen
+        )
+        return out.decode(errors="replace") + "".join(
+            f"File {path!r} is too large to show\n" for path in huge
+        )
 
     def read(self, commit: str, path: str) -> bytes | None:
         if not _inside(path):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from otto.model.errors import Outage, UsageError
+from otto.model.errors import OttoError, Outage, UsageError
 from otto.model.evidence import Change
 from otto.workspace import store
 from tests.workspace.origin import MAIN, git, script, write
@@ -174,3 +174,12 @@ def test_a_repository_that_needs_git_lfs_says_so(tmp_path, origin, mirror, monke
     with pytest.raises(Outage, match="Install git-lfs"):
         mirror.copy("agent", mirror.fetch(MAIN)[MAIN])
     assert not list(tmp_path.glob("scratch/agent*"))
+
+
+def test_a_huge_file_is_named_but_not_read(mirror, base, monkeypatch):
+    monkeypatch.setattr("otto.workspace.mirror.HUGE", 10)
+    tree = mirror.edit(base, {"huge": b"x" * 11, "app.py": b"small\n"})
+
+    assert mirror.diff(base, tree).endswith("+small\nFile 'huge' is too large to show\n")
+    with pytest.raises(OttoError, match="huge is over 100 MB"):
+        mirror.read(tree, "huge")
