@@ -10,18 +10,20 @@ from otto.agents.vendor import RETRIES, Launch, Vendor, first, folder, is_servic
 
 REFRESH_URL = "CODEX_REFRESH_TOKEN_URL_OVERRIDE"
 # Only a provider of one's own can have its retries bounded.
-CONFIG = f"""\
+CONFIG = """\
 model_provider = "otto"
 approval_policy = "never"
 allow_login_shell = false
 cli_auth_credentials_store = "file"
 analytics.enabled = false
 features = {{ plugins = false, unbounded_connection_retries = false, shell_snapshot = false }}
-shell_environment_policy.exclude = ["CODEX_API_KEY", "OPENAI_API_KEY"]
+shell_environment_policy = {{ exclude = ["CODEX_API_KEY"], set = {{ HOME = {home} }} }}
 [model_providers.otto]
 name = "otto"
-request_max_retries = {RETRIES}
+base_url = {url}
+request_max_retries = {retries}
 stream_max_retries = 1
+{auth}
 """
 # Its own sandbox needs namespaces, and where it cannot nest in Otto's it would leave the reviewer blind.
 READ_ONLY = (
@@ -52,7 +54,8 @@ class Codex(Vendor):
         usual = "https://api.openai.com/v1" if key else "https://chatgpt.com/backend-api/codex"
         url = first(self.environ, "OPENAI_BASE_URL") or usual
         auth = 'env_key = "CODEX_API_KEY"' if key else "requires_openai_auth = true"
-        files = {".codex/config.toml": f"{CONFIG}base_url = {json.dumps(url)}\n{auth}\n"}
+        home, base_url = (json.dumps(text, ensure_ascii=False) for text in (self.shell_home, url))
+        files = {".codex/config.toml": CONFIG.format(home=home, url=base_url, retries=RETRIES, auth=auth)}
         if key:
             return Launch(argv, [url], {"CODEX_API_KEY": key}, files)
         refresh = first(self.environ, REFRESH_URL) or "https://auth.openai.com/oauth/token"

@@ -1,6 +1,7 @@
 """Any program as the agent: the prompt on stdin, the answer on the last line that is a JSON object."""
 
 import shutil
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from otto.agents.runner import Call
-from otto.agents.stream import EXCERPT, amount, count, parse
+from otto.agents.stream import amount, count, parse
 from otto.model.jobs import Finished, Job
 from otto.model.policy import AgentPolicy
 
@@ -36,13 +37,21 @@ class Command(Call):
 
     @contextmanager
     def prepare(self, job: Job) -> Iterator[Job]:
-        files = [Path(word) for word in self.policy.command if word.startswith("/") and isfile(word)]  # noqa: PTH113
+        files = [Path(word) for word in self.policy.command if word.startswith("/") and self._may_see(word)]
         place = replace(job.place, reads=(*job.place.reads, *files))
         yield replace(job, argv=self.policy.command, place=place)
 
+    def _may_see(self, word: str) -> bool:
+        """The repository writes the command, so naming an operator's private file must not reveal it."""
+        if not isfile(word):  # noqa: PTH113 - Path raises on a word that is too long for a name
+            return False
+        file, home = Path(word).resolve(), Path(self.environ.get("HOME") or "/").resolve()
+        mode = file.stat().st_mode
+        public = mode & stat.S_IROTH and not file.is_relative_to(home)
+        return bool(public or mode & stat.S_IXUSR or word.endswith(SCRIPTS))
+
     def hear(self, line: str) -> None:
         self.step(line.rstrip())
-        self.text = f"{self.text}\n{line.rstrip()}"[-2 * EXCERPT :].lstrip("\n")
         if (answer := parse(line)) is not None:
             self.last = answer
             if isinstance(usage := answer.get("usage"), dict):

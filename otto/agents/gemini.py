@@ -70,7 +70,7 @@ class Gemini(Vendor):
             self.tokens = max(0, total - count(stats, "cached"))
             if event.get("status") != "success":
                 self.error = words(event, "error", "message") or "It gave no reason."
-                self.outage = "API Error" in self.error and is_service_fault(self.error)
+                self.outage = ("API Error" in self.error or not self.worked) and is_service_fault(self.error)
 
     def ended(self, finished: Finished) -> None:
         self._say()

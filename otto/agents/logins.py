@@ -89,6 +89,8 @@ def _renew(old: dict[str, Any], new: Any) -> dict[str, Any]:
         value = new.get(name, was)  # a CLI drops the fields that it does not know
         if isinstance(was, dict):
             value = _renew(was, value)
+        elif was is None:  # or fills in a blank
+            value = None
         elif value != was and not (name in RENEWED and value and type(value) is type(was)):
             raise ValueError(f"{name} differs")
         renewed[name] = value

@@ -34,6 +34,11 @@ PROVIDERS = {
     "github-copilot": Provider("", "https://api.githubcopilot.com"),
 }
 SWITCHED_OFF = ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "PROJECT_CONFIG")
+# Or each fresh home would have it download a kit for plugins.
+NOTHING_TO_INSTALL = {
+    ".config/opencode/node_modules/.keep": "",
+    ".config/opencode/package-lock.json": '{"packages": {"": {"dependencies": {"@opencode-ai/plugin":"*"}}}}',
+}
 
 
 class OpenCode(Vendor):
@@ -70,7 +75,7 @@ class OpenCode(Vendor):
         if self.policy.model:
             config["model"] = f"{name}/{self.policy.model.removeprefix(f'{name}/')}"
         if not self.edits:
-            config["permission"] = {"edit": "deny", "bash": "deny"}
+            config["permission"] = dict.fromkeys(("edit", "bash", "external_directory"), "deny")
         options = {"apiKey": f"{{env:{provider.key}}}"} if key else {}
         if moved:
             options["baseURL"] = moved.removesuffix(provider.version) + provider.version
@@ -79,12 +84,14 @@ class OpenCode(Vendor):
         lend = not key and name in login.read()
         urls = [moved] if moved else [provider.url, *(provider.login_urls if lend else ())]
         argv = [self.program, "run", "--format=json", "--auto", "--pure", "--title=Otto"]
-        files = {".config/opencode/opencode.json": json.dumps(config)}
+        files = {".config/opencode/opencode.json": json.dumps(config), **NOTHING_TO_INSTALL}
         return Launch(argv, [url for url in urls if url], env, files, login if lend else None, name)
 
     def event(self, kind: str, event: dict[str, Any]) -> None:
         part = event.get("part")
-        if kind == "text":
+        if kind == "step_start":
+            self.worked = True
+        elif kind == "text":
             self.text = words(part, "text")
             self.step(self.text)
         elif kind == "tool_use":
@@ -98,5 +105,7 @@ class OpenCode(Vendor):
         elif kind == "error":
             name = words(event, "error", "name")
             self.error = f"{name}: {words(event, 'error', 'data', 'message')}"
+            if name == "UnknownError" and not self.worked:
+                self.error += " Check that `opencode models` lists the model in otto.toml."
             from_service = name in ("APIError", "ProviderAuthError") or not self.worked
             self.outage = from_service and name != "ContextOverflowError" and is_service_fault(self.error)

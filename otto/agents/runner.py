@@ -58,6 +58,7 @@ class Call(ABC):
         self.policy, self.environ = runner.policy, runner.environ
         self.edits = role == "implement"
         self.text = ""  # its closing words
+        self.recent = ""  # its last steps
         self.error = ""  # the fault that it reported
         self.outage = False  # the fault is its service's
         self.tokens = 0
@@ -83,6 +84,7 @@ class Call(ABC):
 
     def step(self, text: str, tool: str = "") -> None:
         if text.strip() or tool:
+            self.recent = (self.recent + f"{tool} {text}".strip() + "\n")[-2 * EXCERPT :]
             self.runner.journal.emit("agent.step", role=self.role, tool=head(tool), text=head(text))
 
     def reply(self, finished: Finished, stdout: str, stderr: str) -> Reply:
@@ -91,9 +93,9 @@ class Call(ABC):
         if self.cost is None and self.tokens:
             usage = Usage(self.tokens, self.tokens * self.policy.usd_per_million / 1e6, estimated=True)
         if not (finished.code or finished.cut or self.error):
-            return Reply(self.answer(), tail(self.text), usage)
+            return Reply(self.answer(), tail(self.text or self.recent.strip()), usage)
         failure = self._failure(finished)
-        parts = (self.text, stderr, self.error)
+        parts = (self.recent, self.error or stderr)
         output = "\n".join(part.strip() for part in parts if part.strip()) or stdout
         if self.outage and finished.refused:
             output += f"\nThe sandbox refused {', '.join(sorted(finished.refused))}: see network.allow."

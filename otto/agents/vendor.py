@@ -75,6 +75,11 @@ class Vendor(Call):
             return f"{cls.name} has no key or login that Otto can use. {cls.remedy}"
         return None
 
+    @property
+    def shell_home(self) -> str:
+        """The author's commands get the caches that `setup` left. A reader's get nothing of the author's."""
+        return str(self.place.home if self.edits else self.home)
+
     def quote(self, prompt: str) -> str:
         return prompt
 
@@ -96,24 +101,20 @@ class Vendor(Call):
                 stack.enter_context(_set_aside(self.place.path / name, job.stdout.parent))
             # With SHLVL unset, a bash whose stdin is a socket reads ~/.bashrc in place of BASH_ENV.
             shell = [f"BASH_ENV={self.home}/shell-env", f"SHELL={shutil.which('bash')}", "SHLVL=1"]
-            packages = [folder for folder in program.parents if folder.name == "node_modules"]
             stdin = PREAMBLE + self.quote(job.stdin)
             self.asked = len(stdin)
             yield replace(
                 job,
                 argv=["env", f"HOME={self.home}", *shell, *launch.argv],
-                place=replace(job.place, reads=(*job.place.reads, packages[-1] if packages else program)),
+                place=replace(job.place, reads=(*job.place.reads, program)),
                 hosts=None if job.hosts is None else job.hosts | {_host(url) for url in launch.urls},
                 env={**job.env, **launch.env},
                 stdin=stdin,
             )
 
     def _shell_env(self) -> str:
-        """What bash reads before each of the agent's commands: no key, and the home that `setup` filled.
-
-        Roles that only read keep the fresh home, where the author cannot have left anything.
-        """
-        home = shlex.quote(str(self.place.home if self.edits else self.home))
+        """What bash reads before each of the agent's commands."""
+        home = shlex.quote(self.shell_home)
         return f"case $- in *c*) unset BASH_ENV {' '.join(self.keys)}; export HOME={home};; esac\n"
 
     def hear(self, line: str) -> None:
@@ -130,11 +131,11 @@ class Vendor(Call):
 
     def ended(self, finished: Finished) -> None:
         super().ended(finished)
-        if self.worked and not self.tokens:  # cut off before it gave its figures
+        if not self.tokens and (self.worked or finished.cut):  # cut off before it gave its figures
             self.tokens = (self.asked + self.heard) // CHARS_PER_TOKEN
         self.cost = self.cost or None  # under a subscription, or for a model it does not know, it says 0
-        # It gave up before the model's first word, so the fault cannot lie in the work.
-        self.outage |= finished.code > 0 and not (self.worked or self.error or finished.cut)
+        if not self.worked and not self.error:  # before the model's first word, no fault lies in the work
+            self.outage |= finished.code > 0 or finished.cut == "stall"
 
 
 def given(environ: Mapping[str, str], *names: str) -> dict[str, str]:

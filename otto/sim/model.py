@@ -182,8 +182,12 @@ def _openai(body: Json, command: str | None, text: str) -> Iterator[Json]:
         "total_tokens": INPUT + CACHED + OUTPUT,
     }
     response = {"id": _id("resp")}
+    item["id"] = _id("item")
     yield {"type": "response.created", "response": response}
-    yield {"type": "response.output_item.done", "item": {"id": _id("item"), **item}}
+    if command is None:
+        yield {"type": "response.output_item.added", "output_index": 0, "item": {**item, "content": []}}
+        yield {"type": "response.output_text.delta", "item_id": item["id"], "delta": text}
+    yield {"type": "response.output_item.done", "output_index": 0, "item": item}
     yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
 
