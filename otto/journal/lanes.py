@@ -66,5 +66,5 @@ def _state(event: Event) -> str | None:
         case "deployment", state:
             return "deployed" if state == "success" else "failed"
         case "approval", state:
-            return {"asked": "waiting", "approved": "approved", "rejected": "rejected"}.get(state)
+            return {"asked": "waiting", "approved": "approved", "rejected": "rejected"}.get(state or "")
     return event.get("outcome")

@@ -60,12 +60,13 @@ def _row(event: Event, run: int) -> list[Any]:
 def _figures(by_day: list[Day]) -> list[tuple[str, str, object, str, str]]:
     """Name, label, exact value, the value as shown, and a remark."""
     names = ("shipped", "merged", "blocked", "proven", "unproven", "retries", "cost_usd")
-    total = Day(by_day[0].day, **{name: sum(getattr(day, name) for day in by_day) for name in names})
+    sums: dict[str, Any] = {name: sum(getattr(day, name) for day in by_day) for name in names}
+    total = Day(by_day[0].day, **sums)
     share = total.share_proven
     return [
         ("shipped", "Shipped", total.shipped, f"{total.shipped:,}", "as draft pull requests"),
         ("merged", "Merged", total.merged, f"{total.merged:,}", "by a person"),
-        ("blocked", "Blocked", total.blocked, f"{total.blocked:,}", "times a person was needed"),
+        ("blocked", "Blocked", total.blocked, f"{total.blocked:,}", "and needed a person"),
         (
             "proven",
             "Proven",

@@ -14,7 +14,7 @@ KNOWN = "a secret from Otto's environment"
 _TOKENS = {
     "a GitHub token": (
         r"ghs_\d{1,20}_eyJ[\w-]{10,}+(?:\.[\w-]++){0,2}",
-        r"gh[pousr]_[A-Za-z0-9]{36,}+",
+        r"gh[pousr]_[A-Za-z0-9]{36,}+(?:[_.][\w-]{16,}+)*+",
         r"github_pat_\w{60,}+",
     ),
     "an Anthropic key": (r"sk-ant-[a-z]{2,8}\d\d-[\w-]{32,}+",),
@@ -39,7 +39,11 @@ _KEY_BODY = re.compile(
 )
 _URL_PASSWORD = re.compile(r"://[^\s/:@]{0,200}+:([^\s/]{1,2000})@")
 _PLACEHOLDER = re.compile(r"(?i)example|placeholder|redacted|your[_-]|(.)\1{7}|abcdefgh|12345678")
-_ORDINARY = re.compile(r"[a-z]{1,15}|[A-Z][a-z]{1,14}|[A-Z]{1,15}|[\d.:]{1,15}|[a-z]+-[a-z]+-\d")
+_ORDINARY = re.compile(
+    r"[a-z]{1,15}|[A-Z][a-z]{1,14}|[A-Z]{1,15}|[\d.:]{1,15}"  # a word, a number, a version
+    r"|[a-z]+-[a-z]+-?\d|(?:/[a-z._-]+)+/?"  # a region, a path
+    r"|(?:\w+://)?(?:localhost|127\.0\.0\.1)(?::\d+)?(?:/\w{0,15})?"  # an address on this machine
+)
 
 
 class Secrets:

@@ -51,7 +51,7 @@ def legible(text: str) -> str:
 def visible(markdown: str) -> str:
     """What GitHub shows of a ticket or comment. Code stays whole."""
     text = markdown.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if any(sign in text for sign in ("<", "]:", "](", "|", "```", "~~~")):
+    if any(sign in text for sign in ("<", "&", "]:", "](", "|", "```", "~~~")):
         from otto.text.hidden import without_hidden
 
         text = without_hidden(text)

@@ -14,7 +14,7 @@ _FAILURE = re.compile(
     r"|^E  |^not ok|[✕✖✗●]"
 )
 _CONTEXT = 3  # lines kept after a failure's
-_LONGEST = 16_384  # characters read of one line
+_LONGEST = 16_384  # characters kept of one line
 _MARK = 32  # room for the mark of one cut
 
 
@@ -41,7 +41,7 @@ def _choose(stream: TextIO, limit: int) -> str:
         if room > 0 and _FAILURE.search(line):
             wanted_until = number + _CONTEXT
         if room > 0 and number <= wanted_until:
-            short = cut(line, limit // 8)
+            short = _ends(line, limit // 8)
             room -= len(short) + 1 + (0 if number - 1 in failures else _MARK)
             if room >= 0:
                 failures[number] = short
@@ -55,7 +55,7 @@ def _with_end(failures: dict[int, str], tail: deque[tuple[int, str]], limit: int
     room = limit - len(_join(failures)) - _MARK - 1
     for number, line in reversed(tail):
         if number not in kept:
-            short = cut(line, limit // 3)
+            short = _ends(line, limit // 3)
             room -= len(short) + 1
             if room < 0:
                 break
@@ -75,7 +75,13 @@ def _join(kept: dict[int, str]) -> str:
 
 def _lines(stream: TextIO) -> Iterator[str]:
     while line := stream.readline(_LONGEST):
-        rest = line
-        while rest and not rest.endswith("\n"):
-            rest = stream.readline(_LONGEST)
-        yield plain(cut(line, _LONGEST - 1) if len(line) == _LONGEST else line).rstrip()
+        while not line.endswith("\n") and (more := stream.readline(_LONGEST)):
+            line = _ends(line + more, _LONGEST)
+        yield plain(line).rstrip()
+
+
+def _ends(line: str, limit: int) -> str:
+    """A long line without its middle."""
+    if len(line) <= limit:
+        return line
+    return cut(line, limit // 2) + cut(line[::-1], limit // 2)[::-1].replace("…", " ", 1)

@@ -234,7 +234,7 @@ function goalCard(goal) {
     return node;
   };
   const ruler = el("div", "span");
-  for (let day = first; day <= last; day += step) ruler.append(on(el("span", "", `Day ${day}`), day));
+  for (let day = first; day + step / 2 <= last + 1; day += step) ruler.append(on(el("span", "", `Day ${day}`), day));
 
   const tasks = goal.tasks.toSorted((a, b) => LANES.indexOf(a.lane) - LANES.indexOf(b.lane) || a.days[0] - b.days[0]);
   const rows = tasks.map((task, index) => {
@@ -242,7 +242,7 @@ function goalCard(goal) {
     const planned = on(el("div", `planned-days ${task.state}`), ...task.days);
     planned.title = `Days ${task.days.join(" to ")}${task.approval ? ", needs approval" : ""}. ${task.rationale ?? ""}`;
     const marks = task.marks.map(({ day, event, tone, text }) => {
-      const button = on(el("button", `mark ${events[event].kind === "merged" ? "merged" : tone}`), day);
+      const button = on(el("button", `mark ${events[event].facts.outcome ?? (events[event].kind === "merged" ? "merged" : tone)}`), day);
       button.title = button.ariaLabel = `Day ${day}: ${text}`;
       button.onclick = () => {
         select(event);
@@ -326,4 +326,4 @@ addEventListener("keydown", onKey);
 new ResizeObserver(drawRows).observe($("list"));
 matchMedia("(prefers-color-scheme: dark)").onchange = () => [overview, timeline].forEach((track) => track.draw());
 narrow();
-go(events.find((event) => event.kind === "ticket.started"));
+go(events.find((event) => event.tone === "bad") ?? events.find((event) => event.kind === "agent.prompt"));
