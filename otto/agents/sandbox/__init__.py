@@ -7,10 +7,12 @@ from pathlib import Path
 
 from otto.agents.sandbox.base import Unconfined
 from otto.agents.sandbox.bubblewrap import Bubblewrap
+from otto.agents.sandbox.srt import Srt
+from otto.agents.sandbox.user import OtherUser
 from otto.model.errors import UsageError
 from otto.ports import Sandbox
 
-KINDS = {kind.name: kind for kind in (Bubblewrap, Unconfined)}
+KINDS = {kind.name: kind for kind in (Bubblewrap, Srt, OtherUser, Unconfined)}
 
 
 def open_sandbox(

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
+from functools import cached_property
 from pathlib import Path
 
 from otto.agents.sandbox import network, runner
 from otto.agents.sandbox.environment import Operator
 from otto.agents.sandbox.proxy import Proxy
+from otto.agents.sandbox.view import View
 from otto.model.errors import UsageError
 from otto.model.jobs import Finished, Job
 
@@ -22,6 +24,10 @@ class Unconfined:
                 raise UsageError(f"OTTO_SERVICES has {service!r}. Write host:port, such as localhost:5432.")
         self.operator, self.hidden, self.services = Operator(environ), hidden, network.parse_all(services)
         self.check()
+
+    @cached_property
+    def view(self) -> View:
+        return View(self.operator, self.hidden)
 
     def check(self) -> None:
         """Raise UsageError if this kind cannot work here."""

@@ -5,7 +5,6 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import cached_property
 from pathlib import Path
 
 from otto.agents.sandbox import proxy
@@ -22,7 +21,7 @@ ISOLATE = [
     *("--unshare-all", "--unshare-user", "--uid", str(UID), "--gid", str(GID), "--cap-drop", "ALL"),
     *("--hostname", "otto", "--die-with-parent", "--as-pid-1"),
 ]
-PRIVATE = ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--symlink", "/tmp", "/var/tmp"]
+PRIVATE = ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"]
 
 
 def can_forward(address: Address) -> bool:
@@ -79,10 +78,6 @@ class Bubblewrap(Unconfined):
                     "Give a host name or a loopback address, and a port from 1024 up."
                 )
 
-    @cached_property
-    def _view(self) -> View:
-        return View(self.operator, self.hidden)
-
     def launch(self, job: Job, stack: ExitStack) -> Launch:
         env = self.operator.prepare(job)
         way_out = self.proxy(job, stack)
@@ -95,7 +90,7 @@ class Bubblewrap(Unconfined):
         env = {name: value for name, value in env.items() if name.lower() != "all_proxy"}
         env |= proxy.variables(PROXY_PORT, ",".join(direct)) | {"USER": "otto", "LOGNAME": "otto"}
 
-        view = self._view.of(job)
+        view = self.view.of(job)
         view.hide(host_sockets())
         files = self.operator.system_settings | {
             Path("/etc/hosts"): "".join(f"{ip} {name}\n" for name, ip in names.items()),

@@ -71,7 +71,7 @@ def mirror_settings(text: str) -> str:
         elif re.fullmatch(r"\s*\[+[^\[\],]+\]+\s*(#.*)?", line):
             keeping = False
             kept.append(line.partition("#")[0])
-        elif not re.match(r"\s+[^\s#;]|\]", line):  # neither a value's next line nor its end
+        elif not re.match(r"\s+[^\s#;]|[\]\"']", line):  # neither a value's next line nor its end
             continue
         elif re.match(r"\s*[\"'][^\"']*[\"']\s*=", line):
             keeping = False

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from otto.model.errors import Outage
+
 MAX_FILE = 64 << 20
 MAX_LINE = 8 << 20
 BLOCK = 1 << 16
@@ -12,16 +14,18 @@ DROPPED = b"[Otto dropped the earlier output.]\n"
 class Output:
     def __init__(self, path: Path, on_line: Callable[[str], None] | None = None) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._file = path.open("w+b")
+        self._file = path.open("wb", buffering=0)
         self._on_line = on_line
         self._line = bytearray()
 
     def write(self, data: bytes) -> None:
         """Take the next block. An empty one is the end, which completes the last line."""
-        self._file.write(data)
-        self._file.flush()
-        if self._file.tell() > MAX_FILE:
-            self._drop_older_half()
+        try:
+            self._file.write(data)
+            if self._file.tell() > MAX_FILE:
+                self._drop_older_half()
+        except OSError as error:
+            raise Outage(f"Otto could not store a job's output in {self._file.name}: {error}") from error
         if self._on_line:
             *whole, rest = (data or b"\n" * bool(self._line)).split(b"\n")
             for piece in whole:

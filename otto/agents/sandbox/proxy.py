@@ -12,6 +12,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from otto.agents.sandbox.network import Address, Rules, authority, is_local, parse
 from otto.agents.sandbox.output import BLOCK
 
+DIRECT = "localhost,127.0.0.1,::1"
 MAX_CONNECTIONS = 256
 MAX_HEADERS = 200
 CONNECT_SECONDS = 30
@@ -22,7 +23,7 @@ class Rejected(Exception):
     """The status and the sentence that the client gets."""
 
 
-def variables(port: int, direct: str = "localhost,127.0.0.1,::1") -> dict[str, str]:
+def variables(port: int, direct: str = DIRECT) -> dict[str, str]:
     """What makes programs use the proxy."""
     url = f"http://127.0.0.1:{port}"
     lower = {"http_proxy": url, "https_proxy": url, "no_proxy": direct}

@@ -17,40 +17,13 @@ from otto.model.jobs import Job
 Access = Literal["hide", "read", "write"]
 
 ESSENTIAL = ["/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/usr/bin", "/usr/sbin", "/usr/lib"]
-OPTIONAL = [
-    "/opt",
-    "/nix/store",
-    "/gnu/store",
-    "/var/lib/ca-certificates",
-    "/sys/devices/system/cpu",
-    "/sys/fs/cgroup",
-]
+OPTIONAL = ["/opt", "/nix/store", "/var/lib/ca-certificates", "/sys/devices/system/cpu", "/sys/fs/cgroup"]
 # Folders that many programs share. None is ever one toolchain, whatever points at it.
 SHARED = ["/", "/tmp", "/var", "/var/tmp", "/run", "/home", "/Users", "/proc", "/dev"]
 SHARED_AT_HOME = [".", ".local", ".local/share", ".config", ".cache", ".cargo", ".claude", ".codex", ".ssh"]
 # One of these marks a folder that holds a toolchain and nothing of the operator's own.
-MARKS = (
-    "pyvenv.cfg",
-    "conda-meta",
-    "shims",
-    "Cellar",
-    "pkg/tool",
-    "lib/rustlib",
-    "lib/modules",
-    "include/node",
-    "lib/pkgconfig",
-)
-LOGINS = (
-    ".env",
-    ".npmrc",
-    ".netrc",
-    ".condarc",
-    "pip.conf",
-    "etc/npmrc",
-    "credentials",
-    "credentials.toml",
-    "var",
-)
+MARKS = ("pyvenv.cfg", "conda-meta", "shims", "Cellar", "pkg/tool", "lib/modules", "include/node")
+LOGINS = (".env", ".npmrc", ".netrc", ".condarc", "pip.conf", "etc/npmrc", "credentials.toml", "var")
 MAX_LINKS = 40
 
 
@@ -165,6 +138,7 @@ class View:
             if folder.name == "bin" and folder.parent not in self._shared:
                 for beside in ("lib", "lib64", "libexec", "include", "share"):
                     self._show(folder.parent / beside)
+                self.hide(folder.parent / name for name in LOGINS)
 
     def _show_path_entry(self, folder: Path) -> None:
         target = real(folder)

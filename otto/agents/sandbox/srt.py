@@ -1,0 +1,101 @@
+"""macOS: the job runs under `srt`, Anthropic's sandbox runtime, with Otto's proxy as its way out."""
+
+import json
+import shutil
+import signal
+import sys
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from otto.agents.sandbox import proxy, runner
+from otto.agents.sandbox.base import WAY_OUT, Unconfined
+from otto.agents.sandbox.view import View, exists, real
+from otto.model.errors import UsageError
+from otto.model.jobs import Finished, Job
+
+# srt shows whatever it is not told to hide.
+PEOPLES = ("/Users", "/Volumes", "/home", "/root", "/mnt", "/media", "/tmp", "/var/tmp")
+# srt itself runs outside the sandbox. So it gets a home, a directory and a PATH that no job could write, and
+# this script puts the job's own in place. That also keeps srt's placeholder files out of the working copy.
+# The exit code goes through a file, since srt reports a death by SIGTERM as success.
+SCRIPT = r"""
+status=$1; shift; echo started >>"$status"
+(
+  for name in $OTTO_NAMES; do eval "export $name=\"\$OTTO_SET_$name\"; unset OTTO_SET_$name"; done
+  unset OTTO_NAMES ALL_PROXY all_proxy
+  cd "$OTTO_COPY" && exec "$@"
+)
+echo $? >>"$status"
+"""
+
+
+def literally(paths: Iterable[Path]) -> list[dict[str, object]]:
+    return [{"path": str(path), "literal": True} for path in sorted(set(paths))]
+
+
+def filesystem(view: View, scratch: Path) -> dict[str, object]:
+    writable = [scratch / "tmp", scratch / "status"]
+    denied = {path for path, access in view.rules.items() if access == "hide" and exists(path)}
+    denied |= {real(path) for path in map(Path, PEOPLES) if exists(path)}
+    shown = [scratch / "sockets", *(path for path, access in view.rules.items() if access != "hide")]
+    shown += [
+        link for link in view.links if view.access(link) == "hide" and view.access(real(link)) != "hide"
+    ]
+    return {
+        "denyRead": literally(denied),
+        "allowRead": literally(path for path in (*shown, *writable) if not denied.isdisjoint(path.parents)),
+        "allowWrite": literally([*writable, *(path for path in shown if view.rules.get(path) == "write")]),
+        "denyWrite": [],
+    }
+
+
+class Srt(Unconfined):
+    name = "srt"
+
+    def check(self) -> None:
+        needed = ["srt", "node", *(["bwrap", "socat", "rg"] if sys.platform == "linux" else [])]
+        found = {name: shutil.which(name, path=self.operator.variables["PATH"]) for name in needed}
+        if missing := [name for name in needed if not found[name]]:
+            raise UsageError(
+                f"Otto's sandbox needs {' and '.join(missing)} on PATH. With Node 22.12 or later, "
+                f"`npm install -g @anthropic-ai/sandbox-runtime` installs srt. {WAY_OUT}"
+            )
+        self._program = str(found["srt"])
+
+    def run(self, job: Job, on_line: runner.OnLine = None) -> Finished:
+        with ExitStack() as stack:
+            scratch = real(Path(stack.enter_context(TemporaryDirectory(prefix="otto-", dir="/tmp"))))
+            status = stack.enter_context((scratch / "status").open("w+", errors="replace"))
+            finished = runner.run(job, self._launch(job, stack, scratch), on_line)
+            words = status.read(64).split()
+        if finished.cut:
+            return finished
+        if not words:
+            raise runner.failed_to_start(job)
+        code = int(words[-1]) if words[-1].isdecimal() else 128 + signal.SIGKILL
+        return replace(finished, code=128 - code if code - 128 in signal.valid_signals() else code)
+
+    def _launch(self, job: Job, stack: ExitStack, scratch: Path) -> runner.Launch:
+        (temporary := scratch / "tmp").mkdir()
+        (sockets := scratch / "sockets").mkdir()
+        way_out = self.proxy(job, stack)
+        port = way_out.listen()
+        env = {name: value for name, value in self.operator.prepare(job).items() if name.isidentifier()}
+        env = {name: value for name, value in env.items() if not name.lower().endswith("_proxy")}
+        # On Linux the job has a loopback of its own, and only the proxy leads to the machine's.
+        direct = "" if sys.platform == "linux" and way_out.rules.forwarded else proxy.DIRECT
+        env |= {"TMPDIR": str(temporary), "NO_PROXY": direct, "no_proxy": direct, "NODE_USE_ENV_PROXY": "1"}
+        network = {"httpProxyPort": port, "socksProxyPort": port, "allowLocalBinding": True}
+        settings = {
+            "network": network | {"allowedDomains": [], "deniedDomains": []},
+            "filesystem": filesystem(self.view.of(job), scratch),
+        }
+        (scratch / "srt.json").write_text(json.dumps(settings))
+        outer = {f"OTTO_SET_{name}": value for name, value in env.items()}
+        outer |= {"OTTO_NAMES": " ".join(env), "OTTO_COPY": str(job.place.path)}
+        outer |= {"PATH": self.operator.variables["PATH"], "HOME": str(scratch), "TMPDIR": str(sockets)}
+        argv = [self._program, "-s", "srt.json", "--", "/bin/sh", "-c", SCRIPT, "sh", str(scratch / "status")]
+        return runner.Launch([*argv, *job.argv], outer, scratch, proxy=way_out)

@@ -1,0 +1,127 @@
+"""For containers that forbid namespaces: Otto is root, and the job is the user `nobody`.
+
+Only file permissions hold it in. Inside Otto's directory, the job's group marks what is open on purpose.
+"""
+
+import os
+import pwd
+import stat
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from otto.agents.sandbox import proxy
+from otto.agents.sandbox.base import WAY_OUT, Unconfined
+from otto.agents.sandbox.environment import plant
+from otto.agents.sandbox.output import Output
+from otto.agents.sandbox.runner import Launch
+from otto.agents.sandbox.view import ESSENTIAL, SHARED, entries, exists, real
+from otto.model.errors import UsageError
+from otto.model.jobs import Job, Place
+
+USER = "nobody"
+PASSAGE = 0o710  # the job may pass through this folder, and not list it
+
+
+def tree(root: Path) -> Iterator[tuple[int, str, os.stat_result]]:
+    """Everything under a folder, as its parent's descriptor, its name and its status. Follows no link."""
+    for _, folders, files, at in os.fwalk(root):
+        for name in (".", *folders, *files):
+            with suppress(FileNotFoundError):
+                status = os.stat(name, dir_fd=at, follow_symlinks=False)
+                if name == "." or not stat.S_ISDIR(status.st_mode):
+                    yield at, name, status
+
+
+class OtherUser(Unconfined):
+    name = "user"
+    _lock = threading.Lock()
+
+    def check(self) -> None:
+        if sys.platform != "linux" or os.getuid():
+            raise UsageError(f"OTTO_SANDBOX=user needs Otto to run as root, on Linux. {WAY_OUT}")
+        try:
+            account = pwd.getpwnam(USER)
+        except KeyError:
+            raise UsageError(f"OTTO_SANDBOX=user needs an account called {USER}. Add one.") from None
+        self._uid, self._gid = account.pw_uid, account.pw_gid
+
+    def launch(self, job: Job, stack: ExitStack) -> Launch:
+        place = job.place
+        env = self.operator.prepare(job) | {"USER": USER, "LOGNAME": USER}
+        plant(place.home, ".gitconfig", "[safe]\ndirectory = *\n")  # a read-only copy is root's
+        way_out = self.proxy(job, stack)
+        env |= proxy.variables(way_out.listen())
+        for log in filter(None, (job.stdout, job.stderr)):
+            Output(log).close()  # made now, so that it is closed to the job with the rest
+        with self._lock:
+            for folder in place.reads:
+                self._share(real(folder))
+            for folder in (place.path, place.home):
+                stack.callback(self._take_back, real(folder))
+            self._hand_over(real(place.home))
+            (self._share if job.read_only else self._hand_over)(real(place.path))
+            self._hide(place)
+        return Launch(job.argv, env, place.path, user=(self._uid, self._gid), proxy=way_out)
+
+    def _hand_over(self, root: Path) -> None:
+        for at, name, status in tree(root):
+            # A file with several names may have one outside, unless an earlier job made it.
+            if name == "." or status.st_nlink == 1 or status.st_gid == self._gid:
+                os.chown(name, self._uid, self._gid, dir_fd=at, follow_symlinks=False)
+
+    def _take_back(self, root: Path) -> None:
+        with suppress(FileNotFoundError):
+            os.chown(root, 0, 0)
+            root.chmod(0o700)
+            for at, name, status in tree(root):
+                if status.st_uid == self._uid:
+                    os.chown(name, 0, -1, dir_fd=at, follow_symlinks=False)
+
+    def _share(self, root: Path) -> None:
+        for at, name, status in tree(root) if root.is_dir() else ():
+            if not stat.S_ISLNK(status.st_mode):
+                os.chown(name, 0, self._gid, dir_fd=at, follow_symlinks=False)
+                os.chmod(name, status.st_mode & 0o755 | (status.st_mode & 0o500) >> 3, dir_fd=at)
+
+    def _hide(self, place: Place) -> None:
+        """Close Otto's own directory around the place. The operator's files are checked, and not changed."""
+        hidden = {real(path) for path in self.hidden} - {real(Path(path)) for path in SHARED + ESSENTIAL}
+        home = real(self.operator.home)
+        needed = [real(path) for path in (place.path, place.home, *place.reads) if exists(path)]
+        above = real(place.path).parents
+        if own := next((folder for folder in above if folder in hidden - {home}), None):
+            for folder in {at for path in needed for at in path.parents if at.is_relative_to(own)}:
+                os.chown(folder, 0, self._gid)
+                folder.chmod(PASSAGE)
+            self._seal(own)
+        for path in needed:
+            if not self._may_reach(path):
+                raise UsageError(
+                    f"{USER} cannot reach {path}. Set OTTO_HOME to a folder such as /var/lib/otto."
+                )
+        for path in (hidden | {home}).difference(above):
+            if exists(path) and self._may_reach(path) and self._may(path, 0o5):
+                raise UsageError(
+                    f"With OTTO_SANDBOX=user, the agent could read {path}. Close it with `chmod go= {path}`, "
+                    "or start Otto elsewhere if that is the current directory."
+                )
+
+    def _seal(self, folder: Path) -> None:
+        for entry in entries(folder):
+            with suppress(FileNotFoundError):
+                status = entry.stat(follow_symlinks=False)
+                if status.st_gid != self._gid and not entry.is_symlink():
+                    Path(entry).chmod(status.st_mode & 0o700)
+                elif status.st_uid == 0 and status.st_mode == stat.S_IFDIR | PASSAGE:
+                    self._seal(Path(entry))
+
+    def _may_reach(self, path: Path) -> bool:
+        return all(self._may(folder, 0o1) for folder in path.parents)
+
+    def _may(self, path: Path, bits: int) -> bool:
+        status = path.stat()
+        shift = 6 if status.st_uid == self._uid else 3 if status.st_gid == self._gid else 0
+        return bool(status.st_mode >> shift & bits)
