@@ -129,6 +129,21 @@ def test_what_is_hidden_stays_hidden_inside_a_folder_on_path(rig):
     assert rig.says(f"hello; checker; {cat(*secrets)}") == "hello\nchecker\n"
 
 
+def test_certificates_and_a_mirror_on_disk_are_in_sight(rig):
+    authority, index = write(rig.home / "ca.pem", "authority\n"), write(rig.home / "simple/index", "index\n")
+    rig.environ |= {"SSL_CERT_FILE": str(authority), "PIP_INDEX_URL": index.parent.as_uri()}
+
+    assert rig.says(cat(authority, index, write(rig.home / "key.pem", "secret"))) == "authority\nindex\n"
+
+
+def test_a_path_may_lead_up_through_a_folder_that_is_out_of_sight(rig):
+    script(rig.root / "tools/hello", "echo hello")
+    script(rig.root / "agent", "hello")
+    rig.on_path(rig.home / "../tools")
+
+    assert rig.says([f"{rig.home}/../agent"]) == "hello\n"
+
+
 def test_a_link_that_a_job_left_shows_the_next_job_nothing(rig):
     private = script(rig.home / "project/bin/private", "echo secret")
     program = link(rig.place.path / "run", private)

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from otto.agents.sandbox import network, runner
-from otto.agents.sandbox.environment import Operator
+from otto.agents.sandbox.environment import Operator, straight
 from otto.agents.sandbox.proxy import Proxy
 from otto.agents.sandbox.view import View
 from otto.model.errors import UsageError
@@ -34,7 +35,10 @@ class Unconfined:
 
     def run(self, job: Job, on_line: runner.OnLine = None) -> Finished:
         with ExitStack() as stack:
-            return runner.run(job, self.launch(job, stack), on_line)
+            return self._run(replace(job, argv=[*map(straight, job.argv[:1]), *job.argv[1:]]), on_line, stack)
+
+    def _run(self, job: Job, on_line: runner.OnLine, stack: ExitStack) -> Finished:
+        return runner.run(job, self.launch(job, stack), on_line)
 
     def launch(self, job: Job, stack: ExitStack) -> runner.Launch:
         """Prepare for a job. The stack is closed when its last process has ended."""

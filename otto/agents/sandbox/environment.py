@@ -58,6 +58,12 @@ def matches(pattern: str, name: str) -> bool:
     return bool(re.fullmatch(pattern, name, re.VERBOSE | re.IGNORECASE))
 
 
+def straight(path: str) -> str:
+    """Take `..` out of an absolute path, since the folder before it may be out of sight."""
+    before, up, after = path.rpartition("/../")
+    return f"{os.path.realpath(before + up)}/{after}" if up and path.startswith("/") else path
+
+
 def without_logins(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s]*@|^[^/\s]*:[^/\s]*@", "", text)
 
@@ -119,7 +125,9 @@ class Operator:
         path = [entry for entry in self.environ.get("PATH", os.defpath).split(":") if entry.startswith("/")]
         # uv looks for its Pythons under the home, which is now another, and then on PATH.
         pythons = Path(self.environ.get("UV_PYTHON_INSTALL_DIR") or self.home / ".local/share/uv/python")
-        return found | {"PATH": ":".join([*path, *map(str, sorted(pythons.glob("*/bin"), reverse=True))])}
+        return found | {
+            "PATH": ":".join([*map(straight, path), *map(str, sorted(pythons.glob("*/bin"), reverse=True))])
+        }
 
     @cached_property
     def settings(self) -> dict[str, str]:
@@ -156,6 +164,7 @@ class Operator:
         named = [part for value in named for part in (value, *re.split(r"[:\s,]", value))]
         texts = "".join([*self.settings.values(), *self.system_settings.values()])
         named += re.findall(r"(?:cert|cafile|cainfo|links)\s*=[\s\[\"']*(/[^\"'\n]+)", texts)
+        named += re.findall(r"file://(/[^\s\"',]+)", " ".join([texts, *self.variables.values()]))
         return [*self.user_packages, *(Path(name) for name in named if name.startswith("/"))]
 
     def prepare(self, job: Job) -> dict[str, str]:

@@ -65,12 +65,11 @@ class Srt(Unconfined):
             )
         self._program = str(found["srt"])
 
-    def run(self, job: Job, on_line: runner.OnLine = None) -> Finished:
-        with ExitStack() as stack:
-            scratch = real(Path(stack.enter_context(TemporaryDirectory(prefix="otto-", dir="/tmp"))))
-            status = stack.enter_context((scratch / "status").open("w+", errors="replace"))
-            finished = runner.run(job, self._launch(job, stack, scratch), on_line)
-            words = status.read(64).split()
+    def _run(self, job: Job, on_line: runner.OnLine, stack: ExitStack) -> Finished:
+        scratch = real(Path(stack.enter_context(TemporaryDirectory(prefix="otto-", dir="/tmp"))))
+        status = stack.enter_context((scratch / "status").open("w+", errors="replace"))
+        finished = runner.run(job, self._launch(job, stack, scratch), on_line)
+        words = status.read(64).split()
         if finished.cut:
             return finished
         if not words:

@@ -10,7 +10,7 @@ from copy import copy
 from pathlib import Path
 from typing import Literal
 
-from otto.agents.sandbox.environment import Operator
+from otto.agents.sandbox.environment import Operator, straight
 from otto.agents.sandbox.runner import KEEPER, PYTHON
 from otto.model.jobs import Job
 
@@ -96,7 +96,7 @@ class View:
         view._own = [real(place.path), real(place.home)]
         if job.argv and (program := shutil.which(job.argv[0], path=self._path)) and program.startswith("/"):
             view._show_program(Path(program))
-            if program == sys.executable:  # an editable install keeps Otto outside its virtualenv
+            if program == straight(sys.executable):  # an editable install keeps Otto outside its virtualenv
                 view._show(KEEPER.parents[2])
         view.hide(
             private_files(Path("/etc")), private_files(Path("/usr/local/etc")), [Path("/etc/environment")]
