@@ -31,6 +31,9 @@ def replay(home: Path, run: str | None, html: Path | None) -> int:
             _step_through(list(_steps(events)))
         else:
             sys.stdout.writelines(_steps(events))
+            sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise UsageError(f"The log holds an event that Otto cannot have written ({error!r}).") from error
     return 0

@@ -42,8 +42,9 @@ def days(events: Iterable[Event]) -> list[Day]:
         elif event["kind"] == "merged" and (pull := (event.get("repo"), event.get("pull"))) not in merged:
             merged.add(pull)  # a run that was killed may have noted it already
             day.merged += 1
+        elif event["kind"] == "attempt":  # ticket.done would repeat the retries of earlier runs
+            day.retries += event["number"] > 1
         elif event["kind"] == "ticket.done":
-            day.retries += event.get("retries") or 0
             day.blocked += event["outcome"] == "blocked"
             if event["outcome"] == "shipped":
                 day.shipped += 1

@@ -72,7 +72,7 @@ def _figures(by_day: list[Day]) -> list[tuple[str, str, object, str, str]]:
             "Proven",
             "" if share is None else round(share, 4),
             "–" if share is None else f"{share:.0%}",
-            f"{total.proven:,} of {total.proven + total.unproven:,} where proof applies",
+            f"{total.proven:,} of {total.proven + total.unproven:,} provable",
         ),
         ("retries", "Retries", total.retries, f"{total.retries:,}", "after a first attempt"),
         (

@@ -23,7 +23,7 @@ _TOKENS = {
     "a Google key": (r"AIza[\w-]{35}(?![\w-])",),
     "an AWS key": (r"A[KS]IA[A-Z0-9]{16}(?!\w)",),
     "a Slack token": (
-        r"xox[abeprs]-\d{1,15}-[A-Za-z0-9-]{20,}+",
+        r"xox[abeprs]-(?:\d-)?\d{8,15}-[A-Za-z0-9-]{20,}+",
         r"hooks\.slack\.com/services/T\w{6,14}/B\w{6,14}/\w{20,}+",
     ),
     "an npm token": (r"npm_[A-Za-z0-9]{36}(?!\w)",),

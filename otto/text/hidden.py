@@ -19,12 +19,11 @@ from otto.text.clean import code_spans, legible
 _ATTRIBUTE = r"""\s++[\w:.-]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'=<>`]++))?"""
 _ENTITY = r"(?P<entity>&\#?\w{1,32};)"
 _IN_TEXT = re.compile(
-    rf"""\\[^\w\s]|(?P<ticks>`+)|{_ENTITY}
+    rf"""(?P<escape>\\[^\w\s])|(?P<ticks>`+)|{_ENTITY}
     |(?P<comment><!--(?:-?>|.*?(?:-->|\Z)))|(?P<opener><\?|<!\[CDATA\[|<![A-Za-z])
     |(?P<tag><[A-Za-z][A-Za-z0-9-]*+)(?:{_ATTRIBUTE})++\s*+/?>
     |(?P<alt>!\[[^\[\]`<]*+\](?=\())(?=\([^\s()]*+[\s)])
-    |(?P<target>(?<=\])\([^\s()<]*+)\s++(?:"[^"]*+"|'[^']*+'|\([^()]*+\))\s*+\)
-    |(?P<doubt>(?:(?<=\])[(\[]|://|www\.|<)(?=[^\s<>()\[\]]{{0,500}}?`))""",
+    |(?P<target>(?<=\])\([^\s()<]*+)\s++(?:"[^"]*+"|'[^']*+'|\([^()]*+\))\s*+\)""",
     re.DOTALL | re.VERBOSE,
 )
 # A browser is more lenient than Markdown, and what is left open here swallows the rest of the page.
@@ -35,6 +34,7 @@ _IN_HTML = re.compile(
 )
 _CLOSERS = {"<?": "?>", "<![CDATA[": "]]>"}
 _ADDRESS = re.compile(r"""\s(?:href|src)=(?:"[^"\s]*+"|'[^'\s]*+')""")
+_LINK = re.compile(r"(?i)://|www\.|\][(\[]|<[^<>]*+$")
 _LABEL = re.compile(r"\[([^\[\]]++)\](?!:)")
 _FOOTNOTE = re.compile(r"(?m)^[ >]*+\[(\^[^\[\]\s]++)\]:")
 _LEAVES = {"fence", "code_block", "html_block", "definition", "paragraph_open", "heading_open", "tr_open"}
@@ -116,15 +116,18 @@ def _shown(token: Token, source: str) -> str:
 def _strip(text: str, syntax: re.Pattern[str] = _IN_TEXT) -> str:
     if not syntax.search(text):
         return text
-    end_of, parts, done, position, spans_are_sure = code_spans(text), [], 0, 0, True
+    end_of, parts = code_spans(text), []
+    done = position = word = 0
     last = cache(text.rfind)  # so that many openers with no closer cost one search
     while match := syntax.search(text, position):
         position = match.end()
-        if match.lastgroup == "doubt":
-            # A link may swallow this backtick, and then a comment could pass for code.
-            spans_are_sure = False
-        elif match.lastgroup == "ticks":
-            position = (spans_are_sure and end_of(*match.span())) or position
+        if match.lastgroup in ("ticks", "escape"):
+            # A link swallows these signs, after which a comment could pass for code or for escaped text.
+            if not _LINK.search(re.split(r"[ \t\n]", text[word : match.start()])[-1]):
+                word = position = (match["ticks"] and end_of(*match.span())) or position
+            else:
+                end_of = code_spans("")
+                word, position = match.start(), match.start() + 1
         elif match.lastgroup == "opener":
             if last(closer := _CLOSERS.get(match[0], ">")) >= position:
                 parts.append(text[done : match.start()])

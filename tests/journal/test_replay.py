@@ -62,6 +62,14 @@ def test_the_page_never_replaces_a_log_or_a_folder(tmp_path, three):
     assert three[1].path.read_bytes() == before
 
 
+def test_a_reader_that_leaves_early_is_no_error(tmp_path, three, monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as stdout:
+        monkeypatch.setattr(sys, "stdout", stdout)
+        assert replay(tmp_path, "all", None) == 0
+
+
 def test_in_a_terminal_keys_step_through_the_phases(tmp_path, three, capsys, monkeypatch):
     keyboard, terminal = pty.openpty()
     tty.setcbreak(terminal)

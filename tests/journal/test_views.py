@@ -118,6 +118,14 @@ def test_figures_are_counted_on_their_day_and_a_merge_once(tmp_path):
     ]
 
 
+def test_a_ticket_that_ends_twice_has_each_retry_counted_once(tmp_path):
+    Run(tmp_path, 1).ticket(5, outcome="returned", retries=1).end()
+    resumed = Run(tmp_path, 2)
+    resumed.emit("attempt", ticket=5, number=3, task="")
+    resumed.emit("ticket.done", ticket=5, outcome="shipped", retries=2)
+    assert [day.retries for day in days(everything(tmp_path))] == [1, 1]
+
+
 def test_a_revised_plan_keeps_begun_tasks_and_ignores_other_repositories(tmp_path):
     Run(tmp_path).plan().ticket(4, outcome="blocked").end()
     Run(tmp_path, 2, repo="acme/other").ticket(2).end()

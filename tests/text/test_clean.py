@@ -107,6 +107,8 @@ def test_a_slug_is_a_safe_name_in_any_script(text):
         "```py UNSEEN\nx\n```",
         "| a |\n|---|\n| b | UNSEEN |",
         "| a | b |\n|---|---|\n| ` | <!-- UNSEEN --> ` |",
+        "http://x.test/)`<!-- UNSEEN -->`",
+        "http://x.test/\\<!-- UNSEEN -->",
         "[a](`) <!-- UNSEEN --> `",
         "\\`<!-- UNSEEN -->`",
         "- " * 60 + "<!-- UNSEEN -->",
