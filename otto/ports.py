@@ -1,11 +1,12 @@
 """What the loop needs from the outside world. Adapters implement these, and the commands wire them."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from otto.model.events import Kind
 from otto.model.evidence import Change
 from otto.model.jobs import Finished, Hosts, Job, Place, Reply, Role
+from otto.model.tickets import Deployment, Pull, Repository, Ticket
 
 
 class Clock(Protocol):
@@ -106,3 +107,64 @@ class Lease(Protocol):
         """
 
     def release(self) -> None: ...
+
+
+class GitHub(Protocol):
+    """One repository. There is no way here to merge, approve or mark ready (promise 1).
+
+    A write that gets an unclear answer is not sent again until a look shows that it did nothing.
+    """
+
+    def now(self) -> float: ...
+
+    def bound(self, *, deadline: float | None = None, fence: Callable[[], None] | None = None) -> None:
+        """Wait out rate limits only until `deadline`, and call `fence` before each write."""
+
+    def backlog(self, files: Sequence[str]) -> tuple[Repository, list[Ticket]]:
+        """Open issues with any of Otto's labels, and recently closed ones that still have a state."""
+
+    def tickets(self, numbers: Iterable[int]) -> dict[int, Ticket]:
+        """As they are now, which a list may not be. Deleted ones are left out."""
+
+    def still_open(self, numbers: Iterable[int]) -> set[int]: ...
+
+    def pulls(self, branches: Iterable[str]) -> dict[str, Pull]: ...
+
+    def recent_issues(self) -> list[Ticket]:
+        """The newest ones, with only their text and author."""
+
+    def is_writer(self, login: str) -> bool: ...
+
+    def red_checks(self, commit: str, *, logs: bool) -> dict[str, str]: ...
+
+    def create_labels(self, names: Iterable[str]) -> None: ...
+
+    def add_labels(self, number: int, labels: Sequence[str]) -> None: ...
+
+    def remove_label(self, number: int, label: str) -> None: ...
+
+    def comment(self, number: int, body: str, *, thread: int | None = None) -> int: ...
+
+    def edit_comment(self, id: int, body: str) -> None: ...
+
+    def file_issue(self, title: str, body: str, labels: Sequence[str] = ()) -> int: ...
+
+    def link(self, parent: int, child: Ticket, *, after: Ticket | None) -> None: ...
+
+    def close(self, number: int, *, completed: bool) -> None: ...
+
+    def open_draft(self, branch: str, base: str, title: str, body: str) -> int: ...
+
+    def edit_pull(self, number: int, body: str) -> None: ...
+
+    def request_review(self, number: int, login: str) -> None: ...
+
+    def deployments(self, environment: str) -> list[Deployment]:
+        """Newest first."""
+
+    def deployment_states(self, id: int) -> list[str]:
+        """Oldest first."""
+
+    def create_deployment(self, environment: str, commit: str, key: str) -> int: ...
+
+    def mark_deployment(self, id: int, state: str, description: str) -> None: ...

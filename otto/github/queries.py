@@ -16,8 +16,8 @@ fragment ticket on Issue {
   timelineItems(last: 100, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, REOPENED_EVENT]) {
     nodes {
       __typename
-      ... on LabeledEvent { createdAt actor { ...who } label { name } }
-      ... on UnlabeledEvent { createdAt actor { ...who } label { name } }
+      ... on LabeledEvent { id createdAt actor { ...who } label { name } }
+      ... on UnlabeledEvent { id createdAt actor { ...who } label { name } }
       ... on RenamedTitleEvent { createdAt actor { ...who } }
       ... on ReopenedEvent { createdAt actor { ...who } }
     }
@@ -95,7 +95,9 @@ def states(numbers: Iterable[int]) -> str:
 def pulls(count: int) -> str:
     """The pull requests from the branches $b0, $b1, ..., in any state."""
     variables = "".join(f", $b{n}: String!" for n in range(count))
-    fields = (f"b{n}: pullRequests(headRefName: $b{n}, last: 5) {{ nodes {{ ...pull }} }}" for n in range(count))
+    fields = (
+        f"b{n}: pullRequests(headRefName: $b{n}, last: 5) {{ nodes {{ ...pull }} }}" for n in range(count)
+    )
     return _query(variables, " ".join(fields), COMMENT + _PULL)
 
 

@@ -1,0 +1,5 @@
+import sys
+
+from otto.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,78 @@
+"""`otto`: one bounded run for each repository."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+
+from otto.cli.settings import Settings, load
+from otto.cli.wiring import Connection
+from otto.journal.log import EventLog, Listener
+from otto.journal.panel import progress
+from otto.journal.report import Report
+from otto.loop import machine
+from otto.loop.course import run_its_course
+from otto.loop.run import Run
+from otto.model.errors import UsageError
+from otto.model.events import Stopped
+from otto.model.options import Options
+from otto.ports import Clock
+
+Work = Callable[[Run], Stopped]
+
+
+def options_from(arguments: Namespace, settings: Settings) -> Options:
+    limits = {
+        name: value
+        for name in ("tickets", "open_prs", "hours", "tokens")
+        if (value := getattr(arguments, name))
+    }
+    return Options(
+        ticket=arguments.ticket,
+        dry_run=arguments.dry_run,
+        mode=arguments.mode,
+        max_cost=arguments.max_cost,
+        confidence=arguments.confidence,
+        deploy=settings.otto_deploy,
+        deploy_env=settings.passed(settings.otto_deploy_env),
+        limits=limits,
+    )
+
+
+def run_once(
+    settings: Settings, repo: str, options: Options, clock: Clock, show: Listener, work: Work = machine.work
+) -> Report:
+    with Connection(settings, repo, clock) as connection:
+        log = EventLog(
+            settings.otto_home, repo, clock=clock, redact=connection.secrets.redact, listeners=[show]
+        )
+        connection.callback(log.close)
+        log.emit(
+            "run.started",
+            repo=repo,
+            mode=options.mode,
+            sandbox=settings.otto_sandbox,
+            dry_run=options.dry_run,
+        )
+        run_its_course(log, lambda: connection.preflight(log, options), work)
+    return log.report()
+
+
+def main(arguments: Namespace, clock: Clock, work: Work = machine.work) -> int:
+    settings = load(arguments.env_file)
+    repos, options, code = settings.repositories(arguments.repo), options_from(arguments, settings), 0
+    for repo in repos:
+        try:
+            with progress(sys.stderr, live=sys.stderr.isatty()) as show:
+                report = run_once(settings, repo, options, clock, show, work)
+        except UsageError as error:
+            if len(repos) == 1:
+                raise
+            print(f"otto: {repo}: {error}", file=sys.stderr)  # one repository does not hold up the rest
+            code = 2
+            continue
+        print(json.dumps(report.json()) if arguments.json else report.text(), flush=True)
+        code = max(code, bool(report.error))
+        if report.stopped == "interrupted":
+            break
+    return int(code)

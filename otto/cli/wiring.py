@@ -1,0 +1,170 @@
+"""Where the adapters meet the loop."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from otto.agents import choose
+from otto.cli.settings import Settings
+from otto.gates.gates import Gates
+from otto.github.api import Api
+from otto.github.client import Client
+from otto.github.login import AppLogin, Login
+from otto.loop.preflight import preflight
+from otto.loop.run import Run
+from otto.model.jobs import Hosts, Place, Reply, Role
+from otto.model.options import Options
+from otto.model.policy import Policy
+from otto.model.tickets import Repository
+from otto.ports import Agent, Clock, Journal, Sandbox
+from otto.rules import markers
+from otto.rules.policy import reviewer
+from otto.rules.secrets import Secrets
+
+if TYPE_CHECKING:
+    from otto.workspace.lease import GitLease
+    from otto.workspace.mirror import Mirror
+
+
+class Connection(ExitStack):
+    """One repository, reached with the operator's credentials. On exit, the working files go."""
+
+    def __init__(self, settings: Settings, repo: str, clock: Clock) -> None:
+        super().__init__()
+        self.settings, self.clock = settings, clock
+        passed = settings.passed(
+            (*settings.otto_agent_env, *settings.otto_gate_env, *settings.otto_deploy_env)
+        )
+        own = (settings.github_token, settings.gh_token, settings.otto_notify_url)
+        self.secrets = Secrets([*own, *passed.values(), *choose.secrets(os.environ)])
+        if key := settings.app_key():
+            login: Login = AppLogin(
+                settings.otto_app_id, key, settings.github_api_url, repo, clock, self.secrets.add
+            )
+        else:
+            login = Login(settings.token())
+            self.secrets.add(login.token)
+        self.github = Api(Client(settings.github_api_url, repo, login, clock, self.secrets.redact))
+
+    def preflight(self, journal: Journal, options: Options) -> Run:
+        def outfit(repository: Repository, policy: Policy) -> Toolbox:
+            self.toolbox = Toolbox(self, repository, policy, journal)
+            return self.toolbox
+
+        return preflight(self.github, journal, self.clock, self.secrets, options, outfit)
+
+
+class Watched:
+    """An agent's CLI may renew its login during a call. The new tokens are secrets too."""
+
+    def __init__(self, agent: Agent, secrets: Secrets) -> None:
+        self.name, self._agent, self._secrets = agent.name, agent, secrets
+
+    def ask(self, role: Role, prompt: str, place: Place, hosts: Hosts) -> Reply:
+        try:
+            return self._agent.ask(role, prompt, place, hosts)
+        finally:
+            for value in choose.secrets(os.environ):
+                self._secrets.add(value)
+
+
+@dataclass
+class Toolbox:
+    """The loop's Tools. Each imports its own libraries, so that a dry run loads none of them."""
+
+    connection: Connection
+    repository: Repository
+    policy: Policy
+    journal: Journal
+
+    @cached_property
+    def _folder(self) -> Path:
+        name = f"{self.repository.name.replace('/', '--')}-{markers.digest(self.repository.url)[:8]}"
+        return self.connection.settings.otto_home / "repos" / name
+
+    @cached_property
+    def _scratch(self) -> Path:
+        from otto.workspace.scratch import scratch
+
+        self.connection.settings.otto_home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.connection.enter_context(scratch(self.connection.settings.otto_home / "work"))
+
+    @cached_property
+    def workspace(self) -> "Mirror":
+        from otto.workspace.mirror import Mirror
+
+        login, repository = self.connection.github.client.login, self.repository
+        author = (repository.login, repository.email)
+        mirror = Mirror(
+            self._folder / "mirror",
+            self._scratch,
+            f"{repository.url}.git",
+            lambda: login.token,
+            author,
+            self.connection.clock,
+        )
+        self.connection.callback(mirror.close)
+        return mirror
+
+    @cached_property
+    def lease(self) -> "GitLease":
+        from otto.workspace.lease import GitLease
+
+        default, connection = self.repository.default_branch, self.connection
+        seconds, never = connection.settings.otto_lease_seconds, (default, self.policy.base or default)
+        return GitLease(self.workspace, seconds=seconds, now=connection.github.now, never=never)
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        from otto.agents.sandbox import open_sandbox
+
+        settings = self.connection.settings
+        hidden = [
+            path
+            for path in (settings.otto_home, settings.env_file, settings.otto_app_key_file, Path.cwd())
+            if path
+        ]
+        return open_sandbox(
+            settings.otto_sandbox, environ=os.environ, hidden=hidden, services=settings.otto_services
+        )
+
+    @cached_property
+    def gates(self) -> Gates:
+        settings = self.connection.settings
+        gates = Gates(
+            policy=self.policy,
+            workspace=self.workspace,
+            sandbox=self.sandbox,
+            journal=self.journal,
+            secrets=self.connection.secrets,
+            env=settings.passed(settings.otto_gate_env),
+            cache=self._folder / "gates",
+            scratch=self._scratch,
+        )
+        self.connection.callback(gates.close)
+        return gates
+
+    @cached_property
+    def agents(self) -> tuple[Agent, Agent]:
+        settings = self.connection.settings
+        extra = settings.passed(settings.otto_agent_env)
+        author, second = (
+            choose.open_agent(
+                policy,
+                sandbox=self.sandbox,
+                journal=self.journal,
+                environ=os.environ,
+                extra_env=extra,
+                scratch=self._scratch,
+            )
+            for policy in (self.policy.agent, reviewer(self.policy))
+        )
+        return Watched(author, self.connection.secrets), Watched(second, self.connection.secrets)
+
+    def free_bytes(self) -> int:
+        import psutil
+
+        return int(min(psutil.virtual_memory().available, psutil.disk_usage(str(self._scratch)).free))

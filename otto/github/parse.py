@@ -1,0 +1,101 @@
+"""From GraphQL's nodes to Otto's data."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any, Literal
+
+from otto.model.tickets import Comment, Event, Pull, Remark, Ticket
+
+Node = Mapping[str, Any]
+_EVENTS: dict[str, Literal["labeled", "unlabeled", "edited", "reopened"]] = {
+    "LabeledEvent": "labeled",
+    "UnlabeledEvent": "unlabeled",
+    "RenamedTitleEvent": "edited",
+    "ReopenedEvent": "reopened",
+}
+
+
+def nodes(connection: Node | None) -> list[Node]:
+    return [node for node in (connection or {}).get("nodes") or () if node]
+
+
+def login(actor: Node | None) -> str:
+    """GraphQL drops a bot's suffix, which would let the App "octo" pass for the user "octo"."""
+    if not actor:
+        return ""
+    name: str = actor["login"]
+    return name.removesuffix("[bot]") + "[bot]" if actor["__typename"] == "Bot" else name
+
+
+def _time(text: str | None) -> float:
+    return datetime.fromisoformat(text).timestamp() if text else 0
+
+
+def comment(node: Node) -> Comment:
+    at = _time(node.get("createdAt") or node.get("submittedAt"))
+    return Comment(int(node["fullDatabaseId"]), login(node["author"]), node["body"], at)
+
+
+def _events(issue: Node) -> Iterator[Event]:
+    for node in nodes(issue["timelineItems"]):
+        label = node.get("label", {}).get("name", "").lower()
+        yield Event(
+            _EVENTS[node["__typename"]],
+            login(node["actor"]),
+            _time(node["createdAt"]),
+            label,
+            node.get("id", ""),
+        )
+    for node in nodes(issue["userContentEdits"]):
+        if node["editedAt"] != issue["createdAt"]:  # the first version is listed as an edit too
+            yield Event("edited", login(node["editor"]), _time(node["editedAt"]))
+    if issue["lastEditedAt"]:
+        yield Event("edited", login(issue["editor"]), _time(issue["lastEditedAt"]))
+
+
+def ticket(node: Node, comments: list[Node], repo: str) -> Ticket:
+    blockers = [blocker for blocker in nodes(node.get("blockedBy")) if blocker["state"] == "OPEN"]
+    names = (f"{blocker['repository']['nameWithOwner']}#{blocker['number']}" for blocker in blockers)
+    return Ticket(
+        number=node["number"],
+        title=node["title"],
+        body=node["body"],
+        id=int(node["fullDatabaseId"]),
+        open=node["state"] == "OPEN",
+        created=_time(node["createdAt"]),
+        author=login(node["author"]),
+        labels=frozenset(label["name"].lower() for label in nodes(node["labels"])),
+        comments=tuple(map(comment, comments)),
+        events=tuple(_events(node)),
+        blockers=tuple(
+            name.replace(f"{repo}#", "#") if name.startswith(f"{repo}#") else name for name in names
+        ),
+    )
+
+
+def _remarks(pull: Node) -> Iterator[Remark]:
+    for review in nodes(pull["reviews"]):
+        if review["state"] not in ("PENDING", "DISMISSED"):
+            yield Remark(comment(review), wants_change=review["state"] != "APPROVED")
+    for thread in nodes(pull["reviewThreads"]):
+        said = [comment(node) for node in nodes(thread["comments"]) if node["state"] != "PENDING"]
+        where = f"{thread['path']}:{thread['line']}" if thread["line"] else thread["path"]
+        yield from (Remark(each, not thread["isResolved"], said[0].id, where) for each in said)
+
+
+def pull(node: Node) -> Pull:
+    rollups = [commit["commit"]["statusCheckRollup"] or {} for commit in nodes(node["commits"])]
+    return Pull(
+        number=node["number"],
+        state=node["state"].lower(),
+        head=node["headRefOid"],
+        base=node["baseRefName"],
+        draft=node["isDraft"],
+        may_conflict=node["mergeable"] != "MERGEABLE",  # UNKNOWN too: git has the last word
+        red=any(rollup.get("state") in ("FAILURE", "ERROR") for rollup in rollups),
+        merged_at=_time(node["mergedAt"]),
+        merge_commit=(node["mergeCommit"] or {}).get("oid", ""),
+        body=node["body"],
+        comments=tuple(map(comment, nodes(node["comments"]))),
+        remarks=tuple(_remarks(node)),
+    )

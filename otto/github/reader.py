@@ -1,0 +1,172 @@
+"""What Otto reads from GitHub, in as few requests as it can."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from otto.github import parse, queries
+from otto.github.client import Client, TooHeavy
+from otto.github.parse import Node, nodes
+from otto.model.errors import Outage
+from otto.model.tickets import STATES, Label, Pull, Repository, Ticket
+
+T = TypeVar("T")
+MAX_TICKETS = 20_000
+_WRITER = {"ADMIN", "MAINTAIN", "WRITE"}
+
+
+class Reader:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.me = ""
+        self._spelling: dict[str, str] = {}  # Otto's labels as this repository writes them
+        self._writers: dict[str, bool] = {"": False}
+        self._has_blockers = True
+        self._page = 100
+
+    def now(self) -> float:
+        return self.client.now()
+
+    def backlog(self, files: Sequence[str]) -> tuple[Repository, list[Ticket]]:
+        data = self._backlog_page(files, None)
+        repo = data["repository"]
+        stored = {label["name"].lower(): label["name"] for label in nodes(repo["labels"])}
+        if any(stored.get(label, label) != self._spelt(label) for label in Label):
+            self._spelling = stored  # the filter is not documented to ignore letter case
+            return self.backlog(files)
+        repository = self._repository(data, files)
+        tickets, page = [self._ticket(node) for node in nodes(repo["closed"])], repo["open"]
+        while True:
+            tickets += map(self._ticket, nodes(page))
+            if not page["pageInfo"]["hasNextPage"]:
+                return replace(repository, labels=frozenset(stored)), tickets
+            if len(tickets) >= MAX_TICKETS:
+                raise Outage(f"More than {MAX_TICKETS:,} open issues carry Otto's labels. Take some off.")
+            page = self._backlog_page((), page["pageInfo"]["endCursor"])["repository"]["open"]
+
+    def tickets(self, numbers: Iterable[int]) -> dict[int, Ticket]:
+        found: dict[int, Ticket] = {}
+        for batch in _batches(numbers, 25):
+            repo = self._read(lambda: queries.tickets(batch, blockers=self._has_blockers))["repository"]  # noqa: B023
+            found |= {node["number"]: self._ticket(node) for node in repo.values() if node}
+        return found
+
+    def still_open(self, numbers: Iterable[int]) -> set[int]:
+        found: set[int] = set()
+        for batch in _batches(numbers, 1000):
+            repo = self._data(self.client.query(queries.states(batch)))["repository"]
+            found |= {number for number in batch if repo[f"n{number}"] and not repo[f"n{number}"]["closed"]}
+        return found
+
+    def pulls(self, branches: Iterable[str]) -> dict[str, Pull]:
+        found = {}
+        for batch in _batches(branches, 20):
+            names: dict[str, Any] = {f"b{index}": branch for index, branch in enumerate(batch)}
+            repo = self._data(self.client.query(queries.pulls(len(batch)), **names))["repository"]
+            for alias, branch in names.items():
+                if own := [node for node in nodes(repo[alias]) if not node["isCrossRepository"]]:
+                    found[branch] = parse.pull(own[-1])
+        return found
+
+    def is_writer(self, login: str) -> bool:
+        if login not in self._writers:
+            answer = self.client.get(f"/collaborators/{quote(login, safe='')}/permission")
+            if answer.status not in (200, 404):
+                raise Outage(
+                    f"GitHub would not say who may write ({answer.message}). The token needs push access."
+                )
+            self._writers[login] = answer.status == 200 and answer.data["permission"].upper() in _WRITER
+        return self._writers[login]
+
+    def _spelt(self, label: str) -> str:
+        return self._spelling.get(label, label)
+
+    def _backlog_page(self, files: Sequence[str], after: str | None) -> Any:
+        variables: dict[str, Any] = {"labels": [self._spelt(label) for label in Label], "after": after}
+        while True:
+            if after is None:
+                variables |= {"states": [self._spelt(label) for label in STATES], "few": min(self._page, 50)}
+            try:
+                return self._read(
+                    lambda: queries.backlog(files, first_page=after is None, blockers=self._has_blockers),
+                    shrinks=self._page > 3,
+                    size=self._page,
+                    **variables,
+                )
+            except TooHeavy:
+                if self._page <= 3:
+                    raise
+                self._page //= 2
+
+    def _read(self, document: Callable[[], str], **variables: Any) -> Any:
+        answer = self.client.query(document(), **variables)
+        if self._has_blockers and "blockedBy" in answer.message:
+            self._has_blockers = False
+            answer = self.client.query(document(), **variables)
+        return self._data(answer)
+
+    def _data(self, answer: Any) -> Any:
+        data = answer.data.get("data") or {}
+        if not data.get("repository"):
+            raise Outage(
+                f"GitHub shows no repository {self.client.repo} to this token. "
+                "Check the name, and that the token has access to it."
+            )
+        # What a token may lack is optional. Any other hole would be taken for "there is none".
+        for error in answer.data.get("errors", ()):
+            if error.get("type") == "FORBIDDEN" and not {"collaborators", "commits", "blockedBy"} & {
+                *error.get("path", ())
+            }:
+                raise Outage(
+                    f"GitHub refused a read: {error['message']}. The token needs Contents, "
+                    "Issues and Pull requests."
+                )
+        return data
+
+    def _repository(self, data: Node, files: Sequence[str]) -> Repository:
+        repo, viewer = data["repository"], data["viewer"]
+        name = self.client.repo = repo["nameWithOwner"]
+        if repo["isArchived"]:
+            raise Outage(
+                f"{name} is archived, so nothing can be written to it. Unarchive it, "
+                "or take it off Otto's list."
+            )
+        if not repo["defaultBranchRef"]:
+            raise Outage(f"{name} has no commits yet. Push a first one.")
+        self.me = viewer["login"]
+        for edge in (repo["collaborators"] or {}).get("edges") or ():
+            self._writers[edge["node"]["login"]] = edge["permission"] in _WRITER
+        blobs = {path: repo[f"file{index}"] or {} for index, path in enumerate(files)}
+        return Repository(
+            name=name,
+            url=repo["url"],
+            default_branch=repo["defaultBranchRef"]["name"],
+            login=self.me,
+            email=f"{viewer['databaseId']}+{self.me}@users.noreply.github.com",
+            labels=frozenset(),
+            root=frozenset(entry["name"] for entry in repo["root"]["entries"]),
+            files={
+                path: b["text"]
+                for path, b in blobs.items()
+                if b.get("text") is not None and not b["isTruncated"]
+            },
+        )
+
+    def _ticket(self, node: Node) -> Ticket:
+        page = node["comments"]
+        comments = nodes(page)
+        while page["pageInfo"]["hasNextPage"]:
+            answer = self.client.query(
+                queries.MORE_COMMENTS, number=node["number"], after=page["pageInfo"]["endCursor"]
+            )
+            page = self._data(answer)["repository"]["issue"]["comments"]
+            comments += nodes(page)
+        return parse.ticket(node, comments, self.client.repo)
+
+
+def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch

@@ -1,0 +1,150 @@
+"""One attempt by the author: entered in the ledger before it starts, and its cost when it ends."""
+
+from typing import Literal
+
+from pydantic import ValidationError
+
+from otto.loop import ask, plan, reconcile
+from otto.loop.job import Job
+from otto.model.answers import Implementation
+from otto.model.evidence import Evidence
+from otto.model.jobs import Reply
+from otto.model.tickets import Label
+from otto.model.work import Work
+from otto.ports import Copy
+from otto.rules import stack, stages, verdicts
+from otto.rules.repairs import Move
+from otto.text import clean
+from otto.text.excerpt import excerpt
+
+
+def attempt(job: Job) -> Literal["changed", "unchanged", "failed"]:
+    """After "changed", the work waits for the gates in `job.work`."""
+    run = job.run
+    run.phase("EXECUTE")
+    run.check_budget()
+    if "author" in job.copies:
+        job.confirm()
+    copy, failure = _working_copy(job), job.ledger.failure
+    _enter(job)
+    before = job.ledger.cost_usd
+    reply = ask.call(job, "implement", _prompt(job, failure), copy.place)
+    job.jot(running="gates", last_usd=job.ledger.cost_usd - before)
+    if reply.failure:  # its half-made edits go with the next checkout
+        job.jot(running="", failure=f"{reply.failure}\n{excerpt(reply.text, 1500)}")
+    run.board.save(job.number)
+    if reply.failure:
+        return "failed"
+    answer = _answer(reply)
+    tree = plan.with_card(job, copy.tree(), done=job.ledger.step + 1)
+    job.summary = answer.summary
+    only_talk = job.feedback and job.parents == (job.head,) and not answer.questions
+    if only_talk and not run.tools.workspace.changes(job.head, tree):
+        return "unchanged"
+    job.work = _work(job, tree, answer, failure)
+    job.conflicts = ()
+    return "changed"
+
+
+def _working_copy(job: Job) -> Copy:
+    workspace = job.run.tools.workspace
+    if "author" not in job.copies:
+        job.run.tools.gates.prepare(job.copy("author", job.base), job.base)
+    tree = plan.with_card(job, job.start, done=job.ledger.step)
+    return job.copy(
+        "author", job.start if tree == job.start else workspace.commit(tree, job.parents, "Work so far")
+    )
+
+
+def _enter(job: Job) -> None:
+    ledger = job.ledger
+    counts = {"attempts": ledger.attempts + 1, "retries": ledger.retries + (ledger.attempts > 0)}
+    entered = stages.enter(job.case, "working") if ledger.stage == "queued" else ledger
+    job.run.board.save(job.number, entered.but(running="attempt", failure="", **counts))
+    if ledger.stage == "queued":
+        reconcile.apply(job.run, job.number, Move(Label.IN_PROGRESS, add=True))
+    job.run.journal.emit("attempt", number=job.ledger.attempts, task=job.steps[job.ledger.step])
+
+
+def _unfinished(job: Job) -> Work | None:
+    """The earlier work on this step, if there is any."""
+    work = job.work
+    return work if work and work.step == job.ledger.step and not job.is_pushed(work) else None
+
+
+def _prompt(job: Job, failure: str) -> str:
+    repository, work = job.run.repository, _unfinished(job)
+    return ask.prompt(
+        job,
+        "implement",
+        ledger=job.ledger,
+        stack=stack.detect(repository.root, repository.files).name,
+        gates=job.run.policy.gates,
+        task=job.steps[job.ledger.step],
+        feedback=job.feedback,
+        conflicts=job.conflicts,
+        failure=failure,
+        work=work,
+        disputes=verdicts.disputes(work) if work else {},
+    )
+
+
+def _answer(reply: Reply) -> Implementation:
+    """The files are the answer, so a malformed one loses only its malformed parts."""
+    fields = dict(reply.answer or {})
+    if isinstance(fields.get("questions"), str):
+        fields["questions"] = [fields["questions"]]
+    try:
+        return Implementation.model_validate(fields)
+    except ValidationError as error:
+        wrong = {detail["loc"][0] for detail in error.errors()}
+        return Implementation.model_validate(
+            {key: value for key, value in fields.items() if key not in wrong}
+        )
+
+
+def _commit(job: Job, tree: str) -> Evidence:
+    run, task = job.run, job.steps[job.ledger.step]
+    subject = f"Answer {job.feedback[0].source}" if job.feedback else task or job.case.ticket.title
+    message = f"{clean.title(subject, 72)}\n\nFor issue #{job.number}.\n"
+    if run.policy.signoff:
+        message += f"\nSigned-off-by: {run.repository.login} <{run.repository.email}>\n"
+    job.start = run.tools.workspace.commit(tree, job.parents, run.secrets.redact(message))
+    return Evidence(base=job.base, commit=job.start)
+
+
+def restate(job: Job, work: Work) -> Work:
+    """The same work as a commit on top of whatever was merged in since, ready for the gates."""
+    evidence = _commit(job, job.start)
+    return work.but(evidence=evidence, parents=job.parents, verdict="pending", budgets=job.ledger.budgets)
+
+
+def _work(job: Job, tree: str, answer: Implementation, failure: str) -> Work:
+    ledger, past, unfinished = job.ledger, job.work, _unfinished(job)
+    rounds = past.rounds if past else ()
+    if rounds and unfinished:
+        given = tuple(d for d in answer.dispositions if any(d.id == f.id for f in rounds[-1].findings))
+        rounds = (*rounds[:-1], rounds[-1].but(dispositions=given or rounds[-1].dispositions))
+        for disposition in given:
+            job.run.journal.emit("disposition", **disposition.model_dump())
+    finished = past if past and not unfinished else None
+    earlier = [past.earlier if past else "", finished.summary if finished else ""]
+    return Work(
+        branch=ledger.branch,
+        serial=ledger.serial,
+        budgets=ledger.budgets,
+        digest=ledger.digest,
+        step=ledger.step,
+        parents=job.parents,
+        verdict="pending",
+        evidence=_commit(job, tree),
+        summary=answer.summary or (unfinished.summary if unfinished else ""),
+        earlier="\n\n".join(filter(None, earlier))[:6000],
+        questions=answer.questions,
+        rounds=rounds,
+        setbacks=(*(past.setbacks if past else ()), *failure.splitlines()[:1]),
+        waived=(
+            *(past.waived if past else ()),
+            *(p.text for p in (verdicts.held(finished) if finished else ())),
+        ),
+    )

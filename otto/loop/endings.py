@@ -1,0 +1,27 @@
+"""How a phase ends a ticket, or the run, early."""
+
+from dataclasses import dataclass
+
+from otto.model.events import Stopped
+from otto.model.ledger import Ask
+
+
+@dataclass
+class Blocked(Exception):
+    """A person is needed. The run goes on. Both texts are clean already."""
+
+    why: str
+    detail: str = ""
+    ask: Ask | None = None
+
+
+class Withdrawn(Exception):
+    """A person stepped in (promise 9). The repairs for what they did decide where the ticket goes."""
+
+
+@dataclass
+class Stop(Exception):
+    """The run ends in order. A ticket in hand returns to the queue."""
+
+    stopped: Stopped
+    error: str = ""

@@ -1,0 +1,40 @@
+"""GATES: Otto's own checks on the commit, then a fresh agent's review of work that passed them."""
+
+from otto.loop import ask
+from otto.loop.endings import Blocked
+from otto.loop.job import Job
+from otto.model.answers import Review
+from otto.model.work import Round, Work
+from otto.rules import verdicts
+
+
+def gates(job: Job) -> Work:
+    run, work, triage = job.run, job.work, job.ledger.triage
+    assert work
+    run.phase("GATES")
+    evidence = run.tools.gates.judge(
+        job.base, work.commit, kind=triage.kind if triage else None, ignore=job.ignored(work.commit)
+    )
+    work = work.but(evidence=evidence)
+    return work if verdicts.red(work) else _reviewed(job, work)
+
+
+def _reviewed(job: Job, work: Work) -> Work:
+    prompt = ask.prompt(
+        job,
+        "review",
+        base=job.base,
+        diff=job.run.tools.workspace.diff(job.base, work.commit, work.evidence.files),
+        task=job.steps[work.step] if work.step < len(job.steps) - 1 else "",
+        feedback=[item for item in job.feedback if item.asked],
+        earlier=work.rounds[-1] if work.rounds else None,
+    )
+    try:
+        review = ask.answer(job, "review", prompt, job.view(work.commit), Review)
+    except Blocked:
+        job.keep()  # it is only the review that is missing
+        raise
+    findings = verdicts.identify(review.findings, work.rounds)
+    for finding in findings:
+        job.run.journal.emit("finding", **finding.model_dump())
+    return work.but(rounds=(*work.rounds, Round(findings=findings)))

@@ -1,0 +1,32 @@
+"""What a run, and the repository's day, have used so far."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from otto.model.jobs import Usage
+
+
+class Meter:
+    def __init__(self, now: Callable[[], float]) -> None:
+        self._now = now
+        self._days: dict[str, float] = {}
+        self.tokens = 0
+        self.run_usd = 0.0
+
+    @property
+    def today(self) -> str:
+        """By GitHub's clock, in UTC, so that every machine agrees."""
+        return datetime.fromtimestamp(self._now(), UTC).date().isoformat()
+
+    @property
+    def day_usd(self) -> float:
+        return self._days.get(self.today, 0)
+
+    def learn(self, day: str, usd: float) -> None:
+        """The lease and each ledger hold the day's total at their last write. The highest counts."""
+        self._days[day] = max(self._days.get(day, 0), usd)
+
+    def add(self, usage: Usage) -> None:
+        self.tokens += usage.tokens
+        self.run_usd += usage.cost_usd
+        self.learn(self.today, self.day_usd + usage.cost_usd)

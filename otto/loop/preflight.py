@@ -1,0 +1,40 @@
+"""PREFLIGHT: check the settings, and read one snapshot of the backlog."""
+
+from collections.abc import Callable
+
+from otto.loop.board import Board, Writers
+from otto.loop.meter import Meter
+from otto.loop.run import Run, Tools
+from otto.model.errors import UsageError
+from otto.model.options import Options
+from otto.model.policy import Policy
+from otto.model.tickets import Repository
+from otto.ports import Clock, GitHub, Journal
+from otto.rules import policy as policy_rules
+from otto.rules.secrets import Secrets
+from otto.rules.trust import People
+
+Outfit = Callable[[Repository, Policy], Tools]
+
+
+def preflight(
+    github: GitHub, journal: Journal, clock: Clock, secrets: Secrets, options: Options, outfit: Outfit
+) -> Run:
+    journal.emit("phase", name="PREFLIGHT")
+    started = clock.time()
+    github.bound(deadline=started + options.limits.get("hours", 1) * 3600)
+    repository, tickets = github.backlog(policy_rules.FILES)
+    policy = policy_rules.load(repository.root, repository.files, options.limits)
+    github.bound(deadline=started + policy.limits.hours * 3600)
+    people = People(repository.login, Writers(github), frozenset(bot.lower() for bot in policy.bots))
+    meter = Meter(github.now)
+    board = Board(github, people, meter)
+    board.load(tickets)
+    if options.ticket and options.ticket not in board.cases:
+        board.reread([options.ticket])
+        if options.ticket not in board.cases:
+            raise UsageError(f"{repository.name} has no issue #{options.ticket}. Check the number.")
+    tools = outfit(repository, policy)
+    return Run(
+        github, journal, clock, secrets, options, repository, policy, people, board, meter, tools, started
+    )

@@ -1,0 +1,132 @@
+"""After a person's merge: deploy, smoke test, promote, archive. GitHub's Deployments are the record."""
+
+from otto.loop import approval, claim, reconcile
+from otto.loop.endings import Blocked
+from otto.loop.run import Run
+from otto.model.evidence import Check
+from otto.model.ledger import Ask, Draft, Filing
+from otto.rules import markers, stages
+from otto.rules.policy import release_order
+from otto.text import clean
+
+
+def release(run: Run) -> None:
+    releasing = [case for case in run.board.cases.values() if case.ledger.stage == "releasing"]
+    for case in sorted(releasing, key=lambda case: case.pull.merged_at if case.pull else 0):
+        if not run.concerns(case.number):
+            continue
+        run.check_budget()
+        run.hold()
+        claim.base_tip(run)  # brings the merged commit
+        run.board.reread([case.number])
+        with reconcile.passing_over(run, case.number):
+            reconcile.settle(run, case.number)
+            if run.board[case.number].ledger.stage == "releasing":
+                _release(run, case.number)
+
+
+def _release(run: Run, number: int) -> None:
+    record = []
+    try:
+        for name in release_order(run.policy):
+            went_well, sentence = _environment(run, number, name)
+            record.append(f"- {clean.code(name)}: {sentence}")
+            if not went_well:
+                break
+    except Blocked as ending:
+        claim.block(run, number, ending)
+        return
+    case = run.board[number]
+    text = "\n".join(
+        [f"**The record of this ticket is closed.** It was merged as {case.ledger.merged}.\n", *record]
+    )
+    reconcile.transition(run, number, stages.with_note(case, stages.enter(case, "done"), text))
+
+
+def _environment(run: Run, number: int, name: str) -> tuple[bool, str]:
+    """Bring one environment to the merged commit, unless that was done or begun before."""
+    github, ledger = run.github, run.board[number].ledger
+    commit, key = ledger.merged, markers.digest(number, ledger.merged, name, ledger.budgets)
+    ours = [deployment for deployment in github.deployments(name) if deployment.key]
+    if newer := next(
+        (d for d in ours if _covers(run, d.commit, commit) and "success" in github.deployment_states(d.id)),
+        None,
+    ):
+        return (
+            True,
+            "deployed." if newer.commit == commit else f"already has the later commit {newer.commit}.",
+        )
+    deployment = next((found.id for found in ours if found.key == key), None)
+    states = github.deployment_states(deployment) if deployment else []
+    if deployment and key in ledger.filed:
+        return False, _smoke_failed(run, number, deployment, key, states)
+    if deployment and states:
+        if states[-1] == "in_progress":
+            github.mark_deployment(deployment, "error", "Otto was stopped in the middle of this deployment.")
+            run.journal.emit("deployment", ticket=number, environment=name, commit=commit, state="cut-off")
+        how = "failed" if states[-1] == "failure" else "was cut off midway"
+        raise Blocked(
+            f"The deployment to {clean.code(name)} {how}. Look at the environment before it is repeated."
+        )
+    _pass_gate(run, number, name, key)
+    return _deploy(run, number, name, key, deployment or github.create_deployment(name, commit, key))
+
+
+def _covers(run: Run, deployed: str, commit: str) -> bool:
+    return deployed == commit or run.tools.workspace.merge_base(deployed, commit) == commit
+
+
+def _pass_gate(run: Run, number: int, name: str, key: str) -> None:
+    place, commit = run.policy.environments[name], run.board[number].ledger.merged
+    stops = place.require_approval or place.promote_from or run.options.mode == "semi"
+    what = f"the deployment of {commit[:7]} to {clean.code(name)}"
+    ask = Ask(gate="deployment", digest=markers.digest(key, place), what=what)
+    commands = clean.block("\n".join(filter(None, (place.deploy, place.smoke))), "sh")
+    promoted = f"It is live in {clean.code(place.promote_from)}. " if place.promote_from else ""
+    why = f"Otto waits for your approval of {what}." if stops else None
+    approval.require(run, number, ask, why, f"{promoted}From commit {commit}, Otto would run:\n\n{commands}")
+
+
+def _deploy(run: Run, number: int, name: str, key: str, deployment: int) -> tuple[bool, str]:
+    place, commit = run.policy.environments[name], run.board[number].ledger.merged
+    gates = run.tools.gates
+    run.github.mark_deployment(deployment, "in_progress", f"Otto is deploying issue {number}.")
+    env = {**run.options.deploy_env, "OTTO_ENVIRONMENT": name, "OTTO_COMMIT": commit}
+    deployed = gates.run(f"deploy to {name}", place.deploy, commit, env=env)
+    smoked = (
+        gates.run(f"smoke test of {name}", place.smoke, commit, env=env)
+        if deployed.passed and place.smoke
+        else deployed
+    )
+    run.journal.emit(
+        "deployment",
+        ticket=number,
+        environment=name,
+        commit=commit,
+        state="success" if smoked.passed else "failure",
+    )
+    if smoked.passed:
+        run.github.mark_deployment(
+            deployment, "success", "Deployed, and the smoke test passed." if place.smoke else "Deployed."
+        )
+        return True, "deployed."
+    if not deployed.passed:
+        run.github.mark_deployment(deployment, "failure", f"The deploy command exited {deployed.code}.")
+        raise Blocked(f"The deployment to {clean.code(name)} failed.", _shown(deployed))
+    body = f"Commit {commit} failed its smoke test in {clean.code(name)}.\n\n{_shown(smoked)}"
+    draft = Draft(key=key, title=clean.title(f"Repair the failed smoke test in {name}", 200), body=body)
+    reconcile.transition(
+        run, number, run.board[number].ledger.but(filing=Filing(purpose="repair", drafts=(draft,)))
+    )
+    return False, _smoke_failed(run, number, deployment, key, [])
+
+
+def _smoke_failed(run: Run, number: int, deployment: int, key: str, states: list[str]) -> str:
+    if "failure" not in states:
+        run.github.mark_deployment(deployment, "failure", "The smoke test failed.")
+    repair = run.board[number].ledger.filed[key]
+    return f"its smoke test failed, so it went no further. The repair ticket is #{repair}."
+
+
+def _shown(check: Check) -> str:
+    return f"{clean.code(check.command)} exited {check.code}:\n\n{clean.block(check.output, 'text')}"

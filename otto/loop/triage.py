@@ -1,0 +1,60 @@
+"""TRIAGE: ask the agent whether the ticket is one clear job."""
+
+from otto.loop import approval, ask, reconcile
+from otto.loop.endings import Blocked
+from otto.loop.job import Job
+from otto.model.answers import Review, Triage
+from otto.model.ledger import Draft, Filing
+from otto.rules import markers, stages, trust
+from otto.text import clean
+from otto.text.render import render
+
+STALE_AFTER = 5  # seconds of triage after which the ticket is worth another request
+
+
+def triage(job: Job) -> Triage:
+    run, digest = job.run, trust.text_digest(job.case.ticket)
+    run.phase("TRIAGE")
+    if job.ledger.needs_approval:
+        approval.require(
+            run, job.number, stages.task_ask(job.case.ticket), "This task still waits for your approval."
+        )
+    if job.ledger.triage and job.ledger.digest == digest:
+        return job.ledger.triage
+    started, place = run.clock.time(), job.view(job.tip)
+    answer = ask.answer(job, "triage", ask.prompt(job, "triage"), place, Triage)
+    if answer.verdict == "refuse":
+        raise Blocked("The agent declined this ticket.", render("plan", triage=answer))
+    if answer.verdict == "split":
+        return answer
+    if answer.size == "l":
+        review = ask.answer(job, "review", ask.prompt(job, "review", diff=None, triage=answer), place, Review)
+        answer = _with_review(job, answer, review)
+    job.jot(triage=answer.but(subtasks=()), digest=digest, step=0)
+    if run.clock.time() - started > STALE_AFTER:
+        job.confirm()
+    return answer
+
+
+def _with_review(job: Job, plan: Triage, review: Review) -> Triage:
+    """A critical finding about a plan is an open question. The others go to the author as advice."""
+    questions, advice = list(plan.questions), [plan.reason]
+    for finding in review.findings[:10]:
+        job.run.journal.emit("finding", **finding.model_dump())
+        (questions if finding.severity == "critical" else advice).append(
+            f"The plan's reviewer: {finding.text[:300]}"
+        )
+    return plan.but(questions=tuple(questions), reason="\n\n".join(filter(None, advice)))
+
+
+def split(job: Job, answer: Triage) -> None:
+    job.confirm()
+    drafts = tuple(
+        Draft(
+            key=markers.digest(job.number, job.ledger.filed, index, part.title),
+            title=clean.title(part.title, 200),
+            body=f"The agent wrote this part.\n\n{clean.prose(part.body, 3000)}",
+        )
+        for index, part in enumerate(answer.subtasks)
+    )
+    reconcile.transition(job.run, job.number, job.ledger.but(filing=Filing(purpose="split", drafts=drafts)))

@@ -1,0 +1,86 @@
+"""What an agent answers in each role. Long texts are cut, since some go into the ledger."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from otto.model.policy import any_case
+from otto.model.record import Record
+
+Line = Annotated[str, AfterValidator(lambda text: text.strip()[:300])]
+Title = Annotated[Line, Field(pattern=r"\S")]
+Text = Annotated[str, AfterValidator(lambda text: text.strip()[:3000])]
+Lines = Annotated[tuple[Line, ...], AfterValidator(lambda lines: tuple(filter(None, lines)))]
+Kind = Literal["fix", "feature", "refactor", "docs", "test", "chore"]
+
+
+class Answer(Record):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+
+
+class Subtask(Answer):
+    title: Title
+    body: Text = ""
+
+
+class Triage(Answer):
+    verdict: Annotated[Literal["go", "split", "ask", "refuse"], any_case]
+    confidence: Annotated[float, Field(ge=0, le=1)] = 1
+    reason: Text = ""
+    kind: Annotated[Kind, any_case] | None = None
+    size: Annotated[Literal["s", "m", "l"], any_case] = "m"
+    tasks: Annotated[Lines, Field(max_length=20)] = ()
+    questions: Annotated[Lines, Field(max_length=20)] = ()
+    subtasks: Annotated[tuple[Subtask, ...], Field(max_length=10)] = ()
+
+    @model_validator(mode="after")
+    def _split_has_parts(self) -> Self:
+        if self.verdict == "split" and not self.subtasks:
+            raise ValueError("a split needs subtasks")
+        return self
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """What is gated and committed separately: large work task by task, all else as one."""
+        return self.tasks if self.size == "l" and self.tasks else ("",)
+
+
+class Disposition(Answer):
+    id: Annotated[str, BeforeValidator(lambda value: "F" + str(value).strip().upper().removeprefix("F"))]
+    action: Annotated[Literal["fixed", "disputed"], any_case]
+    why: Text = ""
+
+
+class Implementation(Answer):
+    summary: Text = ""
+    questions: Annotated[Lines, Field(max_length=20)] = ()
+    dispositions: tuple[Disposition, ...] = ()
+
+
+class Finding(Answer):
+    severity: Annotated[Literal["critical", "major", "minor"], any_case]
+    path: Line = ""
+    line: int | None = None
+    text: Text = ""
+    id: Annotated[str, BeforeValidator(str)] = ""  # Otto's; the same in every round that raises it
+
+
+class Review(Answer):
+    findings: Annotated[tuple[Finding, ...], Field(max_length=100)]
+
+
+Day = Annotated[int, Field(ge=0, le=3660)]
+
+
+class GoalTask(Subtask):
+    lane: Annotated[Literal["research", "build", "release", "respond", "review"], any_case] = "build"
+    days: Annotated[tuple[Day, Day], AfterValidator(lambda days: (min(days), max(days)))] | None = None
+    rationale: Line = ""
+    approval: bool = False
+
+
+class GoalPlan(Answer):
+    tasks: Annotated[tuple[GoalTask, ...], Field(min_length=1, max_length=7)]

@@ -1,0 +1,104 @@
+"""What Otto reads from GitHub. A bot's login ends in [bot], a deleted account's is empty."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+
+class Label(StrEnum):
+    """Keep in step with the diagram in docs/how-it-works.md."""
+
+    AUTO = "ulk:auto"
+    IN_PROGRESS = "ulk:in-progress"
+    REVIEW_NEEDED = "ulk:review-needed"
+    BLOCKED = "ulk:blocked"
+
+
+STATES = (Label.BLOCKED, Label.REVIEW_NEEDED, Label.IN_PROGRESS)  # each outranks those after it
+PULL_LABELS = ("otto-generated", "needs-review")
+PALETTE = {
+    Label.AUTO: ("5319e7", "Otto may take this issue"),
+    Label.IN_PROGRESS: ("fbca04", "Otto is working on it"),
+    Label.REVIEW_NEEDED: ("0e8a16", "Otto's draft pull request is open"),
+    Label.BLOCKED: ("b60205", "Otto needs a person: see its last comment"),
+    PULL_LABELS[0]: ("5319e7", "Opened by Otto"),
+    PULL_LABELS[1]: ("0e8a16", "Waits for a person's review"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    id: int
+    author: str
+    body: str
+    at: float = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: Literal["labeled", "unlabeled", "edited", "reopened"]
+    actor: str
+    at: float
+    label: str = ""
+    id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    number: int
+    title: str
+    body: str = ""
+    id: int = 0
+    open: bool = True
+    created: float = 0
+    author: str = ""
+    labels: frozenset[str] = frozenset()  # in lower case
+    comments: tuple[Comment, ...] = ()
+    events: tuple[Event, ...] = ()  # oldest first, within each kind
+    blockers: tuple[str, ...] = ()  # the open ones that GitHub links, as "#2" or "owner/name#2"
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """The body of a review, or a comment in one of its threads."""
+
+    comment: Comment
+    wants_change: bool  # False for an approval, a dismissed review or a resolved thread
+    thread: int | None = None  # the first comment of its thread
+    where: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Pull:
+    number: int
+    state: Literal["open", "closed", "merged"] = "open"
+    head: str = ""
+    base: str = ""
+    draft: bool = True
+    may_conflict: bool = False
+    red: bool = False
+    merged_at: float = 0
+    merge_commit: str = ""
+    body: str = ""
+    comments: tuple[Comment, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+    url: str
+    default_branch: str
+    login: str  # Otto's own
+    email: str
+    labels: frozenset[str]  # those of `Label` that exist
+    root: frozenset[str]  # the names at the top of the default branch
+    files: Mapping[str, str]  # the text of those asked for
+
+
+@dataclass(frozen=True)
+class Deployment:
+    id: int
+    commit: str
+    key: str  # empty if it is not Otto's

@@ -1,0 +1,47 @@
+"""What people have asked for on an open pull request and Otto has not yet dealt with."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from otto.model.ledger import Case
+from otto.model.tickets import Label
+from otto.rules import queue, trust
+from otto.rules.trust import People
+
+
+@dataclass(frozen=True)
+class Feedback:
+    key: str
+    source: str  # such as "a review by maintainer"
+    text: str
+    asked: bool = True  # False for red CI and conflicts, which Otto takes up by itself
+    thread: int | None = None
+
+
+def source_of(key: str, known: Iterable[Feedback]) -> str:
+    """After a crash, a check or a conflict that was dealt with is known by its key alone."""
+    fallback = {"ci": "a red check", "conflict": "a conflict"}.get(key.partition(":")[0], "a comment")
+    return next((item.source for item in known if item.key == key), fallback)
+
+
+def follows_up(case: Case, people: People) -> bool:
+    if case.ledger.stage != "review" or not queue.awaits_review(case) or Label.AUTO not in case.ticket.labels:
+        return False
+    return not trust.unvouched(case, people)
+
+
+def instructions(case: Case, people: People) -> list[Feedback]:
+    given = (comment for comment, order in trust.orders(case, people) if order == "instruct")
+    return [Feedback(f"comment:{c.id}", f"an instruction from {c.author}", c.body) for c in given]
+
+
+def asked_for(case: Case, people: People) -> list[Feedback]:
+    found = instructions(case, people)
+    for remark in case.pull.remarks if case.pull else ():
+        comment = remark.comment
+        wanted = remark.wants_change or (remark.thread is None and trust.order_in(comment.body) == "instruct")
+        if wanted and comment.body.strip() and people.is_writers(comment):
+            kind = "inline" if remark.thread else "review"
+            source = f"a review by {comment.author}" + (f" at {remark.where}" if remark.where else "")
+            found.append(Feedback(f"{kind}:{comment.id}", source, comment.body, thread=remark.thread))
+    return [feedback for feedback in found if feedback.key not in case.ledger.handled]

@@ -1,0 +1,103 @@
+"""From the text of `otto.toml`, or the lack of one, to a complete policy."""
+
+import difflib
+import tomllib
+from collections.abc import Collection, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from pydantic import ValidationError
+
+from otto.model.errors import UsageError
+from otto.model.policy import AgentPolicy, Environment, Limits, Network, Paths, Policy, ReviewPolicy, Table
+from otto.rules import stack
+
+FILE = "otto.toml"
+FILES = (FILE, *stack.FILES)
+MAX_CHARACTERS = 100_000
+_TABLES: dict[str, type[Table]] = {
+    "agent": AgentPolicy,
+    "review": ReviewPolicy,
+    "limits": Limits,
+    "paths": Paths,
+    "network": Network,
+    "environments": Environment,
+}
+
+
+def load(root: Collection[str], files: Mapping[str, str], limits: Mapping[str, float]) -> Policy:
+    """`limits` are the operator's flags, which override the file."""
+    if FILE in root and FILE not in files:
+        raise UsageError(f"{FILE} is not UTF-8 text, or is too large. Save it as UTF-8.")
+    policy = _parse(files.get(FILE, ""))
+    if not policy.gates:
+        found = stack.detect(root, files)
+        detected = {"setup": found.setup, "gates": dict(found.gates), "test_files": found.test_files}
+        stated = policy.model_fields_set - {"gates"}
+        policy = policy.model_copy(
+            update={key: value for key, value in detected.items() if key not in stated}
+        )
+    if "test" not in policy.gates:
+        raise UsageError(
+            f'Otto found no test command. Set `test = "..."` under [gates] in {FILE} on the default branch; '
+            "`otto init` writes that file."
+        )
+    _check_agents(policy)
+    release_order(policy)
+    return policy.model_copy(update={"limits": policy.limits.model_copy(update=limits)})
+
+
+def _parse(text: str) -> Policy:
+    if len(text) > MAX_CHARACTERS:
+        raise UsageError(f"{FILE} is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
+    try:
+        data = tomllib.loads(text.removeprefix("\ufeff"))
+        for table in (data.get("agent"), data.get("review")):
+            if isinstance(table, dict) and "command" in table:
+                table.setdefault("name", "command")
+        return Policy.model_validate(data)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{FILE} is not valid TOML: {error}.") from None
+    except ValidationError as error:
+        raise UsageError(" ".join(_explain(detail) for detail in error.errors()[:5])) from None
+
+
+def _explain(detail: Mapping[str, Any]) -> str:
+    path = [str(part) for part in detail["loc"]]
+    if detail["type"] != "extra_forbidden":
+        message = detail["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list")
+        return f"{FILE}: `{'.'.join(path)}` is wrong: {message[0].lower()}{message[1:]}."
+    known = (_TABLES[path[0]] if len(path) > 1 else Policy).model_fields
+    nearest = difflib.get_close_matches(path[-1].lower(), known, n=1, cutoff=0)[0]
+    return f"{FILE}: `{'.'.join(path)}` is not a known key. Did you mean `{'.'.join([*path[:-1], nearest])}`?"
+
+
+def _check_agents(policy: Policy) -> None:
+    for table, agent in (("agent", policy.agent), ("review", reviewer(policy))):
+        if agent.name == "command" and not agent.command:
+            raise UsageError(
+                f'{FILE}: `{table}.command` is missing. Add, say, command = ["python3", "agent.py"].'
+            )
+
+
+def reviewer(policy: Policy) -> AgentPolicy:
+    """[review] on top of [agent]. Another agent does not inherit the author's model."""
+    own = policy.review.model_dump(exclude_unset=True, exclude={"conflict"})
+    other = own.get("name", policy.agent.name) != policy.agent.name
+    return policy.agent.model_copy(update=({"model": None, "command": ()} if other else {}) | own)
+
+
+def release_order(policy: Policy) -> list[str]:
+    """The environments, each after the one that it is promoted from."""
+    sources = {name: {place.promote_from} - {None} for name, place in policy.environments.items()}
+    for name, place in policy.environments.items():
+        if place.promote_from is not None and place.promote_from not in sources:
+            raise UsageError(
+                f"{FILE}: `environments.{name}.promote_from` must be one of: {', '.join(sources)}."
+            )
+    try:
+        return [name for name in TopologicalSorter(sources).static_order() if name]
+    except CycleError:
+        raise UsageError(
+            f"{FILE}: `promote_from` goes in a circle. One environment must come first."
+        ) from None

@@ -1,0 +1,71 @@
+"""Which tickets Otto may take, in what order, and why not the others."""
+
+import re
+from collections.abc import Container, Iterable
+
+from otto.model.ledger import VERSION, Case
+from otto.model.tickets import Label, Ticket
+from otto.rules import markers, trust
+from otto.rules.trust import People
+
+_PRIORITY_LABEL = re.compile(r"(?<![a-z0-9])(?:p|prio(?:rity)?\W{0,3})([0-3])(?![a-z0-9])")
+# "Priority: P1" on one line, or an issue form's heading with the value below it.
+_PRIORITY_FIELD = re.compile(r"^[^\w\n]{0,10}priority[\W_]{1,20}p([0-3])(?![a-z0-9])", re.I | re.M)
+_DEPENDS = re.compile(
+    r"^[^\w\n]{0,10}(?:depends[ -]on|blocked[ -]by)[ \t:*_]{0,10}((?:#\d{1,9}\b(?:[ \t,&]|and){0,8})+)",
+    re.I | re.M,
+)
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+NO_PRIORITY = 4
+
+
+def priority(ticket: Ticket) -> int:
+    found = [match for label in ticket.labels for match in _PRIORITY_LABEL.findall(label)]
+    return min(map(int, found or _PRIORITY_FIELD.findall(_HIDDEN.sub("", ticket.body))), default=NO_PRIORITY)
+
+
+def depends_on(ticket: Ticket) -> list[int]:
+    lines = _DEPENDS.findall(_HIDDEN.sub("", ticket.body))
+    return sorted({int(number) for line in lines for number in re.findall(r"\d+", line)} - {ticket.number})
+
+
+def goal_days(case: Case, people: People) -> int | None:
+    """How many days the goal has, if this issue is one."""
+    found = re.fullmatch(r"v1 days=(\d{1,4})", markers.marked(case.ticket.body, "goal") or "")
+    return int(found[1]) if found and people.may_be_otto(case.ticket.author) else None
+
+
+def awaits_review(case: Case) -> bool:
+    """Whether its pull request counts against `limits.open_prs`."""
+    is_open = case.pull is not None and case.pull.state == "open"
+    return is_open and case.ticket.open and Label.REVIEW_NEEDED in case.ticket.labels
+
+
+def not_eligible(case: Case, people: People, still_open: Container[int]) -> str | None:
+    ticket, ledger = case.ticket, case.ledger
+    if not ticket.open:
+        return "Is closed."
+    if Label.AUTO not in ticket.labels:
+        return f"Has no {Label.AUTO} label."
+    if ledger.v > VERSION:
+        return "A newer Otto wrote its ledger. Upgrade this one."
+    if Label.BLOCKED in ticket.labels:
+        return f"Is blocked. {ledger.why}".strip()
+    if ledger.pull:
+        return f"Has pull request #{ledger.pull}."
+    if label := next(
+        (name for name in (Label.REVIEW_NEEDED, Label.IN_PROGRESS) if name in ticket.labels), None
+    ):
+        return f"Is labelled {label}."
+    if goal_days(case, people):
+        return "Is a goal: its tasks are the tickets."
+    if reason := trust.unvouched(case, people):
+        return reason
+    if editor := trust.edited_since_vouched(case, people):
+        return f"Was edited by {editor} after a writer vouched for it."
+    waits = dict.fromkeys([*ticket.blockers, *(f"#{n}" for n in depends_on(ticket) if n in still_open)])
+    return f"Waits for {', '.join(waits)}." if waits else None
+
+
+def in_order(cases: Iterable[Case]) -> list[Case]:
+    return sorted(cases, key=lambda case: (priority(case.ticket), case.ticket.created, case.number))

@@ -1,0 +1,97 @@
+"""Whose word counts (promise 7)."""
+
+import re
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from otto.model.ledger import Case, Word
+from otto.model.tickets import Comment, Event, Label, Ticket
+from otto.rules import markers
+
+
+@dataclass(frozen=True)
+class People:
+    me: str
+    writers: Container[str]
+    bots: frozenset[str] = frozenset()  # in lower case
+
+    def may_be_otto(self, login: str) -> bool:
+        return login == self.me or login.lower() in self.bots or login in self.writers
+
+    def ottos(self, comments: Iterable[Comment], kind: str) -> list[tuple[Comment, str]]:
+        """Otto's own comments of one kind, each with its marker's value."""
+        found = ((comment, markers.marked(comment.body, kind)) for comment in comments)
+        return [(c, value) for c, value in found if value is not None and self.may_be_otto(c.author)]
+
+    def is_writers(self, comment: Comment) -> bool:
+        """Otto may use a writer's login, so a marked comment is never a writer's own."""
+        return not markers.is_marked(comment.body) and comment.author in self.writers
+
+
+def open_case(ticket: Ticket, people: People) -> Case:
+    ledgers = people.ottos(ticket.comments, "ledger")
+    if not ledgers:
+        return Case(ticket)
+    comment, value = ledgers[-1]
+    return Case(ticket, markers.decode(value), comment.id)
+
+
+def text_digest(ticket: Ticket) -> str:
+    return markers.digest(ticket.title, ticket.body)
+
+
+def vouching_events(ticket: Ticket) -> list[Event]:
+    kinds = (("labeled", Label.AUTO), ("unlabeled", Label.BLOCKED))
+    return [event for event in ticket.events if (event.kind, event.label) in kinds]
+
+
+def last_word(case: Case) -> Word | None:
+    """Who last queued the ticket. Whether that is a writer is for the caller to ask."""
+    events, relay = vouching_events(case.ticket), case.ledger.relay
+    if not events:
+        return None
+    before = events[-2].id if len(events) > 1 else ""
+    if relay and (relay.after, relay.via) == (before, events[-1].actor):
+        return relay.word
+    return Word(by=events[-1].actor, at=events[-1].at)
+
+
+def unvouched(case: Case, people: People) -> str | None:
+    word = last_word(case)
+    if word and word.by in people.writers:
+        return None
+    who = f"{word.by} queued it and has no write permission" if word and word.by else "No writer queued it"
+    return f"{who}. A writer can remove {Label.AUTO} and add it again."
+
+
+def edited_since_vouched(case: Case, people: People) -> str | None:
+    """The editor, if anyone but a writer changed the text. Within one second, the edit counts as later."""
+    word = last_word(case)
+    for event in case.ticket.events:
+        if word and event.kind == "edited" and event.at >= word.at and event.actor not in people.writers:
+            return event.actor or "a deleted account"
+    return None
+
+
+Order = Literal["approve", "reject", "instruct"]
+_NOT_SAID = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|<!--.*?(?:-->|\Z)", re.M | re.S)
+_ORDER = re.compile(r"^\ufeff? {0,3}/otto(?![\w/-])[:,]?(.*)$", re.M | re.I)
+
+
+def order_in(body: str) -> Order | None:
+    """What a comment tells Otto to do. Quoted, fenced and hidden lines tell it nothing."""
+    found = _ORDER.search(_NOT_SAID.sub("", body)) if "/otto" in body.lower() else None
+    if not found:
+        return None
+    words = re.findall(r"\w+", found[1].lower())
+    if words == ["approve"]:  # "approve, but ..." is not what Otto asked about
+        return "approve"
+    return "reject" if words[:1] == ["reject"] else "instruct"
+
+
+def orders(case: Case, people: People) -> list[tuple[Comment, Order]]:
+    """Writers' commands on the issue and its pull request, oldest first."""
+    comments = case.ticket.comments + (case.pull.comments if case.pull else ())
+    found = ((comment, order_in(comment.body)) for comment in sorted(comments, key=lambda c: c.id))
+    return [(comment, order) for comment, order in found if order and people.is_writers(comment)]

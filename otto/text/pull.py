@@ -1,0 +1,45 @@
+"""The title and body of a pull request."""
+
+import re
+from typing import Any
+
+from otto.model.ledger import Case
+from otto.model.work import Work
+from otto.rules import markers, trust, verdicts
+from otto.text import clean
+from otto.text.render import render
+
+_PREFIX = "[Otto] "
+_LIMIT = 60_000  # GitHub takes 65,536 characters
+_END = re.compile(r"\n\n<!-- otto:end (\w+) -->")
+
+
+def title(case: Case) -> str:
+    return _PREFIX + clean.title(case.ticket.title, 69 - len(_PREFIX))
+
+
+def about(case: Case, work: Work) -> dict[str, Any]:
+    """What every text about gated work may use."""
+    return {
+        "number": case.number,
+        "ledger": case.ledger,
+        "work": work,
+        "evidence": work.evidence,
+        "disputes": verdicts.disputes(work),
+        "approver": case.ledger.approved.get(verdicts.approval_digest(work), ""),
+        "edited": work.digest != trust.text_digest(case.ticket),
+    }
+
+
+def body(case: Case, work: Work) -> str:
+    # Each level shows less of the lists and logs, so that the text is never cut inside a fence.
+    texts = (render("pull", most=most, **about(case, work)) for most in (30, 8, 2))
+    text = next(text for text in texts if len(text) < _LIMIT)
+    return f"{text}\n\n{markers.mark('end', markers.digest(text))}"
+
+
+def refreshed(old: str, new: str) -> str | None:
+    """`new` with whatever people added below Otto's text. None if they edited that text itself."""
+    old = old.replace("\r\n", "\n")
+    end = _END.search(old)
+    return new + old[end.end() :] if end and end[1] == markers.digest(old[: end.start()]) else None
