@@ -1,0 +1,129 @@
+"""The REST API: finds the repository and the handler, and answers what belongs to no repository."""
+
+import json
+import re
+import time
+from base64 import urlsafe_b64decode
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from otto.sim.rest import delivery, issues, pulls, shapes
+from otto.sim.rest.call import Call, Route, redirect
+from otto.sim.state import Token
+from otto.sim.wire import Answer, Json, Refusal, Request, not_found, stamp
+
+if TYPE_CHECKING:
+    from otto.sim.hub import Hub
+
+_REPO = re.compile(r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(/.*)?")
+_GRANTS = {"contents": "write", "issues": "write", "pull_requests": "write", "deployments": "write"}
+_GRANTS |= {"workflows": "write", "metadata": "read", "checks": "read", "statuses": "read", "actions": "read"}
+
+
+def permission(call: Call, login: str) -> Json:
+    user = call.hub.users.get(login.lower())
+    if not user or user.login == "Copilot":
+        raise Refusal(404, f"{login} is not a user")
+    role: str = "none" if user.is_bot else call.repo.role(user)
+    if role == "none" and not user.is_bot and not call.repo.private:
+        role = "read"
+    level = {"maintain": "write", "triage": "read"}.get(role, role)
+    return {"permission": level, "role_name": "" if role == "none" else role, "user": shapes.account(user)}
+
+
+def rules(call: Call, branch: str) -> list[Json]:
+    if not any(fnmatchcase(f"refs/heads/{branch}", pattern) for pattern in call.repo.ruleset):
+        return []
+    source = {"ruleset_source_type": "Repository", "ruleset_source": call.repo.name, "ruleset_id": 1}
+    return [{"type": type, **source} for type in ("creation", "update", "deletion")]
+
+
+_ROUTES = [
+    Route("GET", "", shapes.repository),
+    Route("GET", "/collaborators/([^/]+)/permission", permission, role="write"),
+    Route("GET", "/rules/branches/(.+)", rules),
+    *issues.ROUTES,
+    *pulls.ROUTES,
+    *delivery.ROUTES,
+]
+
+
+def serve(hub: "Hub", request: Request, token: Token) -> Answer:
+    try:
+        if request.data and request.body is None and request.data != b"null":
+            raise Refusal(400, "Problems parsing JSON")
+        found = _REPO.fullmatch(request.path)
+        result = _in_repo(hub, request, token, *found.groups("")) if found else _general(hub, request, token)
+    except Refusal as refusal:
+        return refusal.answer
+    return result if isinstance(result, Answer) else Answer(200, result)
+
+
+def _in_repo(hub: "Hub", request: Request, token: Token, name: str, id: str, tail: str) -> object:
+    repo = hub.repos.get(name.lower()) or next((one for one in hub.repos.values() if str(one.id) == id), None)
+    if not repo or not repo.visible_to(token.user):
+        raise not_found()
+    if name and name.lower() != repo.name.lower():
+        raise redirect(request, repo.id, tail)
+    call = Call(hub, request, token, repo, tail)
+    for route in _ROUTES:
+        if found := route.match(request.method, tail):
+            call.need(route.permission)
+            call.need_role(route.role)
+            if repo.archived and request.is_write:
+                raise Refusal(403, "Repository was archived so is read-only.")
+            return route.handler(call, *map(unquote, found.groups()))
+    raise not_found()
+
+
+def _general(hub: "Hub", request: Request, token: Token) -> Json:
+    match request.method, request.path:
+        case "GET", "/user" if token.user.is_bot:
+            raise Refusal(403, token.denial)
+        case "GET", "/user":
+            return shapes.account(token.user)
+        case "GET", "/meta":
+            version = {"installed_version": "3.16.0"} if hub.enterprise else {}
+            return {"verifiable_password_authentication": False, **version}
+        case "GET", "/rate_limit" if hub.enterprise:
+            raise Refusal(404, "Rate limiting is not enabled.")
+        case "GET", "/rate_limit":
+            budgets = {}
+            for name, limit in hub.limits.items():
+                quota = hub.quota(token.user.login, name)
+                budgets[name] = {**vars(quota), "limit": limit, "remaining": max(0, limit - quota.used)}
+            return {"resources": budgets, "rate": budgets["core"]}
+    raise not_found()
+
+
+def serve_app(hub: "Hub", request: Request, jwt: str) -> Answer:
+    """What a caller without a live token can do: as an App, find its installation and mint one."""
+    try:
+        claims = json.loads(urlsafe_b64decode(jwt.split(".")[1] + "=="))
+        # The client signs by the real clock, however far the hub's has jumped.
+        app = hub.apps[str(claims["iss"])] if claims["exp"] > time.time() else None
+    except (ValueError, LookupError, TypeError):
+        app = None
+    if not app:
+        raise Refusal(401, "Bad credentials" if jwt else "Requires authentication")
+    id, slug, found = app.user.id, app.user.login.removesuffix("[bot]"), _REPO.fullmatch(request.path)
+    grants = {
+        name: level if app.allows(name, write=True) else "read"
+        for name, level in _GRANTS.items()
+        if app.allows(name)
+    }
+    installation = id + 7_000_000
+    if (request.method, request.path) == ("GET", "/app"):
+        return Answer(200, {"id": id, "slug": slug, "name": slug, "permissions": grants})
+    if request.method == "GET" and found and found[3] == "/installation":
+        if found[1] and found[1].lower() not in hub.repos:
+            raise not_found()
+        return Answer(200, {"id": installation, "app_id": id, "app_slug": slug, "permissions": grants})
+    if request.method == "POST" and request.path.endswith("/access_tokens"):
+        if request.path != f"/app/installations/{installation}/access_tokens":
+            raise not_found()
+        secret = hub.token_for(app.user.login, lacks=app.lacks)
+        end = hub.tokens[secret].expires_at = hub.time() + hub.token_life
+        return Answer(201, {"token": secret, "expires_at": stamp(end), "permissions": grants})
+    raise Refusal(401, "Bad credentials")

@@ -1,0 +1,167 @@
+"""What the stand-in remembers, as plain data that a test can read. People are their REST logins."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from otto.sim.tracker import Tracker
+
+OWNER = "maintainer"
+GHOST = "ghost"  # what is left of a deleted account
+Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
+ROLES: tuple[Role, ...] = ("none", "read", "triage", "write", "maintain", "admin")
+
+
+@dataclass
+class User:
+    id: int
+    login: str
+    role: Role = "none"  # in every repository that does not say otherwise
+
+    @property
+    def is_bot(self) -> bool:
+        return self.login.endswith("[bot]") or self.login == "Copilot"
+
+
+@dataclass
+class Token:
+    user: User
+    lacks: frozenset[str] = frozenset()  # "checks" withholds all of it, "issues:write" leaves reading
+    expires_at: float = float("inf")
+
+    def allows(self, permission: str, *, write: bool = False) -> bool:
+        return permission not in self.lacks and not (write and f"{permission}:write" in self.lacks)
+
+    @property
+    def denial(self) -> str:
+        return f"Resource not accessible by {'integration' if self.user.is_bot else 'personal access token'}"
+
+
+@dataclass
+class Quota:
+    used: int
+    reset: int
+
+
+@dataclass
+class Label:
+    id: int
+    name: str
+    color: str = "ededed"
+    description: str | None = None
+
+
+@dataclass(eq=False, kw_only=True)
+class Text:
+    id: int
+    author: str
+    body: str
+    created_at: int
+    edits: list[tuple[int, str]] = field(default_factory=list)  # when and by whom, oldest first
+
+
+@dataclass(eq=False, kw_only=True)
+class Comment(Text):
+    pending: bool = False  # inline, in a review that is not yet submitted
+
+
+@dataclass(eq=False, kw_only=True)
+class Thread:
+    path: str
+    line: int | None
+    comments: list[Comment]
+    resolved: bool = False
+
+
+@dataclass(eq=False, kw_only=True)
+class Review(Text):
+    state: str
+    threads: list[Thread] = field(default_factory=list)
+
+
+@dataclass
+class Event:
+    kind: Literal["Labeled", "Unlabeled", "RenamedTitle", "Closed", "Reopened"]
+    actor: str
+    at: int
+    label: str = ""
+
+
+@dataclass(eq=False, kw_only=True)
+class Issue(Text):
+    repo: "Tracker" = field(repr=False)
+    number: int
+    title: str
+    updated_at: int
+    state: Literal["open", "closed"] = "open"
+    state_reason: str | None = None
+    closed_at: int | None = None
+    locked: bool = False
+    labels: list[str] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list, repr=False)
+    blockers: list["Issue"] = field(default_factory=list, repr=False)
+    sub_issues: list["Issue"] = field(default_factory=list, repr=False)
+    parent: "Issue | None" = field(default=None, repr=False)
+
+
+@dataclass(eq=False, kw_only=True)
+class Pull(Issue):
+    head: str
+    base: str
+    head_sha: str
+    draft: bool
+    fork: str | None = None  # the owner of the fork that holds the head branch
+    merged_at: int | None = None
+    merged_by: str | None = None
+    merge_sha: str | None = None
+    reviews: list[Review] = field(default_factory=list)
+    threads: list[Thread] = field(default_factory=list)
+    reviewers: list[str] = field(default_factory=list)
+    asked: tuple[str, str] | None = field(default=None, repr=False)  # the commits last tried for a merge
+
+    @property
+    def merged(self) -> bool:
+        return self.merged_at is not None
+
+
+@dataclass
+class Check:
+    """A check run. With a log it is an Actions job too, under the same id."""
+
+    id: int
+    sha: str
+    name: str
+    conclusion: str | None  # None while it runs
+    summary: str
+    log: str | None
+    run_id: int | None
+
+
+@dataclass
+class Status:
+    id: int
+    sha: str
+    context: str
+    state: str
+    description: str
+
+
+@dataclass
+class Deployment:
+    id: int
+    sha: str
+    ref: str
+    environment: str
+    task: str
+    description: str
+    payload: Any
+    creator: str
+    created_at: int
+    transient: bool
+    production: bool
+    statuses: list[dict[str, Any]] = field(default_factory=list)  # oldest first
+
+    @property
+    def state(self) -> str | None:
+        return self.statuses[-1]["state"] if self.statuses else None
