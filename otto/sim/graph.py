@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 _SHARED = {
     "TEXT": """author: Actor, body: String!, createdAt: DateTime!, editor: Actor, fullDatabaseId: BigInt
-        lastEditedAt: DateTime, userContentEdits(PAGE): UserContentEditConnection, viewerDidAuthor: Boolean!""",
+        lastEditedAt: DateTime, userContentEdits(PAGE): UserContentEditConnection
+        viewerDidAuthor: Boolean!""",
     "PAGE": "after: String, before: String, first: Int, last: Int",
     "COUNT": "pageInfo: PageInfo!, totalCount: Int!",
 }
@@ -192,11 +193,9 @@ class _Walk:
 def _page_size(field: _Field) -> int:
     sizes: list[int] = [field.arguments[end] for end in ("first", "last") if end in field.arguments]
     if len(sizes) != 1:
-        message = (
-            f"You must provide a `first` or `last` value to properly paginate the `{field.name}` connection."
-        )
+        message = f"You must provide either `first` or `last` to paginate the `{field.name}` connection."
         raise FieldError("MISSING_PAGINATION_BOUNDARIES", message)
     if not 1 <= sizes[0] <= 100:
-        message = f"Requesting {sizes[0]} records on the `{field.name}` connection exceeds the limit of 100 records."
+        message = f"Requesting {sizes[0]} records on `{field.name}` exceeds the limit of 100 records."
         raise FieldError("EXCESSIVE_PAGINATION", message)
     return sizes[0]

@@ -227,10 +227,8 @@ class Nodes:
         return _node("UserContentEdit", editedAt=stamp(edit[0]), editor=self.actor(edit[1]))
 
     def event(self, event: Event) -> Json:
-        label = _label(Label(0, event.label))
-        return _node(
-            f"{event.kind}Event", actor=self.actor(event.actor), createdAt=stamp(event.at), label=label
-        )
+        facts = {"id": f"E_{event.id}", "actor": self.actor(event.actor), "createdAt": stamp(event.at)}
+        return _node(f"{event.kind}Event", label=_label(Label(0, event.label)), **facts)
 
     def item(self, item: Issue, listed: tuple[list[str], str] | None = None) -> Json:
         repo, is_pull = self.hub.repos[item.repo.name.lower()], isinstance(item, Pull)

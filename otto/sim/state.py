@@ -85,6 +85,7 @@ class Event:
     actor: str
     at: int
     label: str = ""
+    id: int = 0
 
 
 @dataclass(eq=False, kw_only=True)

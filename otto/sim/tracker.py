@@ -241,5 +241,6 @@ class Tracker:
             before = (self.hub.time() + self.list_lag, issue.labels, issue.state)
             self._lagging.setdefault(issue.number, []).append(before)
         self.hub.user(event.actor)
+        event.id = self.hub.next_id()
         issue.events.append(event)
         issue.updated_at = event.at
