@@ -41,10 +41,11 @@ class GitLease:
     def holder(self) -> Holder | None:
         """Who is at work, if anyone. It writes nothing, and reads `spent_today` too."""
         with self._moving:
-            _, seen = self._look()
+            self._mirror.fetch()
+            _, seen = self._seen()
             if not self._me:
                 self._read_spend(seen)
-        return seen if seen and seen.at_work(self._now()) else None
+        return seen if self._at_work(seen) else None
 
     def take(self) -> bool:
         with self._moving:
@@ -92,21 +93,14 @@ class GitLease:
                 self._drop()
 
     def _claim(self, me: Holder) -> bool:
-        tip = self._mirror.lease_tip  # from the last fetch: if it is stale, the swap fails
-        seen = self._read(tip)
-        if tip is None or (seen and seen.at_work(self._now())):
-            tip, seen = self._look()
+        if self._mirror.lease_tip is None or self._at_work(self._seen()[1]):
+            self._mirror.fetch()  # a view that shows it free needs no refresh: if stale, the swap fails
         for _ in range(ROUNDS):
-            if seen and seen.at_work(self._now()):
+            tip, seen = self._seen()
+            if self._at_work(seen):
                 return False
             self._read_spend(seen)
-            try:
-                self._swap(me, tip, {})
-            except Refused:
-                expected, (tip, seen) = tip, self._look()
-                if tip == expected:
-                    raise
-            else:
+            if self._swap(me, tip, {}):
                 self._me = me
                 return True
         return False
@@ -114,27 +108,33 @@ class GitLease:
     def _move(self, updates: Mapping[str, str | None], *, free: bool = False) -> None:
         me = self._held()
         for _ in range(ROUNDS):
-            try:
-                return self._swap(me, self._tip, updates, free=free)
-            except Refused:
-                tip, seen = self._look()
-                if tip == self._tip:
-                    raise
-                if not seen or seen.id != me.id:
-                    break
-                self._tip = tip  # an earlier move, given up as failed, did arrive
+            if self._swap(me, self._tip, updates, free=free):
+                return
+            tip, seen = self._seen()
+            if not seen or seen.id != me.id:
+                break
+            self._tip = tip  # an earlier move, given up as failed, did arrive
         self._drop()
         raise LeaseLost("Another Otto has taken over this repository, so this one writes nothing more.")
 
-    def _swap(self, me: Holder, old: str, updates: Mapping[str, str | None], *, free: bool = False) -> None:
+    def _swap(self, me: Holder, old: str, updates: Mapping[str, str | None], *, free: bool = False) -> bool:
+        """False if the lease was not at `old`. The mirror has then seen where it is."""
         moved = (self._now(), time.time())
         spent = self._spend()
         expires = 0 if free else moved[0] + self._seconds + DATE_RESOLUTION
         text = me.but(expires=expires, day=self._day, spent=spent, move=uuid.uuid4().hex).model_dump_json()
         new = self._mirror.commit(EMPTY_TREE, [], text)
-        push(self._mirror, updates, Swap(old, new), self._never)
+        try:
+            push(self._mirror, updates, Swap(old, new), self._never)
+        except Refused:
+            tip = self._mirror.fetch(LEASE).get(LEASE, "")
+            if tip == old:
+                raise
+            if tip != new:  # at `new`, the push arrived, and what was refused was its repetition
+                return False
         self._tip = self._mirror.lease_tip = new
         self._moved = moved
+        return True
 
     def _keep(self, me: Holder) -> None:
         """Short naps, so that a renewal that failed or was slept through soon follows."""
@@ -164,12 +164,12 @@ class GitLease:
             HELD_HERE.discard(self._me.id)
         self._me = None
 
-    def _look(self) -> tuple[str, Holder | None]:
-        tip = self._mirror.fetch(LEASE).get(LEASE, "")
-        return tip, self._read(tip)
+    def _seen(self) -> tuple[str, Holder | None]:
+        tip = self._mirror.lease_tip or ""
+        return tip, parse(self._mirror.message(tip)) if tip else None
 
-    def _read(self, tip: str | None) -> Holder | None:
-        return parse(self._mirror.message(tip)) if tip else None
+    def _at_work(self, holder: Holder | None) -> bool:
+        return holder is not None and holder.at_work(self._now())
 
     def _read_spend(self, seen: Holder | None) -> None:
         self._day, self._earlier = self._today(), 0

@@ -12,8 +12,11 @@ from otto.workspace.repository import REF
 BRANCHES, PRIVATE = "refs/heads/otto/", "refs/otto/"
 COMMIT = re.compile(r"(?!0{40})[0-9a-f]{40}")  # forty zeros would delete the ref
 FORBIDDEN = re.compile(r"returned error: 403")
+# A ref that moved in mid-push is among them: curl repeats a request whose connection drops.
 PASSING = re.compile(
-    r"\.lock'|Internal Server Error|commit_refs|unpacker error|remote failure", re.IGNORECASE
+    r"\.lock'|Internal Server Error|commit_refs|unpacker error|remote failure"
+    r"|but expected|incorrect old value|reference already exists",
+    re.IGNORECASE,
 )
 
 
@@ -65,10 +68,8 @@ def push(
             cwd=mirror.repository.path,
             timeout=600 if updates else 30,
         )
-        # The lease is where only this very push can have put it.
-        if not result.code or (swap and f"=\t{swap.new}:{LEASE}\t".encode() in result.out):
-            return
-        raise _refusal(result) or remote.failure("push to", result)
+        if result.code:
+            raise _refusal(result) or remote.failure("push to", result)
 
     remote.persist(attempt)
 
