@@ -103,10 +103,13 @@ def _replace_labels(call: Call, item: Issue, names: list[str]) -> None:
             call.repo.unlabel(item, name, by=call.by)
 
 
+def fresh(call: Call, comments: list[Comment]) -> list[Comment]:
+    since = _since(call)
+    return [one for one in comments if (one.edits[-1][0] if one.edits else one.created_at) >= since]
+
+
 def list_comments(call: Call, number: str) -> Answer:
-    since, comments = _since(call), call.item(number).comments
-    fresh = [one for one in comments if (one.edits[-1][0] if one.edits else one.created_at) >= since]
-    return call.page(fresh, shapes.comment)
+    return call.page(fresh(call, call.item(number).comments), shapes.comment)
 
 
 def create_comment(call: Call, number: str) -> Answer:

@@ -2,8 +2,8 @@
 
 from otto.sim.rest import shapes
 from otto.sim.rest.call import Call, Route
-from otto.sim.rest.issues import apply_edits
-from otto.sim.state import Review
+from otto.sim.rest.issues import apply_edits, fresh
+from otto.sim.state import Comment, Review, Thread
 from otto.sim.wire import Answer, Json, Refusal, invalid, not_found
 
 
@@ -54,6 +54,20 @@ def request_reviewers(call: Call, number: str) -> Answer:
     return Answer(201, shapes.listed_pull(call, pull))
 
 
+def _inline(call: Call, thread: Thread, comment: Comment) -> Json:
+    first = thread.comments[0]
+    answers = {} if comment is first else {"in_reply_to_id": first.id}
+    return shapes.text(call, comment) | {"path": thread.path, "line": thread.line, **answers}
+
+
+def list_inline(call: Call, number: str) -> Answer:
+    threads = {
+        one: thread for thread in call.pull(number).threads for one in thread.comments if not one.pending
+    }
+    comments = fresh(call, sorted(threads, key=lambda one: one.id))
+    return call.page(comments, lambda _, one: _inline(call, threads[one], one))
+
+
 def reply(call: Call, number: str, id: str) -> Answer:
     pull = call.pull(number)
     thread = next((one for one in pull.threads if any(c.id == int(id) for c in one.comments)), None)
@@ -62,7 +76,7 @@ def reply(call: Call, number: str, id: str) -> Answer:
     if thread.comments[0].id != int(id):
         raise invalid("PullRequestReviewComment", message="Replies to replies are not supported.")
     comment = call.repo.reply(pull, thread, call.field("body"), by=call.by)
-    return Answer(201, shapes.text(call, comment) | {"path": thread.path, "in_reply_to_id": int(id)})
+    return Answer(201, _inline(call, thread, comment))
 
 
 def _review(call: Call, review: Review) -> Json:
@@ -95,6 +109,7 @@ ROUTES = [
     Route("GET", _ONE, lambda call, n: shapes.pull(call, call.pull(n)), "pull_requests"),
     Route("PATCH", _ONE, edit_pull, "pull_requests"),
     Route("POST", _ONE + "/requested_reviewers", request_reviewers, "pull_requests", "triage"),
+    Route("GET", _ONE + "/comments", list_inline, "pull_requests"),
     Route("POST", _ONE + r"/comments/(\d+)/replies", reply, "pull_requests"),
     Route(
         "GET", _ONE + "/reviews", lambda call, n: call.page(call.pull(n).reviews, _review), "pull_requests"
