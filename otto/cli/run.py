@@ -5,13 +5,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 
+from otto.cli.notify import Notifier, summarize
 from otto.cli.settings import Settings, load
 from otto.cli.wiring import Connection
 from otto.journal.log import EventLog, Listener
 from otto.journal.panel import progress
 from otto.journal.report import Report
+from otto.journal.words import Event
 from otto.loop import machine
 from otto.loop.course import run_its_course
+from otto.loop.report import next_action
 from otto.loop.run import Run
 from otto.model.errors import UsageError
 from otto.model.events import Stopped
@@ -58,20 +61,42 @@ def run_once(
     return log.report()
 
 
+def ending(repo: str, error: str, clock: Clock) -> Event:
+    """The last event of a run that could not say so itself."""
+    said = {"stopped": "infrastructure", "next": next_action(None, "infrastructure"), "error": error}
+    return {"kind": "run.ended", "at": clock.time(), "repo": repo, **said}
+
+
+def print_report(report: Report, *, as_json: bool) -> None:
+    # One write, since the daemon's threads share stdout.
+    print(f"{json.dumps(report.json()) if as_json else report.text()}\n", end="", flush=True)
+
+
 def main(arguments: Namespace, clock: Clock, work: Work = machine.work) -> int:
     settings = load(arguments.env_file)
     repos, options, code = settings.repositories(arguments.repo), options_from(arguments, settings), 0
+    notifier = Notifier(arguments.notify, settings)
+
+    def publish(report: Report) -> None:
+        summarize(report, settings)
+        if report.eventful and not options.dry_run:
+            notifier.send(report)
+
     for repo in repos:
         try:
             with progress(sys.stderr, live=sys.stderr.isatty()) as show:
                 report = run_once(settings, repo, options, clock, show, work)
         except UsageError as error:
+            publish(Report(repo, [ending(repo, str(error), clock)]))
             if len(repos) == 1:
                 raise
             print(f"otto: {repo}: {error}", file=sys.stderr)  # one repository does not hold up the rest
             code = 2
             continue
-        print(json.dumps(report.json()) if arguments.json else report.text(), flush=True)
+        try:
+            print_report(report, as_json=arguments.json)
+        finally:
+            publish(report)
         code = max(code, bool(report.error))
         if report.stopped == "interrupted":
             break

@@ -1,0 +1,193 @@
+"""`otto doctor`: try all that a run needs, without calling a model or changing anything on GitHub."""
+
+import os
+import re
+import tempfile
+import textwrap
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from otto.agents import choose
+from otto.agents.sandbox import open_sandbox
+from otto.cli.notify import Notifier
+from otto.cli.settings import Settings, load
+from otto.cli.survey import NoJournal
+from otto.cli.wiring import Connection, Toolbox
+from otto.model.errors import OttoError, Outage, Refused, UsageError
+from otto.model.jobs import Job, Place
+from otto.model.policy import AgentPolicy, Policy
+from otto.ports import Clock
+from otto.rules import policy as policy_rules
+from otto.text.clean import plain
+from otto.workspace import command
+from otto.workspace.push import admit
+from otto.workspace.scratch import scratch
+
+_CLASSIC = ("ghp_", "gho_")  # tokens with one scope for code, issues and pull requests
+
+
+def main(arguments: Namespace, clock: Clock) -> int:
+    settings, code = load(arguments.env_file), 0
+    for repo in settings.repositories(arguments.repo):
+        print(repo)
+        with Examination(settings, repo, clock) as examination:
+            code = max(code, examination.run())
+    print("Otto cannot work yet: see what FAILED." if code else "Otto is ready.")
+    return code
+
+
+class Examination(ExitStack):
+    """Each check returns what it saw, or raises an error that holds the remedy."""
+
+    def __init__(self, settings: Settings, repo: str, clock: Clock) -> None:
+        super().__init__()
+        self.settings, self.repo, self.clock = settings, repo, clock
+        self.policy = Policy()  # the defaults, until the repository's own is read
+        self.redact: Callable[[str], str] = str
+
+    def run(self) -> int:
+        checks: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
+            "git": (self._git, ()),
+            "token": (self._token, ()),
+            "policy": (self._policy, ("token",)),
+            "push": (self._push, ("git", "token")),
+            "issues": (self._issues, ("token",)),
+            "pulls": (self._pulls, ("token",)),
+            "sandbox": (self._sandbox, ()),
+            "agent": (self._agent, ()),
+            "gates": (self._gates, ("git", "policy", "sandbox")),
+            **({"notify": (self._notify, ())} if self.settings.otto_notify_url else {}),
+        }
+        self.passed, code = set[str](), 0
+        for name, (check, needs) in checks.items():
+            try:
+                missing = [need for need in needs if need not in self.passed]
+                mark, text = (
+                    ("-", f"Not tried without: {', '.join(missing)}.") if missing else ("ok", check())
+                )
+                self.passed |= set() if missing else {name}
+            except (OttoError, OSError) as error:
+                mark, text, code = "FAILED", str(error), max(code, 2 if isinstance(error, UsageError) else 1)
+            text = textwrap.indent(self.redact(plain(text)), " " * 19).strip()
+            print(f"  {mark:<8}{name:<9}{text}", flush=True)
+        return code
+
+    def _git(self) -> str:
+        return command.run("version", cwd=Path("/")).out.decode(errors="replace")
+
+    def _token(self) -> str:
+        self.connection = self.enter_context(Connection(self.settings, self.repo, self.clock))
+        self.redact, self.client = self.connection.secrets.redact, self.connection.github.client
+        self.client.deadline = self.clock.time()  # a person is waiting
+        self.repository, _ = self.connection.github.backlog(policy_rules.FILES)
+        self.tools = Toolbox(self.connection, self.repository, self.policy, NoJournal())
+        return f"Reads {self.repository.name} as {self.repository.login}."
+
+    def _policy(self) -> str:
+        root, branch = self.repository.root, self.repository.default_branch
+        self.policy = self.tools.policy = policy_rules.load(root, self.repository.files, {})
+        return (
+            f"otto.toml on {branch}."
+            if policy_rules.FILE in root
+            else f"Detected: {branch} has no otto.toml."
+        )
+
+    def _tip(self, branch: str) -> str:
+        if not (tips := self.tools.workspace.fetch(f"refs/heads/{branch}")):
+            raise UsageError(f"There is no branch `{branch}`. Correct `base` in otto.toml.")
+        return tips.popitem()[1]
+
+    def _push(self) -> str:
+        """GitHub decides on access in the handshake, and a dry run ends there."""
+        mirror, refspecs = (
+            self.tools.workspace,
+            admit({"refs/otto/doctor": self._tip(self.repository.default_branch)}, ()),
+        )
+        tried = mirror.remote.run(
+            "push", "--dry-run", "--", mirror.remote.url, *refspecs, cwd=mirror.repository.path, timeout=60
+        )
+        if tried.code:
+            raise Outage(f"The token needs Contents: write, and its user write access.\n{tried.err}")
+        return "The token may push."
+
+    def _issues(self) -> str:
+        return self._may_write("Issues", "/issues", title="")
+
+    def _pulls(self) -> str:
+        base = self.repository.default_branch
+        return self._may_write("Pull requests", "/pulls", title="", head="otto/..", base=base, draft=True)
+
+    def _may_write(self, permission: str, path: str, **invalid: Any) -> str:
+        """GitHub checks the permission first, and only then finds the request invalid."""
+        if "push" in self.passed and self.client.login.token.startswith(_CLASSIC):
+            return "The scope that allows pushing covers these too."
+        try:
+            self.client.write("POST", path, invalid, look=None)
+        except OttoError as error:
+            if not isinstance(error, Refused) or not re.search(
+                "Validation Failed|Invalid request", str(error)
+            ):
+                raise Outage(
+                    f"{error} Turn {permission} on, and give the token {permission}: write."
+                ) from None
+        return f"The token has {permission}: write."
+
+    def _sandbox(self) -> str:
+        settings = self.settings
+        hidden = [
+            *filter(None, (settings.otto_home, settings.env_file, settings.otto_app_key_file, Path.cwd()))
+        ]
+        self.sandbox = open_sandbox(
+            settings.otto_sandbox, environ=os.environ, hidden=hidden, services=settings.otto_services
+        )
+        settings.otto_home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.scratch = self.enter_context(scratch(settings.otto_home / "work"))
+        self._start(["sh", "-c", ":"], "Nothing starts in the sandbox. See docs/sandbox.md.")
+        return (
+            "None: the agent can read whatever you can." if self.sandbox.name == "none" else self.sandbox.name
+        )
+
+    def _agent(self) -> str:
+        agents = dict.fromkeys((self.policy.agent, policy_rules.reviewer(self.policy)))
+        return "\n".join(dict.fromkeys(map(self._one_agent, agents)))
+
+    def _one_agent(self, agent: AgentPolicy) -> str:
+        name = agent.name or choose.first_on_path(os.environ)
+        if problem := choose.diagnose(agent, os.environ):
+            raise Outage(problem)
+        program = agent.command[0] if name == "command" else name
+        if "sandbox" not in self.passed or "/" in program:  # a path is the repository's, or lent to each call
+            return f"{program} was not started."
+        remedy = (
+            f"{program} does not start in the sandbox. Install it where docs/sandbox.md says a job can see."
+        )
+        if name == "command":  # starting it might spend
+            return self._start(["sh", "-c", 'command -v "$0"', program], remedy)
+        return f"{name}: {self._start([name, '--version'], remedy)}. Its key was not tried."
+
+    def _start(self, argv: Sequence[str], remedy: str) -> str:
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        place, output = Place(folder / "work", folder / "home"), folder / "output"
+        place.path.mkdir()
+        place.home.mkdir()
+        finished = self.sandbox.run(Job(argv, place, frozenset(), 60, output))
+        said = output.read_text(errors="replace").strip()[-1000:]
+        if finished.code:
+            raise Outage(f"{remedy}\n{said}")
+        return said.rpartition("\n")[2]
+
+    def _gates(self) -> str:
+        base = self.policy.base or self.repository.default_branch
+        if failed := self.tools.gates.check_base(self._tip(base)):
+            raise Outage(
+                f"{failed.name}: `{failed.command}` exits {failed.code}. "
+                f"Make it pass on {base}, or correct it in otto.toml.\n{failed.output}"
+            )
+        return f"Green on {base}: {', '.join(['setup'] * bool(self.policy.setup) + [*self.policy.gates])}."
+
+    def _notify(self) -> str:
+        Notifier(["url"], self.settings)
+        return "Apprise knows the URL. Nothing was sent."

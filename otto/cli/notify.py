@@ -1,0 +1,70 @@
+"""The report by email, or through any other service that Apprise knows. The URLs are secrets."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from otto.cli.settings import Settings
+from otto.journal.report import Report
+from otto.model.errors import UsageError
+
+_MAIL = ("mailto://", "mailtos://")
+
+
+class Notifier:
+    def __init__(self, targets: Sequence[str], settings: Settings) -> None:
+        """Raises UsageError, so that a wrong URL is found before the run and not after it."""
+        urls = dict.fromkeys(_url(target.strip(), settings.otto_notify_url) for target in targets)
+        self._services = [(url.lower().startswith(_MAIL), _service(url)) for url in urls]
+
+    def send(self, report: Report) -> bool:
+        """Whether anybody heard of it. A failed notice never fails a run."""
+        return any([_send(service, report, mail) for mail, service in self._services])  # noqa: C419 - try all
+
+
+def _url(target: str, stored: str) -> str:
+    if target.lower() == "email" and not stored.lower().startswith(_MAIL):
+        raise UsageError(
+            "--notify email needs a mailto:// URL in OTTO_NOTIFY_URL, "
+            "such as mailtos://USER:PASSWORD@smtp.example.com?to=you@example.com"
+        )
+    return stored if target.lower() in ("email", "url") else target
+
+
+def _service(url: str) -> Any:
+    from apprise import Apprise
+
+    if (service := Apprise.instantiate(url)) is None:
+        raise UsageError(
+            "--notify, or OTTO_NOTIFY_URL, is no URL that Apprise can use. See docs/overnight.md."
+        )
+    return service
+
+
+def _send(service: Any, report: Report, mail: bool) -> bool:
+    from apprise import Apprise, NotifyFormat
+
+    counts = Counter(entry["outcome"] for entry in report.json()["handled"])
+    news = "".join(f"{count} {outcome}, " for outcome, count in counts.items())
+    subject = f"[Otto] {report.repo}: {news}{report.stopped}"
+    if service.notify_format == NotifyFormat.MARKDOWN:
+        body, form = report.markdown(), NotifyFormat.MARKDOWN
+    else:  # a chat finds its mentions in plain text too
+        body, form = report.text() if mail else report.text().replace("@", "@\u200b"), NotifyFormat.TEXT
+    with suppress(Exception):  # its words might hold the URL
+        if Apprise(service).notify(body, subject, body_format=form):
+            return True
+    print(f"otto: the notice by {service.service_name} could not be sent. Check its URL.", file=sys.stderr)
+    return False
+
+
+def summarize(report: Report, settings: Settings) -> None:
+    """In GitHub Actions, on the page of the workflow's run."""
+    if path := settings.github_step_summary:
+        try:
+            with path.open("a", encoding="utf-8", errors="replace") as summary:
+                summary.write(report.markdown() + "\n\n")
+        except OSError as error:
+            print(f"otto: GITHUB_STEP_SUMMARY cannot be written: {error.strerror}.", file=sys.stderr)

@@ -1,0 +1,55 @@
+"""`otto status`: the queue, the lease, the open pull requests, the day's spend and the last run."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import cast
+
+from otto.cli.settings import load
+from otto.cli.survey import surveys
+from otto.journal import log
+from otto.journal.report import Report
+from otto.journal.words import money, one_line
+from otto.loop import report, select
+from otto.loop.run import Run
+from otto.ports import Clock
+from otto.workspace.lease import GitLease
+
+
+def main(arguments: Namespace, clock: Clock) -> int:
+    home = load(arguments.env_file).otto_home
+    for run in surveys(arguments, clock):
+        print(run.repository.name)
+        for name, rows in _sections(run, home):
+            for index, row in enumerate(rows or ["none"]):
+                print(f"  {'' if index else name:<10}{one_line(run.secrets.redact(row))}")
+    return 0
+
+
+def _sections(run: Run, home: Path) -> Iterator[tuple[str, list[str]]]:
+    eligible, skipped = select.survey(run)
+    cases = [case for _, case in sorted(run.board.cases.items())]
+    pulls = [(case.pull.number, case) for case in cases if case.pull and case.pull.state == "open"]
+    yield "Queue", [f"#{case.number} {case.ticket.title}" for case in eligible]
+    yield "Skipped", [f"#{number} {reason}" for number, reason in sorted(skipped.items())]
+    yield "Open PRs", [f"#{number} for #{case.number} {case.ticket.title}" for number, case in pulls]
+    lease = cast(GitLease, run.tools.lease)
+    holder = lease.holder()
+    yield "Lease", [f"held by process {holder.pid} on {holder.host}" if holder else "free"]
+    spent = max(lease.spent_today, run.meter.day_usd)
+    yield "Today", [f"{money(spent)} of {money(run.policy.limits.daily_usd)} (the day is UTC's)"]
+    yield "Last run", _last_run(home, run.repository.name)
+    yield "Next", [report.next_action(run, "busy" if holder else "dry-run")]
+
+
+def _last_run(home: Path, repo: str) -> list[str]:
+    """On this machine."""
+    for path in reversed(log.runs(home)):
+        first = next(log.read(path), {})
+        if first.get("repo", "").lower() == repo.lower() and not first.get("dry_run"):
+            last = Report(repo, log.read(path))
+            handled = "".join(f"#{entry['number']} {entry['outcome']}, " for entry in last.json()["handled"])
+            ended = last.stopped if last.next else "not finished"
+            return [f"{datetime.fromtimestamp(first['at']):%Y-%m-%d %H:%M}: {handled}{ended}. {last.error}"]
+    return []
