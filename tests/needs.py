@@ -23,3 +23,14 @@ def pinned(path):
     """A file of the packages in tests/tools/package.json, such as ".bin/claude"."""
     need((NODE_MODULES / path).exists(), f"tests/tools/node_modules/{path}")
     return NODE_MODULES / path
+
+
+def installed():
+    """Whether the pinned packages are there. In CI they must be."""
+    return NODE_MODULES.exists() or bool(os.environ.get("CI"))
+
+
+def sandbox():
+    from otto.agents.sandbox import available
+
+    return need(available(), "a sandbox")

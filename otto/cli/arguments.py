@@ -72,7 +72,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     common, running = _common(), _running()
     parser = ArgumentParser(
         prog="otto",
-        description="Turn GitHub issues labelled ulk:auto into draft pull requests. With no command: one run.",
+        description="Turn GitHub issues labelled ulk:auto into draft pull requests. Alone: one run.",
         parents=[running],
         allow_abbrev=False,
     )

@@ -87,7 +87,7 @@ class Settings(BaseSettings):
         given = [*named] or [self.github_repository or _output("git", "config", "--get", "remote.origin.url")]
         if given == [""]:
             raise UsageError(
-                "Which repository? Give --repo OWNER/NAME, set GITHUB_REPOSITORY, or run Otto in a clone."
+                "Which repository? Give --repo OWNER/NAME, set GITHUB_REPOSITORY, or run in a clone."
             )
         found = [_REPO.search(text.strip()) for text in given]
         if not all(found):

@@ -107,7 +107,7 @@ class Client:
         return self._patiently(lambda: self._send("GET", f"/repos/{self.repo}{path}", parameters, headers))
 
     def write(self, method: str, path: str, body: guard.Body, *, look: Callable[[], Any] | None) -> Any:
-        """After an unclear answer, `look` finds what the write made. None says that repeating it is harmless."""
+        """After an unclear answer, `look` finds what the write made. With None, a repeat is harmless."""
         guard.admit_write(method, path, body)
         clean = {key: self._redact(value) if isinstance(value, str) else value for key, value in body.items()}
         unclear = False

@@ -1,5 +1,6 @@
 """Otto's own texts come from templates. Whatever is foreign passes through one of these filters."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,12 @@ from otto.text.excerpt import excerpt
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+
+
+def _fence(text: str, language: str = "") -> str:
+    """For prompts: unlike `clean.block` it changes nothing inside, since the agent may have to copy it."""
+    ticks = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
+    return f"{ticks}{language}\n{text.strip(chr(10))}\n{ticks}"
 
 
 @cache
@@ -27,6 +34,7 @@ def _environment() -> "Environment":
         "line": clean.line,
         "code": clean.code,
         "block": clean.block,
+        "fence": _fence,
         "visible": clean.visible,
         "cut": clean.cut,
         "excerpt": excerpt,
