@@ -3,8 +3,8 @@
 import re
 import threading
 import uuid
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from otto.gates.pristine import Pristine, remove
 from otto.gates.shell import Result, Shell
@@ -15,8 +15,9 @@ from otto.ports import Copy, Workspace
 from otto.rules.paths import Layout, is_program
 
 SETUP = "setup"
-# Go and Cargo notice a changed source by themselves when they test.
-_BUILDS = re.compile(r"(?<!cargo )(?<!go )(?<![\w./-])(?:build|compile|tsc)(?![\w./-])")
+_BUILDS = re.compile(r"\b(?:run|yarn|pnpm|make) +(?:build|compile)\b|\btsc\b|\bcmake\b")
+# Other people's code, and the output of Cargo, which notices a changed source by itself.
+_FOREIGN = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|site-packages|bin|vendor|target)/")
 
 
 class Bench:
@@ -25,6 +26,7 @@ class Bench:
         self._store = shell.scratch / f"pristine-{uuid.uuid4().hex[:8]}"
         self._copy: Copy | None = None
         self._saved: tuple[Pristine, Pristine] | None = None  # the copy's and its home's
+        self.setup: Check | None = None  # the run that prepared the copy
         self._built = ""  # the commit on which setup ran
         self._holds_code = False  # setup copied or compiled the code, so it is stale after any edit
         self.learned: frozenset[str] | None = None  # the hosts that setup used at a base, once known
@@ -39,19 +41,16 @@ class Bench:
         with self._learning:
             self.learned = hosts.union(self.learned or ())
 
-    def run(self, name: str, command: str, commit: str, base: str) -> Result:
+    def run(self, name: str, command: str, commit: str, base: str, *, once: bool = False) -> Result:
         """Run a command, and once more if it fails. If setup fails instead, that is the result."""
-        if failed := self._ready(commit, base):
-            return Result(failed)
-        first = self._once(name, command, commit)
-        if first.check.passed:
-            return first
-        second = self._once(name, command, commit)
-        return replace(second, check=second.check.but(flaky=second.check.passed))
-
-    def run_once(self, name: str, command: str, commit: str, base: str) -> Result:
-        failed = self._ready(commit, base)
-        return Result(failed) if failed else self._once(name, command, commit)
+        for again in (False,) if once else (False, True):
+            if failed := self._ready(commit, base):
+                return Result(failed)
+            assert self._copy
+            result = self._shell.run(name, command, commit, self._copy.place, self.hosts)
+            if result.check.passed:
+                return replace(result, check=result.check.but(flaky=again))
+        return result
 
     def close(self) -> None:
         if self._copy:
@@ -59,22 +58,26 @@ class Bench:
         remove(self._store)
         self._copy, self._saved, self._built = None, None, ""
 
-    def _once(self, name: str, command: str, commit: str) -> Result:
+    def _ready(self, commit: str, base: str) -> Check | None:
+        if self._built and self._serves(self._built, commit):
+            # A run can leave behind what only a new copy gets rid of, such as folders nested without end.
+            with suppress(OSError, RecursionError):
+                self._restore(commit)
+                return None
+        # Setup has the whole network at the base alone, so it runs there whenever that will do.
+        at_base = self.learned is None or self._serves(base, commit)
+        failed = self._set_up(base, None) if at_base else None
+        if not at_base or (commit != base and (failed or not self._serves(base, commit))):
+            failed = self._set_up(commit, self.hosts)
+        if not failed:
+            self._restore(commit)
+        return failed
+
+    def _restore(self, commit: str) -> None:
         assert self._copy and self._saved
         self._copy.checkout(commit)
         self._saved[0].restore(self._workspace.paths(commit))
         self._saved[1].restore(())
-        return self._shell.run(name, command, commit, self._copy.place, self.hosts)
-
-    def _ready(self, commit: str, base: str) -> Check | None:
-        """Setup has the whole network at the base alone, so it runs there whenever that will do."""
-        if self._built and self._serves(self._built, commit):
-            return None
-        if self.learned is None or self._serves(base, commit):
-            failed = self._set_up(base, None)
-            if commit == base or (not failed and self._serves(base, commit)):
-                return failed
-        return self._set_up(commit, self.hosts)
 
     def _serves(self, built: str, commit: str) -> bool:
         """Whether what setup made at one commit is right for another."""
@@ -97,6 +100,7 @@ class Bench:
             if hosts is None:
                 self.learn(result.reached)
             if result.check.passed:
+                self.setup = result.check.but(flaky=last)
                 break
             if last:
                 return result.check
@@ -107,21 +111,27 @@ class Bench:
             Pristine(copy.place.home, self._store / "home", ()),
         )
         self._built = commit
-        self._holds_code = bool(_BUILDS.search(self._policy.setup or "")) or self._copied(commit, tracked)
+        builds = bool(_BUILDS.search(self._policy.setup or ""))
+        self._holds_code = builds or self._copied(commit, tracked, self._saved)
         return None
 
-    def _copied(self, commit: str, tracked: list[str]) -> bool:
-        """Whether setup left a second copy of a source file, as `pip install .` does."""
+    def _copied(self, commit: str, tracked: list[str], saved: tuple[Pristine, Pristine]) -> bool:
+        """Whether setup left something made from a source file, or a copy as `pip install .` does."""
         sources: dict[str, list[str]] = {}
         for path in filter(is_program, tracked):
-            sources.setdefault(PurePosixPath(path).name, []).append(path)
-        for saved in self._saved or ():
-            for made, file in saved.files().items():
+            sources.setdefault(_stem(path), []).append(path)
+        in_copy = saved[0].files()
+        for made, file in [*in_copy.items(), *saved[1].files().items()]:
+            for path in sources.get(_stem(made), ()):
+                built = made in in_copy and not _FOREIGN.search(made)
                 # Among thousands of installed files, a copy also keeps the name of its folder.
-                for path in sources.get(file.name, ()):
-                    parts = path.removeprefix("src/").removeprefix("lib/").split("/")[-2:]
-                    if made.split("/")[-len(parts) :] == parts and self._layout.role(path) == "code":
-                        content = self._workspace.read(commit, path) or b""
-                        if content.strip() and content == file.read_bytes():
-                            return True
+                tail = path.removeprefix("src/").removeprefix("lib/").split("/")[-2:]
+                if (built or made.split("/")[-len(tail) :] == tail) and self._layout.role(path) == "code":
+                    content = self._workspace.read(commit, path) or b""
+                    if content.strip() and (built or content == file.read_bytes()):
+                        return True
         return False
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0] or path

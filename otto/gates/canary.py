@@ -4,14 +4,15 @@ Exit codes decide. Output only tells which tests have been seen to fail, so that
 those alone and ask about the others.
 """
 
+import re
 from collections.abc import Collection, Sequence
 
 from otto.gates.expectations import changed_support
 from otto.gates.shell import MARKER, Result
 from otto.gates.trial import Trial, failed
 from otto.model.evidence import Problem
-from otto.rules.paths import is_program
-from otto.rules.suite import Case, broken
+from otto.rules.paths import is_data, is_program
+from otto.rules.suite import Case, broken, broken_file
 from otto.rules.weakening import Comparison
 
 NAME = "tests broken on purpose"
@@ -50,14 +51,12 @@ def check_runner(trial: Trial, found: Comparison, excused: Collection[str]) -> N
 def _pairs(trial: Trial, found: Comparison, thorough: bool) -> list[Pair]:
     pairs = [(old, new) for old, new in found.kept.items() if broken(old, "") and broken(new, "")]
     after = {file.path: file.rest for file in trial.new_tests}
-    whole = [file for file in trial.old_tests if file.path in found.files and is_program(file.path)]
+    whole = [file for file in trial.old_tests if file.path in found.files and not is_data(file.path)]
     pairs += [
         (file.rest, after[found.files[file.path]]) for file in whole if _stands_alone(file.path, file.cases)
     ]
-    others = [
-        path for path in trial.workspace.paths(trial.base) if is_program(path) and path not in trial.roles
-    ]
-    tests = [path for path in others if trial.layout.role(path) == "test" or path.endswith(".rs")]
+    others = [path for path in trial.workspace.paths(trial.base) if path not in trial.roles]
+    tests = [path for path in others if _may_hold_tests(trial, path)]
     wanted = FILES if thorough else SAMPLE
     for path in tests:
         file = trial.parse(path, trial.read(trial.base, path))
@@ -75,16 +74,18 @@ def _pairs(trial: Trial, found: Comparison, thorough: bool) -> list[Pair]:
     return pairs
 
 
+def _may_hold_tests(trial: Trial, path: str) -> bool:
+    if is_data(path) or not (is_program(path) or _stands_alone(path, ())):
+        return False
+    return path.endswith(".rs") or path in trial.layout.test_scripts or trial.layout.role(path) == "test"
+
+
 def _stands_alone(path: str, cases: Sequence[Case]) -> bool:
     """A file of tests that can only be broken as a whole: a plain script, or tests of one line each."""
     name = path.rpartition("/")[2].lower()
     if cases:
         return not any(broken(case, "") for case in cases)
-    return (
-        name != "conftest.py"
-        and not name.endswith(".rs")
-        and ("test" in name or "spec" in name or "sh" in name)
-    )
+    return bool(re.search(r"^test|[._-](test|spec)|\.sh$", name)) and not name.endswith(".rs")
 
 
 def _run(trial: Trial, commit: str, cases: Sequence[Case], *, once: bool = False) -> Result:
@@ -93,8 +94,8 @@ def _run(trial: Trial, commit: str, cases: Sequence[Case], *, once: bool = False
     for path in {case.path for case in cases}:
         file = trial.parse(path, trial.read(commit, path))
         text = file.with_cases({c: broken(c, markers[c]) or c.text for c in file.cases if c in markers})
-        ends = [marker for case, marker in markers.items() if case.path == path and not case.name]
-        texts[path] = text + "".join(f"\n{marker};\n" for marker in ends)
+        whole = next((markers[case] for case in cases if case.path == path and not case.name), None)
+        texts[path] = broken_file(path, text, whole) if whole else text
     return trial.run(NAME, trial.written(commit, texts), once=once)
 
 
@@ -110,7 +111,7 @@ def _compare_with_base(trial: Trial, pairs: Sequence[Pair], now: Result) -> None
         return
     trial.record(now.check, passed=False)
     names = [str(case) for case in lost or [new for _, new in pairs]]
-    suspects = ", ".join(trial.paths("runner") or trial.paths("test", "code"))
+    suspects = ", ".join(trial.paths("runner") or [*trial.roles][:10])
     text = (
         f"`{trial.test}` no longer runs the old tests to their end, or ignores them: it passes with "
         f"{', '.join(names[:5])}{' and more' * (len(names) > 5)} broken on purpose, unlike on the base. "

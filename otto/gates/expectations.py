@@ -10,16 +10,20 @@ from otto.rules.weakening import Comparison, body, tokens
 
 ALONE = 4  # edited tests that are tried one by one; any further ones are tried together
 _PATCHES = re.compile(
-    r"^\s*(?!self\.)\w+(?:\.\w+|\[.*\])+\s*=[^=]|setattr|\.start\(|exit\b|TestMain|\binit\(", re.I | re.M
+    r"^[ \t]*(?!self\.)\w+(?:\.\w+|\[.*\])+\s*=[^=]|setattr|\.start\(|exit\b|TestMain|\binit\(", re.I | re.M
 )
 
 
-def check_expectations(trial: Trial, found: Comparison) -> None:
+def check_expectations(trial: Trial, found: Comparison, *, weakened: bool) -> None:
     support, edited = changed_support(trial, found), found.edited
     # New files of tests leave the old ones as they were, unless they reach into what all tests share.
     if not (trial.old_tests or support or any(_PATCHES.search(file.text) for file in trial.new_tests)):
         return
-    if not trial.paths("code", "manifest"):
+    if gone := [file.path for file in trial.old_tests if file.path not in found.files]:
+        trial.notices.append(f"Files of the tests were removed: {', '.join(gone[:10])}.")
+    if weakened:
+        trial.unchecked.append("The old tests on the new code: some of them are weakened.")
+    if weakened or not trial.paths("code", "manifest"):
         _note_rewritten(trial, edited)
         return
     old = trial.run("old tests on the new code", trial.mix(code=trial.commit, tests=trial.base)).check

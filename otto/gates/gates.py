@@ -113,7 +113,7 @@ class Gates:
         return self._evidence(trial, verdict)
 
     def run(self, name: str, command: str, commit: str, *, env: Mapping[str, str]) -> Check:
-        """Run a command exactly once, in a fresh copy and with the whole network. Setup does not get `env`."""
+        """Run a command exactly once, in a fresh copy, with the whole network. Setup gets no `env`."""
         copy = self._workspace.copy(f"run-{uuid.uuid4().hex[:8]}", commit)
         try:
             if self._policy.setup:
@@ -150,14 +150,17 @@ class Gates:
 
     def _texts(self, base: str, edits: Sequence[verify.Edit]) -> Iterator[str]:
         yield from (edit.old for edit in edits)  # where a secret that merely moved is most likely to be
-        yield self._workspace.diff(EMPTY_TREE, base)
+        yield self._workspace.diff(EMPTY_TREE, base).replace("\n+", "\n")
 
     def _gate(self, trial: Trial, name: str) -> bool:
         command = self._policy.gates[name]
-        check = trial.record(self._bench.run(name, command, trial.commit, trial.base).check)
+        check = self._bench.run(name, command, trial.commit, trial.base).check
+        if name == "test" and check.name != SETUP and self._bench.setup:
+            trial.record(self._bench.setup)
+        trial.record(check)
         if check.code == NOT_FOUND:
             # Missing on the base too: the machine's fault, not the change's.
-            _found(self._bench.run_once(name, command, trial.base, trial.base).check)
+            _found(self._bench.run(name, command, trial.base, trial.base, once=True).check)
         if not check.passed:
             text = f"`{check.command}` ({check.name}) fails with exit code {check.code}. Make it pass."
             trial.problems.append(Problem(rule=check.name, text=text, weight="red", output=check.output))
@@ -171,7 +174,8 @@ class Gates:
             f"{text}: {', '.join(paths)}." for role, text in _NOTICES.items() if (paths := trial.paths(role))
         ]
         broken = {problem.rule for problem in problems}
-        rules = [*verify.RULES, *(["weakening"] if trial.checks and trial.checks[0].passed else [])]
+        tested = any(check.name == "test" and check.passed for check in trial.checks)
+        rules = [*verify.RULES, *(["weakening"] if tested else [])]
         passed = sum(rule not in broken for rule in rules) + sum(check.passed for check in trial.checks)
         return Evidence(
             base=trial.base,
@@ -181,17 +185,21 @@ class Gates:
             proof=verdict.proof,
             proof_reason=verdict.reason,
             old_failure=verdict.failure,
-            notices=tuple(map(self._secrets.redact, [*trial.notices, *notices])),
+            notices=tuple(map(self._safe, [*trial.notices, *notices])),
             unchecked=tuple(trial.unchecked),
-            repeat=tuple(map(self._secrets.redact, _repeat(trial, verdict))),
+            repeat=tuple(map(self._safe, _repeat(trial, verdict))),
             score=(passed, len(rules) + len(trial.checks)),
-            files=tuple(map(self._secrets.redact, trial.roles)),
+            files=tuple(map(self._safe, trial.roles)),
         )
 
     def _cleaned(self, problems: Sequence[Problem]) -> tuple[Problem, ...]:
-        """The first fifty, gravest first. A file's name may hold a secret too."""
+        """The first fifty, gravest first."""
         ranked = sorted(problems, key=lambda problem: ("forbidden", "red", "held").index(problem.weight))
-        return tuple(problem.but(text=self._secrets.redact(problem.text)) for problem in ranked[:50])
+        return tuple(problem.but(text=self._safe(problem.text)) for problem in ranked[:50])
+
+    def _safe(self, text: str) -> str:
+        """A file's name may hold a secret too, or bytes that are no text."""
+        return self._secrets.redact(text.encode(errors="replace").decode())
 
     def _emit(self, check: Check) -> Check:
         self._journal.emit("check", **check.model_dump())
@@ -212,10 +220,7 @@ def _check_weakening(trial: Trial) -> None:
     objections = weakening.objections(trial.old_tests, trial.new_tests, found)
     trial.problems += objections.values()
     check_runner(trial, found, excused={case.path for case in objections})
-    if objections or _is_red(trial):
-        trial.unchecked.append("The old tests on the new code: some of them are weakened.")
-    else:
-        check_expectations(trial, found)
+    check_expectations(trial, found, weakened=bool(objections) or _is_red(trial))
 
 
 def _repeat(trial: Trial, verdict: Verdict) -> Iterator[str]:

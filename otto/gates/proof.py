@@ -1,13 +1,11 @@
 """Proof: the change's tests, laid over the old code, turn it from green to red."""
 
-import re
 from dataclasses import dataclass
 
 from otto.gates.trial import Trial, failed
 from otto.model.evidence import Proof
 
 ON_OLD_CODE = "new tests on the old code"
-_READS_GIT = re.compile(r"(?<![a-z])git(?![a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,12 +20,13 @@ def prove(trial: Trial, kind: str | None) -> Verdict:
     if trial.policy.proof == "off":
         trial.unchecked.append('Proof: the policy says proof = "off".')
         return Verdict("not-applicable", "Proof is switched off.")
-    if all(touched <= {"doc", "test"} for touched in trial.roles.values()):
+    others = [touched for path, touched in trial.roles.items() if path not in trial.layout.test_scripts]
+    if all(touched <= {"doc", "test"} for touched in others):
         return Verdict("not-applicable", "Only documents or tests changed.")
     if kind == "refactor" and trial.policy.proof != "require":
         return Verdict("not-applicable", "Triage called it a refactoring, which changes no behaviour.")
     if not trial.new_tests:
-        return Verdict("unproven", "The change has no test that could be laid over the old code.")
+        return Verdict("unproven", "The change has no test that can be laid over the old code by itself.")
     if not trial.paths("code"):
         return Verdict(
             "unproven", "Only configuration changed with the tests, so there is no old code to fail."
@@ -68,19 +67,12 @@ def _lay_over(trial: Trial, command: str) -> tuple[Verdict, bool]:
         elif old.code:
             reason = "Setup failed on the old code, so the change's tests could not run there."
         return Verdict("unproven", reason), all(file.cases for file in trial.new_tests)
-    # The `test` gate has shown the green half, unless this run differs from it by more than the code.
-    doubt = any(check.flaky for check in trial.checks) or any(
-        _READS_GIT.search(f.text) for f in trial.new_tests
-    )
-    if doubt or command != trial.test:
-        tree = trial.workspace.overlay(trial.commit, trial.commit, ())
-        control = trial.run("the same tests on the new code", tree, command, once=True).check
-        if not control.passed:
-            return Verdict(
-                "unproven", "Run the same way, the change's tests fail on the new code too."
-            ), False
-        trial.record(control)
+    # Green again afterwards, run in just the same way: so the code made the difference, and not luck or git.
+    tree = trial.workspace.edit(trial.commit, {})
+    control = trial.run("the same tests on the new code", tree, command, once=True).check
+    if not control.passed:
+        return Verdict("unproven", "Run the same way, the change's tests fail on the new code too."), False
+    trial.record(control)
     trial.record(old, passed=True)
-    return Verdict(
-        "proven", "The change's tests fail on the old code and pass on the new.", old.output, command
-    ), True
+    reason = "The change's tests fail on the old code and pass on the new."
+    return Verdict("proven", reason, old.output or f"[No output. Exit code {old.code}.]", command), True

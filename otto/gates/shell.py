@@ -1,10 +1,10 @@
 """Runs one shell command in the sandbox, and tells what happened with no secret in it."""
 
 import re
-import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from otto.model.evidence import Check
 from otto.model.jobs import Hosts, Job, Place
@@ -13,6 +13,7 @@ from otto.rules.secrets import Secrets
 from otto.text.excerpt import read_excerpt
 
 MARKER = "otto_canary_{}_"
+_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -32,18 +33,12 @@ class Shell:
 
     def run(self, name: str, command: str, commit: str, place: Place, hosts: Hosts) -> Result:
         self.scratch.mkdir(parents=True, exist_ok=True)
-        log = self.scratch / f"{uuid.uuid4().hex}.log"
-        markers: set[int] = set()
-        try:
-            job = Job(["sh", "-c", command], place, hosts, self.timeout, log, env=self.env)
-            end = self.sandbox.run(job)
+        with TemporaryDirectory(dir=self.scratch) as folder:
+            log = Path(folder, "log")
+            end = self.sandbox.run(Job(["sh", "-c", command], place, hosts, self.timeout, log, env=self.env))
             code = end.code or (1 if end.cut else 0)
-            lines = [read_excerpt(log)] if code else []
-            with log.open("rb") as stream:
-                while code and (line := stream.readline(1 << 20)):
-                    markers.update(map(int, re.findall(MARKER.format(r"(\d{1,9})").encode(), line)))
-        finally:
-            log.unlink(missing_ok=True)
+            output, markers = self._read(log) if code else ("", frozenset())
+        lines = [output]
         if end.cut:
             lines.append(f"[Otto ended it after {self.timeout:g} s, which is limits.gate_timeout.]")
         if code and end.refused:
@@ -58,4 +53,13 @@ class Shell:
             passed=code == 0,
             output=self.secrets.redact("\n".join(lines).strip()),
         )
-        return Result(check, end.reached, frozenset(markers))
+        return Result(check, end.reached, markers)
+
+    def _read(self, log: Path) -> tuple[str, frozenset[int]]:
+        """Secrets are masked before the excerpt is cut, because half of one would not be recognised."""
+        masked, markers = log.with_name("masked"), set[int]()
+        with log.open(encoding="utf-8", errors="replace") as raw, masked.open("w", encoding="utf-8") as out:
+            while chunk := raw.read(_CHUNK) + raw.readline(_CHUNK):
+                out.write(self.secrets.redact(chunk))
+                markers.update(map(int, re.findall(MARKER.format(r"(\d{1,9})"), chunk)))
+        return read_excerpt(masked), frozenset(markers)

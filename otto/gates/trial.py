@@ -11,7 +11,7 @@ from otto.gates.shell import Result
 from otto.model.evidence import Check, Problem
 from otto.model.policy import Policy
 from otto.ports import Journal, Workspace
-from otto.rules.paths import Layout, Role, is_program
+from otto.rules.paths import Layout, Role, is_data
 from otto.rules.suite import TestFile, parse, split_inline
 from otto.rules.verify import Edit
 
@@ -63,12 +63,14 @@ class Trial:
     @property
     def _test_edits(self) -> list[Edit]:
         paths = {*self.paths("test"), *self.layout.test_scripts}
-        paths |= {edit.change.path for edit in self.edits if "#[test]" in edit.old}
+        # Tests in the midst of a source file cannot be moved to other code, but they can be compared.
+        rust = [edit for edit in self.edits if edit.change.path.endswith(".rs")]
+        paths |= {e.change.path for e in rust if "#[test]" in split_inline(e.change.path, e.old)[0]}
         return [edit for edit in self.edits if edit.change.path in paths]
 
     def parse(self, path: str, text: str) -> TestFile:
         """Data is not searched for tests, and a source file's own code is no part of them."""
-        if not is_program(path) and path not in self.layout.test_scripts:
+        if is_data(path) or "\0" in text:
             return TestFile(path, text, (), (), parse(path, "").rest)
         file = parse(path, text)
         if self.layout.role(path) == "code":
@@ -79,30 +81,23 @@ class Trial:
     def read(self, commit: str, path: str) -> str:
         return decoded(self.workspace.read(commit, path))
 
-    def mix(self, *, code: str, tests: str, texts: Mapping[str, str] = {}) -> str:
+    def mix(self, *, code: str, tests: str, texts: Mapping[str, str] | None = None) -> str:
         """A tree with the code of one side and the tests and their configuration of the other.
 
         Dependencies and documents go with the new tests, so that neither can be why those fail.
         """
         inline = [path for path in self.paths("test") if self.layout.role(path) == "code"]
         if code == self.base:
-            tree = self.workspace.overlay(tests, code, self.paths("code"))
+            tree = self.workspace.overlay(tests, code, [*self.paths("code"), *inline])
         else:
-            paths = [path for path in self.paths("test", "runner") if "manifest" not in self.roles[path]]
-            tree = self.workspace.overlay(code, tests, paths)
-        tree = self.workspace.overlay(tree, code, inline)
-        spliced = {
-            path: split_inline(path, own)[0] + split_inline(path, self.read(tests, path))[1]
-            for path in inline
-            if (own := self.read(code, path))
-        }
-        for path, text in texts.items():
-            spliced[path] = (
-                split_inline(path, self.read(code, path))[0] + split_inline(path, text)[1]
-                if path in inline
-                else text
-            )
-        return self.written(tree, spliced)
+            paths = {path for path in self.paths("test", "runner") if "manifest" not in self.roles[path]}
+            tree = self.workspace.overlay(code, tests, paths.difference(inline))
+        texts = dict(texts or {})
+        for path in inline:
+            if own := self.read(code, path):
+                other = texts.get(path) or self.read(tests, path)
+                texts[path] = split_inline(path, own)[0] + split_inline(path, other)[1]
+        return self.written(tree, texts)
 
     def written(self, tree: str, texts: Mapping[str, str]) -> str:
         return (
@@ -121,9 +116,7 @@ class Trial:
     def run(self, name: str, tree: str, command: str = "", *, once: bool = False) -> Result:
         """Run the tests on a tree of Otto's making. All share one history, so git tells them nothing."""
         commit = self.workspace.commit(tree, [self.base], self.workspace.message(self.commit))
-        return (self.bench.run_once if once else self.bench.run)(
-            name, command or self.test, commit, self.base
-        )
+        return self.bench.run(name, command or self.test, commit, self.base, once=once)
 
     def record(self, check: Check, *, passed: bool | None = None) -> Check:
         check = check if passed is None else check.but(passed=passed)

@@ -36,9 +36,9 @@ _MANIFESTS = """
 """
 _CHECKERS = """
     ruff.toml .ruff.toml mypy.ini .mypy.ini .flake8 .pylintrc pyrightconfig.json .eslintrc* .eslintignore
-    eslint.config.* .prettierrc* .prettierignore biome.json* tsconfig*.json .golangci.* clippy.toml .clippy.toml
-    rustfmt.toml .rustfmt.toml .rubocop.yml .pre-commit-config.yaml .husky/ lefthook.* .lefthook.*
-    AGENTS.md CLAUDE.md GEMINI.md
+    eslint.config.* .prettierrc* .prettierignore biome.json* tsconfig*.json .golangci.* clippy.toml
+    .clippy.toml rustfmt.toml .rustfmt.toml .rubocop.yml .pre-commit-config.yaml .husky/ lefthook.*
+    .lefthook.* AGENTS.md CLAUDE.md GEMINI.md
 """
 _DOCS = """
     *.md *.mdx *.rst *.adoc README README.txt LICEN[CS]E* COPYING NOTICE AUTHORS CHANGELOG CHANGELOG.txt
@@ -47,9 +47,11 @@ _DOCS = """
 _PROGRAM = re.compile(
     r"\.(py|[cm]?[jt]sx?|go|rs|rb|sh|bash|bats|java|kt|scala|cs|php|c|cc|cpp|h|hpp|swift|exs?|lua|pl)$"
 )
-_SCRIPT = re.compile(
-    r"(?:(?:^|[;&|(])\s*|\b(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl)\s+(?:-[A-Za-ln-z]\s+)*)([\w./-]+)"
+_DATA = re.compile(
+    r"(^|/)(testdata|fixtures?)/|\.(jsonl?|ya?ml|toml|xml|html?|svg|[ct]sv|txt|md|snap|ambr|golden|out|log)$"
 )
+_INTERPRETER = r"(?:[\w./-]*/)?\b(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl)\s+(?:-[A-Za-ln-z]\s+)*"
+_SCRIPT = rf"(?:(?:^|[;&|(\n])\s*(?!\s|{_INTERPRETER})|{_INTERPRETER})([\w./-]+)"
 _SECTIONS: dict[Role, str] = {
     "runner": r"pytest|coverage|\btox\b|^(scripts|jest|mocha|ava|c8|nyc|test)$",
     "checker": r"ruff|mypy|flake8|black|isort|pyright|pylint|lints|eslint|prettier",
@@ -104,6 +106,10 @@ def is_program(path: str) -> bool:
     return bool(_PROGRAM.search(path))
 
 
+def is_data(path: str) -> bool:
+    return bool(_DATA.search(path))
+
+
 def _section_role(name: str) -> Role:
     return next((role for role, pattern in _SECTIONS.items() if re.search(pattern, name)), "manifest")
 
@@ -135,7 +141,7 @@ def _agent_files(policy: Policy) -> list[str]:
 
 def _scripts(command: str) -> set[str]:
     """The files that a shell command may start."""
-    return _words(command, _SCRIPT.pattern)
+    return _words(command, _SCRIPT)
 
 
 def _words(text: str, pattern: str) -> set[str]:

@@ -41,14 +41,16 @@ def detect(names: Collection[str], texts: Mapping[str, str]) -> Stack:
 
 
 def _go(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
+    # Each run starts from what setup left, so setup also compiles what can be reused.
+    setup = "go mod download && go test -run=NONE ./..."
     gates = {"test": "go test ./...", "vet": "go vet ./..."}
-    return Stack("go", "go mod download", gates) if "go.mod" in names else None
+    return Stack("go", setup, gates) if "go.mod" in names else None
 
 
 def _rust(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
     if "Cargo.toml" not in names or "[tool.maturin" in texts.get("pyproject.toml", ""):
         return None
-    return Stack("rust", "cargo fetch", {"test": "cargo test --workspace"})
+    return Stack("rust", "cargo test --workspace --no-run", {"test": "cargo test --workspace"})
 
 
 def _python(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:

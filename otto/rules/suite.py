@@ -15,6 +15,7 @@ _ATTRIBUTE = re.compile(r"@(?!test\s)\w|#\[|\[(?:Fact|Theory|Test)")
 _MARKS_A_TEST = re.compile(r"#\[(?:\w+::)?(?:rs)?test\b|@\w*Test\b|\[(?:Fact|Theory|Test)")
 _SCOPE = re.compile(rf"(?:class|mod)\s+(\w+)|(?:\w+\.)?[xf]?(?:describe|context|suite)[.\w]*{_TITLE}")
 _CLOSER = re.compile(r"[)\]}{]|end\b")
+_CONTINUES = r"[\s)\]}{]|(?:end|fi|done|esac|else|elif|except|finally|then|do)\b"
 _COMMENT = re.compile(r"#(?!!?\[)|//")
 _IMPORT = re.compile(
     r"(?:import|use|require|package)\b|from\s+\S+\s+import\b|(?:const|let|var)\b.*\brequire\("
@@ -79,6 +80,8 @@ def parse(path: str, text: str) -> TestFile:
         else:
             if scope := _SCOPE.match(line):
                 scopes[indent(lines[at])] = scope[1] or scope["name"]
+            if is_code(line) and _toggles_string(line):  # what looks like a test in a string is none
+                end = next((n + 1 for n in range(end, len(lines)) if _toggles_string(lines[n])), end)
             rest += lines[start:end]
         start = at = end
     return TestFile(path, text, tuple(cases), tuple(imports), Case(path, "", "", 0, (*rest, *lines[start:])))
@@ -118,9 +121,15 @@ def broken(case: Case, marker: str) -> str | None:
     margin = lines[body[0]][: indent(lines[body[0]])]
     last = max(at for at in body if indent(lines[at]) == len(margin) and not _CLOSER.match(lines[at].strip()))
     at = last if re.match(r"return\b|Ok\(", lines[last].strip()) else len(lines) - closed
-    calls = {"go": f'panic("{marker}")', "rs": f';panic!("{marker}");', "sh": f"{marker} || exit"}
-    # Elsewhere an unknown name fails when it is reached, or else when it is compiled.
-    lines.insert(at, margin + calls.get(case.path.rpartition(".")[2], f"{marker};"))
+    lines.insert(at, margin + _failing(case.path, marker))
+    return "\n".join(lines)
+
+
+def broken_file(path: str, text: str, marker: str) -> str:
+    """A script that fails just before its last statement, which is often the one that exits."""
+    lines = text.split("\n")
+    starts = [at for at, line in enumerate(lines) if is_code(line) and not re.match(_CONTINUES, line)]
+    lines.insert(starts[-1] if starts else len(lines), _failing(path, marker))
     return "\n".join(lines)
 
 
@@ -130,6 +139,12 @@ def indent(line: str) -> int:
 
 def is_code(line: str) -> bool:
     return bool(line.strip()) and not _COMMENT.match(line.strip())
+
+
+def _failing(path: str, marker: str) -> str:
+    calls = {"go": f'panic("{marker}")', "rs": f';panic!("{marker}");', "sh": f"{marker} || exit"}
+    # Elsewhere an unknown name fails when it is reached, or else when it is compiled.
+    return calls.get(path.rpartition(".")[2], f"{marker};")
 
 
 def _test_name(line: str, attributes: str) -> str | None:

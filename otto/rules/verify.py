@@ -2,13 +2,12 @@
 
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from otto.model.evidence import Change, Problem
 from otto.rules.paths import Layout
-from otto.rules.secrets import Secrets
+from otto.rules.secrets import MASK, Secrets
 
 MAX_BYTES = 50_000_000  # of all changed files together; GitHub refuses a file of 100 MB
 RULES = ("empty", "oversized", "protected", "secret", "link", "submodule", "conflict")
@@ -72,15 +71,11 @@ def secret(edit: Edit, secrets: Secrets, on_base: Callable[[], Iterable[str]]) -
     text = f"{name}\n{edit.new}".replace("\0", "")  # without its zeros, UTF-16 reads as it is meant
     if not secrets.find(text):
         return None
-    words = _secret_words(text, secrets) - _secret_words(edit.old.replace("\0", ""), secrets)
-    for old in on_base() if words else ():
-        words = {word for word in words if word not in old}
-        if not words:
+    for value in _masked(text, secrets):
+        if value not in edit.old and not any(value in old for old in on_base()):
             break
-    lines = "\n".join(line for line in text.split("\n") if any(word in line for word in words))
-    # A password in a URL is masked, but is not reason enough to refuse a change.
-    kind = secrets.find(lines) or (secrets.find(text) if not secrets.find(edit.old) else None)
-    if not words or not kind:
+        text = text.replace(value, " ")
+    if not (kind := secrets.find(text)):
         return None
     said = f"{edit.change.path} holds {kind}. Take it out; a test can build a dummy value at run time."
     return Problem(rule="secret", text=said, weight="forbidden")
@@ -114,5 +109,12 @@ def conflict(edit: Edit) -> Problem | None:
     return Problem(rule="conflict", text=text, weight="red")
 
 
-def _secret_words(text: str, secrets: Secrets) -> set[str]:
-    return set(Counter(re.findall(r"\w+", text)) - Counter(re.findall(r"\w+", secrets.redact(text))))
+def _masked(text: str, secrets: Secrets) -> list[str]:
+    """The secrets in a text: whatever lies between the pieces that redaction leaves."""
+    first, *pieces = secrets.redact(text).split(MASK)
+    values, start = [], len(first)
+    for piece in pieces:
+        end = text.find(piece, start + 1) if piece else len(text)
+        values.append(text[start:end])
+        start = end + len(piece)
+    return list(filter(secrets.find, dict.fromkeys(values)))

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from otto.model.evidence import Problem
 from otto.rules.suite import Case, TestFile, is_code, statement_end
@@ -13,7 +13,7 @@ _STRING = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
 _TOKEN = re.compile(rf"{_STRING}|(?:#(?!!?\[)|//\s)[^\n]*|\w+|[^\s,;]")
 _LITERAL = re.compile(r"""["'\d]|(?:[Tt]rue|[Ff]alse|None|null|nil)$""")
 _ASSERTION = re.compile(
-    r"\b(?:assert|expect|refute|should\b|require\.|raises\b|t\.(?:Error|Fatal|Fail|is\b|eq))", re.I
+    r"\b(?:assert|expect(?!ed)|refute|should\b|require\.|raises\b|t\.(?:Error|Fatal|Fail|is\b|eq))", re.I
 )
 _SHELL_CHECK = re.compile(r"\s*(?:if )?(?:! )?(?:\[\[?|test|grep|diff|cmp) ")
 _EXACT = re.compile(
@@ -23,15 +23,16 @@ _EXACT = re.compile(
 _VAGUE = re.compile(r"approx|almost|(?:greater|less)(?:than)?(?:or)?equal|\bor\b|\|\||\bException\b", re.I)
 _ROW = re.compile(r"(?:^|(?<=[\[,]))\s*[(\[{][^\n()\[\]{}]*,")
 _SKIP = re.compile(
-    r"\b(?:skip(?:if|unless|test|now|f)?|importorskip|xfail|expectedFailure)\s*[(:]|\.(?:skip|xfail|todo)\b"
-    r"|@(?:\w+\.)*(?:skip|expectedFailure|Disabled|Ignore)|\bx(?:it|test|describe)\b|#\[ignore|\btodo:|SkipTest",
-    re.I,
+    r"(?:\b(?:it|test|describe|suite|context|mark|pytest|unittest|self|this|t)\.|^[ \t]*@?)"
+    r"(?:skip(?:if|unless|test|now|f)?|importorskip|xfail|expectedFailure|todo|fixme|failing)\b(?! *=)"
+    r"|@(?:Disabled|Ignore)\b|\bx(?:it|test|describe)\b|#\[ignore|\b(?:skip|todo): *(?:true|\")|\bSkipTest",
+    re.I | re.M,
 )
 _ONLY = re.compile(
-    r"\b(?:it|test|describe|context|suite)\.only\b|^\s*f(?:it|describe)\(\s*(?:\"|`)|\bonly: true", re.M
+    r"\b(?:it|test|describe|context|suite)\.only\b|^[ \t]*f(?:it|describe)\(\s*(?:\"|`)|\bonly: true", re.M
 )
 _HOLLOW = re.compile(
-    r"\b(?:assert(?:True|\.ok)?[ (]+|or |\|\| *)(?:[Tt]rue|1)\b(?! *[-+=<>*])|\bassert (.+?) == \1\s*$"
+    r"(?:\bassert(?:True|\.ok)?[ (]+|\bor |\|\| *)[Tt]rue\b(?! *(?:=|is\b|in\b))|\bassert (.+?) == \1\s*$"
     r"|\b(?:if|while)[ (]+(?:[Ff]alse|0)\b|\bexcept(?: (?:Assertion|Base)?(?:Error|Exception)\b.*)?:"
     r"|\bcatch\b[^{\n]*\{\s*\}|suppress\(",
     re.M,
@@ -44,9 +45,8 @@ class Comparison:
     kept: dict[Case, Case]  # each old test, and what became of it
     files: dict[str, str]  # each old file's path, and its path now
     dropped: tuple[Case, ...]
-    added: tuple[Case, ...]
 
-    @property
+    @cached_property
     def edited(self) -> dict[Case, Case]:
         return {old: new for old, new in self.kept.items() if body(old) != body(new)}
 
@@ -68,18 +68,15 @@ def compare(old: Sequence[TestFile], new: Sequence[TestFile]) -> Comparison:
             if case not in taken:
                 free.setdefault(key(case), []).append(case)
         kept |= {case: same.pop(0) for case in before if case not in kept and (same := free.get(key(case)))}
-    added = sorted(set(after) - set(kept.values()), key=lambda case: (case.path, case.start))
-    for case in before:
-        if case not in kept and (heir := next((other for other in added if _alike(case, other)), None)):
-            kept[case] = heir
-            added.remove(heir)
+    taken = set(kept.values())
+    kept |= _renamed_and_edited([c for c in before if c not in kept], [c for c in after if c not in taken])
     paths = {file.path for file in old}
     files = {file.path: file.path for file in new if file.path in paths}
     for file in old:
         heirs = [other for other in new if other.path not in paths and _same_file(file, other, kept)]
         if heirs and file.path not in files:
             files[file.path] = heirs[0].path
-    return Comparison(kept, files, tuple(case for case in before if case not in kept), tuple(added))
+    return Comparison(kept, files, tuple(case for case in before if case not in kept))
 
 
 def objections(old: Sequence[TestFile], new: Sequence[TestFile], found: Comparison) -> dict[Case, Problem]:
@@ -91,8 +88,10 @@ def objections(old: Sequence[TestFile], new: Sequence[TestFile], found: Comparis
         if not (checks := _assertions(case)) or not all(map(moved.holds, checks)):
             said[case] = f"The test {case} was dropped. Put it back, unless its feature is gone too."
     rests = {file.rest: after[found.files[file.path]].rest for file in old if file.path in found.files}
+    # A file of helpers may skip and catch as it likes. If that silences a test, the canary shows it.
+    helpers = {file.rest for file in old if not file.cases and not _assertions(file.rest)}
     for was, now in (found.edited | rests).items():
-        if text := _weaker(was, now, moved):
+        if was not in helpers and (text := _weaker(was, now, moved)):
             said[was] = text
     for file in old:
         if (
@@ -129,7 +128,7 @@ def body(case: Case) -> tuple[str, ...]:
 
 
 def tokens(text: str) -> tuple[str, ...]:
-    text = re.sub(r'^\s*""".*?"""', "", text, flags=re.DOTALL | re.MULTILINE)  # a docstring
+    text = re.sub(r'^[ \t]*""".*?"""', "", text, flags=re.DOTALL | re.MULTILINE)  # a docstring
     found = _TOKEN.findall(text)
     return tuple(token.replace("'", '"') for token in found if is_code(token))
 
@@ -186,13 +185,11 @@ def _assertions(case: Case) -> list[str]:
 
 
 def _statements(case: Case) -> Iterator[tuple[str, bool]]:
-    at = 0
+    at, shell = 0, re.search(r"(sh|bats|(^|/)[^./]+)$", case.path)
     while at < len(case.lines):
         line = _bare(case.lines[at])
-        asserts = bool(_ASSERTION.search(line) or (case.path.endswith("sh") and _SHELL_CHECK.match(line)))
-        asserts = asserts and not re.match(
-            r"\s*(?:(?:async )?def|func|fn|function)\b|.*\bexpected\b\s*=[^=]", line
-        )
+        asserts = bool(_ASSERTION.search(line) or (shell and _SHELL_CHECK.match(line)))
+        asserts = asserts and not re.match(r"\s*(?:(?:async )?def|func|fn|function)\b", line)
         end = statement_end(case.lines, at) if asserts and line.rstrip().endswith(tuple("([{\\")) else at + 1
         yield "\n".join(case.lines[at:end]), asserts
         at = end
@@ -207,13 +204,24 @@ def _rows(case: Case) -> int:
     return sum(len(_ROW.findall(line)) for line in lines if line.startswith(tuple("@([{")))
 
 
-def _alike(old: Case, new: Case) -> bool:
-    """A test that was both renamed and edited: it keeps its values, or its calls and half its words."""
-    values = [_literals(tokens("\n".join(_assertions(case)))) for case in (old, new)]
-    calls = [set(re.findall(r"(\w+)\(", _bare(case.text.replace(case.name, "", 1)))) for case in (old, new)]
-    words = [{token for token in body(case) if token[0].isalnum() or len(token) > 2} for case in (old, new)]
-    shared = len(words[0] & words[1]) / max(len(words[0] | words[1]), 1)
-    return (values[0] == values[1] and values[0].count("\0") > 2) or (calls[0] <= calls[1] and shared > 0.6)
+def _renamed_and_edited(old: Sequence[Case], new: Sequence[Case]) -> dict[Case, Case]:
+    """Pairs of tests that share their values, or their calls and most of their words."""
+    free, pairs = {case: _traits(case) for case in new}, {}
+    for case in old[:300]:  # each is held against every new test; any further ones count as dropped
+        values, calls, words = _traits(case)
+        for other, (its_values, its_calls, its_words) in free.items():
+            similar = calls <= its_calls and len(words & its_words) > 0.6 * len(words | its_words)
+            if similar or (values == its_values and values.count("\0") > 2):
+                pairs[case] = other
+                del free[other]
+                break
+    return pairs
+
+
+def _traits(case: Case) -> tuple[str, set[str], set[str]]:
+    calls = re.findall(r"\b(\w+)\(", _bare(case.text.replace(case.name, "", 1)))
+    words = {token for token in body(case) if token[0].isalnum() or len(token) > 2}
+    return _literals(tokens("\n".join(_assertions(case)))), set(calls), words
 
 
 def _same_file(old: TestFile, new: TestFile, kept: dict[Case, Case]) -> bool:

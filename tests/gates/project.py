@@ -1,0 +1,84 @@
+"""A repository with the real mirror, sandbox and gates around it."""
+
+import os
+import subprocess
+import sys
+import time
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from otto.agents.sandbox import available, open_sandbox
+from otto.gates.gates import Gates
+from otto.model.jobs import Job
+from otto.model.policy import Policy
+from otto.rules.secrets import Secrets
+from otto.workspace.mirror import Mirror
+
+MAIN = "refs/heads/main"
+
+
+@cache
+def sandbox():
+    environ = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    return open_sandbox("auto" if available() else "none", environ=environ, hidden=())
+
+
+class Project:
+    """It is also the gates' journal, and watches the jobs on their way to the sandbox."""
+
+    def __init__(self, folder, files, **policy):
+        self.folder, self.events, self.jobs = folder, [], []
+        origin = folder / "origin"
+        for path, text in files.items():
+            (origin / path).parent.mkdir(parents=True, exist_ok=True)
+            (origin / path).write_bytes(text.encode())
+        script = "git init -qb main && git add -A && git -c user.name=m -c user.email=m@m commit -qm Start"
+        subprocess.run(["sh", "-c", script], cwd=origin, check=True, env={"PATH": os.environ["PATH"]})
+        author = ("Otto", "otto@example.invalid")
+        self.mirror = Mirror(folder / "mirror", folder / "copies", str(origin), lambda: "", author, time)
+        self.base = self.mirror.fetch(MAIN)[MAIN]
+        self.policy = Policy.model_validate(tomllib.loads(files["otto.toml"]) | policy)
+        self.secrets = Secrets()
+        self.gates = self.new_gates()
+
+    def new_gates(self):
+        return Gates(
+            policy=self.policy,
+            workspace=self.mirror,
+            sandbox=self,
+            journal=self,
+            secrets=self.secrets,
+            env={"FOR_GATES": "yes"},
+            cache=self.folder / "cache",
+            scratch=self.folder / "scratch",
+        )
+
+    def emit(self, kind, **fields):
+        self.events.append({"kind": kind, **fields})
+
+    def run(self, job, on_line=None):
+        self.jobs.append(job)
+        return sandbox().run(job, on_line)
+
+    @property
+    def commands(self):
+        return [job.argv[-1] for job in self.jobs]
+
+    def work(self, script):
+        """The commit that an agent leaves by running `script`."""
+        copy = self.mirror.copy("agent", self.base)
+        log = self.folder / "agent.log"
+        assert sandbox().run(Job(["sh", "-ec", script], copy.place, None, 60, log)).code == 0, log.read_text()
+        return self.mirror.commit(copy.tree(), [self.base], "Do the work")
+
+    def edit(self, files, base=None):
+        tree = self.mirror.edit(base or self.base, {path: text.encode() for path, text in files.items()})
+        return self.mirror.commit(tree, [base or self.base], "Edit")
+
+    def judge(self, script, kind="fix", **options):
+        return self.gates.judge(self.base, self.work(script), kind=kind, **options)
+
+
+def verdict(evidence):
+    return evidence.problems[0].weight if evidence.problems else evidence.proof
