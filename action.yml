@@ -45,6 +45,6 @@ runs:
         REPO: ${{ inputs.repo }}
         ARGS: ${{ inputs.args }}
       run: |
-        read -rd '' -a args <<< "$ARGS" || true
+        read -rd '' -a words <<< "$ARGS" || true
         # With exec, a cancelled job's signal reaches Otto, which hands its ticket back.
-        PATH="$PATH:$RUNNER_TEMP/otto/bin" exec "$RUNNER_TEMP/otto/bin/otto" "${args[@]}" --repo "$REPO"
+        PATH="$PATH:$RUNNER_TEMP/otto/bin" exec "$RUNNER_TEMP/otto/bin/otto" "${words[@]}" --repo "$REPO"

@@ -56,8 +56,9 @@ class Crew:
             with worker:
                 for line in worker.stdout:
                     with suppress(ValueError, OSError):  # a line that a kill tore, or a closed terminal
-                        report.add(event := json.loads(line))
-                        self._show(event)
+                        if not report.next:  # wrong settings are told twice
+                            report.add(event := json.loads(line))
+                            self._show(event)
                 worker.wait()
         finally:
             with self._turn:

@@ -1,0 +1,153 @@
+"""The daemon's decisions, with real runs against the stand-in and on its clock."""
+
+import gc
+import sys
+
+import pytest
+
+from otto.model.options import Options
+from otto.sim.state import OWNER
+from tests.world import BLOCKED, FIX, REVIEW, state
+
+HOUR, DAY = 3600, 86400
+
+
+def test_five_repositories_survive_a_bad_week_with_every_ticket_accounted_for(world, vigil):
+    hub = world.hub
+    repos = [world.create('docs = "none"\nproof = "off"', name=f"acme/r{n}") for n in range(5)]
+    world.will("triage", when="Vague", verdict="ask", questions=["Which page?"])
+    tickets = [repos[0].open_issue("Monday's")]
+
+    def start():
+        return [vigil.watch(repo.name, period=12 * HOUR) for repo in repos]
+
+    def a_day_passes():
+        """The troubles that were reported meanwhile."""
+        vigil.notices.clear()
+        for _ in range(2):
+            for watch in watches:
+                watch.wake()
+            hub.sleep(12 * HOUR)
+            for repo in repos:
+                for pull in [pull for pull in repo.pulls.values() if pull.state == "open"]:
+                    repo.merge(pull)
+        return sorted(report.repo for report in vigil.notices if report.error)
+
+    everywhere, watches = [repo.name for repo in repos], start()
+    assert a_day_passes() == []
+
+    outage = hub.faults.outage()
+    tickets.append(repos[1].open_issue("During the outage"))
+    assert a_day_passes() == everywhere
+    outage.stop()
+    assert a_day_passes() == []
+
+    hub.revoke(hub.token)
+    tickets.append(repos[2].open_issue("While the token is dead"))
+    vague = repos[3].open_issue("Vague")
+    assert a_day_passes() == everywhere
+    assert all("token" in report.error for report in vigil.notices)
+    world.environ["GITHUB_TOKEN"] = hub.token_for(OWNER)
+    world.new_home()
+    watches = start()
+    assert a_day_passes() == []
+
+    world.will("implement", exit=75)
+    tickets.append(repos[4].open_issue("While the agent is over quota"))
+    assert a_day_passes() == ["acme/r4"]
+    assert state(tickets[-1]) == set()
+    world.will("implement", FIX)
+    assert a_day_passes() == []
+
+    assert [(ticket.state, state(ticket)) for ticket in tickets] == [("closed", set())] * 4
+    assert state(vague) == {BLOCKED}
+    assert [len(repo.pulls) for repo in repos] == [1, 1, 1, 0, 1]
+    shipped = [entry for report in vigil.reports for entry in report.json()["handled"] if entry["pull"]]
+    assert [entry["retries"] for entry in shipped] == [0] * 4
+
+
+def test_a_thousand_idle_polls_use_no_quota_and_no_memory(world, repo, vigil):
+    hub, watch = world.hub, vigil.watch()
+    repo.open_issue("Not for Otto", labels=[])
+    vigil.wakes(watch, 50, every=0)
+
+    def used():
+        hub.requests.clear()
+        sys._clear_type_cache()
+        gc.collect()
+        return hub.quota().used + hub.quota(resource="graphql").used, sys.getallocatedblocks()
+
+    quota, blocks = used()
+    assert vigil.wakes(watch, 1000, every=0.1) == []
+    assert [request.status for request in hub.requests] == [304] * 1000
+    quota_after, blocks_after = used()
+    assert quota_after == quota
+    assert blocks_after - blocks < 500  # one object kept for each poll would make 1,000
+
+
+def test_an_idle_repository_gets_a_full_run_every_quarter_of_an_hour(repo, vigil):
+    assert vigil.wakes(vigil.watch(), 31) == ["backlog-empty"] * 3
+    assert vigil.notices == []
+
+
+def test_a_ticket_that_arrives_during_a_run_is_not_missed(world, repo, vigil):
+    vigil.options = Options(dry_run=True)
+    world.hub.faults.on("graphql", lambda _: repo.open_issue("Just too late"), after=True)
+    vigil.wakes(vigil.watch(), 5)
+    assert [len(report.json()["eligible"]) for report in vigil.reports] == [0, 1]
+
+
+@pytest.mark.parametrize("lacks", [(), ("checks",)])
+def test_a_red_check_on_ottos_pull_request_wakes_it_and_waiting_for_one_is_free(world, repo, vigil, lacks):
+    hub, repo.private, vigil.options = world.hub, True, Options(dry_run=True)
+    world.environ["GITHUB_TOKEN"] = hub.token_for(OWNER, lacks=lacks)
+    repo.commit("otto/cart", {"cart": ""})
+    repo.open_pull("otto/cart", "Cart")
+    repo.rename("acme/store")
+    watch = vigil.watch()
+    vigil.wakes(watch, 1)
+    quota = hub.quota().used
+    assert vigil.wakes(watch, 3) == []
+    assert hub.quota().used == quota
+    repo.set_check("otto/cart", "build", "failure", log="no")
+    assert len(vigil.wakes(watch, 2)) == 1
+    repo.set_status("otto/cart", "outside", "failure")
+    assert len(vigil.wakes(watch, 2)) == 1
+
+
+def test_work_that_is_left_goes_on_at_the_next_wake_up(world, repo, vigil):
+    vigil.options = Options(limits={"tickets": 1})
+    world.will("triage", verdict="ask", questions=["Which page?"])
+    tickets = [repo.open_issue("One"), repo.open_issue("Two")]
+    assert vigil.wakes(vigil.watch(), 5) == ["max-tickets", "max-tickets", "backlog-empty"]
+    assert [state(ticket) for ticket in tickets] == [{BLOCKED}] * 2
+    assert len(vigil.notices) == 2
+
+
+def test_an_outage_is_retried_less_and_less_and_told_once_the_notice_gets_through(world, repo, vigil):
+    watch, vigil.delivers = vigil.watch(), False
+    outage = world.hub.faults.outage()
+    assert vigil.wakes(watch, 1) == ["infrastructure"]
+    vigil.delivers = True
+    assert len(vigil.wakes(watch, 60)) == 4
+    assert len(vigil.notices) == 1
+    outage.stop()
+    assert vigil.wakes(watch, 10) == ["backlog-empty"]
+    world.hub.faults.outage()
+    vigil.wakes(watch, 10)
+    assert len(vigil.notices) == 2
+
+
+def test_a_spent_budget_leaves_the_lease_alone_and_ends_with_the_day(world, vigil):
+    hub, repo = world.hub, world.create("[limits]\ndaily_usd = 1\nopen_prs = 2")
+    hub.sleep(DAY - hub.time() % DAY + 21.5 * HOUR)
+    world.will("review", cost=1)
+    _, second = repo.open_issue("One"), repo.open_issue("Two")
+    watch = vigil.watch()
+    assert vigil.wakes(watch, 1) == ["budget"]
+    pushes = len(hub.pushes)
+    assert vigil.wakes(watch, 147) == ["budget"]
+    assert len(hub.pushes) - pushes <= 2
+    assert (len(vigil.notices), state(second)) == (1, set())
+    vigil.wakes(watch, 4)
+    assert state(second) == {REVIEW}
