@@ -1,0 +1,1 @@
+"""The stories of `otto demo`. People and agent follow a script; all that Otto does is its own."""
