@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 import textwrap
 from argparse import Namespace
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from otto.agents import choose
+from otto.agents.command import SCRIPTS
 from otto.agents.sandbox import open_sandbox
 from otto.cli.notify import Notifier
 from otto.cli.settings import Settings, load
@@ -57,7 +59,7 @@ class Examination(ExitStack):
             "issues": (self._issues, ("token",)),
             "pulls": (self._pulls, ("token",)),
             "sandbox": (self._sandbox, ()),
-            "agent": (self._agent, ()),
+            "agent": (self._agent, () if any(map(shutil.which, choose.CLIS)) else ("policy",)),
             "gates": (self._gates, ("git", "policy", "sandbox")),
             **({"notify": (self._notify, ())} if self.settings.otto_notify_url else {}),
         }
@@ -158,6 +160,9 @@ class Examination(ExitStack):
         name = agent.name or choose.first_on_path(os.environ)
         if problem := choose.diagnose(agent, os.environ):
             raise Outage(problem)
+        for script in agent.command[1:2]:
+            if script.startswith("/") and script.endswith(SCRIPTS) and not Path(script).exists():
+                raise Outage(f"The agent's script {script} is missing. Correct `command` in otto.toml.")
         program = agent.command[0] if name == "command" else name
         if "sandbox" not in self.passed or "/" in program:  # a path is the repository's, or lent to each call
             return f"{program} was not started."

@@ -108,6 +108,14 @@ def test_doctor_goes_on_after_a_failure(world):
     assert (result.code, failed(result)) == (2, ["token", "sandbox", "agent", "notify"])
 
 
+def test_doctor_blames_the_agent_only_for_what_it_has_seen(world):
+    world.create('[agent]\ncommand = ["sh", "/no/such/agent.sh"]')
+    install(world, "gh")
+    assert failed(world.otto("doctor")) == ["agent"]
+    result = world.otto("doctor", GITHUB_TOKEN="ghp_wrong")
+    assert (result.code, failed(result)) == (1, ["token"])
+
+
 def test_status_shows_the_queue_the_holder_the_pull_requests_and_the_spend(world):
     repo, started = world.create("[limits]\nopen_prs = 2"), world.folder / "started"
     world.will("review", cost=1.25)
