@@ -55,21 +55,24 @@ def _pairs(trial: Trial, found: Comparison, thorough: bool) -> list[Pair]:
     pairs += [
         (file.rest, after[found.files[file.path]]) for file in whole if _stands_alone(file.path, file.cases)
     ]
-    others = [path for path in trial.workspace.paths(trial.base) if path not in trial.roles]
+    seen = {file.path for file in trial.old_tests}
+    seen |= {edit.change.path for edit in trial.edits if edit.change.status == "deleted"}
+    others = [path for path in trial.workspace.paths(trial.base) if path not in seen]
+    others.sort(key=lambda path: path not in trial.roles)  # edited code first, and the tests within it
     tests = [path for path in others if _may_hold_tests(trial, path)]
     wanted = FILES if thorough else SAMPLE
     for path in tests:
         file = trial.parse(path, trial.read(trial.base, path))
-        cases = [case for case in file.cases if broken(case, "")]
-        cases = cases or ([file.rest] if _stands_alone(path, file.cases) else [])
-        pairs += [(case, case) for case in (cases if thorough else cases[:SAMPLE])]
+        now = trial.parse(path, trial.read(trial.commit, path)) if path in trial.roles else file
+        cases = [pair for pair in zip(file.cases, now.cases, strict=False) if broken(pair[0], "")]
+        cases = cases or ([(file.rest, now.rest)] if _stands_alone(path, file.cases) else [])
+        pairs += cases if thorough else cases[:SAMPLE]
         if (wanted := wanted - bool(cases)) == 0:
             trial.unchecked += [f"Whether old tests beyond {FILES} files still run."] * thorough
             break
     if not pairs and trial.paths("runner"):
         # With no test to be seen, broken code must do.
-        edited = [edit.change.path for edit in trial.edits if edit.change.status == "modified"]
-        code = [path for path in [*edited, *others] if is_program(path) and trial.layout.role(path) == "code"]
+        code = [path for path in others if is_program(path) and trial.layout.role(path) == "code"]
         pairs = [(Case(path, "", "", 0, ()),) * 2 for path in code[:FILES]]
     return pairs
 
