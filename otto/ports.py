@@ -121,7 +121,7 @@ class GitHub(Protocol):
         """Wait out rate limits only until `deadline`, and call `fence` before each write."""
 
     def backlog(self, files: Sequence[str]) -> tuple[Repository, list[Ticket]]:
-        """Open issues with any of Otto's labels, and recently closed ones that still have a state."""
+        """Open issues with any of Otto's labels, and the closed ones that changed last."""
 
     def tickets(self, numbers: Iterable[int]) -> dict[int, Ticket]:
         """As they are now, which a list may not be. Deleted ones are left out."""

@@ -1,4 +1,4 @@
-"""Starts Otto as a real process, forked from one that has its libraries loaded. That saves most of a second."""
+"""Starts Otto as a real process, forked from one that has its libraries loaded, to save their import."""
 
 import multiprocessing
 import os

@@ -9,6 +9,7 @@ from otto.text import render
 
 for name in (
     "structlog",
+    "apprise",
     "psutil",
     "markdown_it",
     "otto.agents.sandbox",

@@ -1,10 +1,12 @@
 """Otto as a user meets it: the real command, a repository on the stand-in, and a scripted agent."""
 
+import copy
 import itertools
 import json
 import os
 import re
 import signal
+import subprocess
 import sys
 import time
 from dataclasses import dataclass
@@ -168,7 +170,6 @@ class World:
     def killed_at(self, match, *arguments, after=False, **environ):
         def kill(_):
             self.started[-1].signal()
-            self.started[-1].process.join()
             return None if after else DROP
 
         fault = self.hub.faults.on(match, kill, after=after)
@@ -176,6 +177,31 @@ class World:
         fault.stop()
         assert result.code == -signal.SIGKILL
         self.new_home()
+
+    def checkpoint(self):
+        """Returns a function that puts the repository and this world's files back as they are now."""
+        hub, repo, saved = self.hub, self.repo, self.folder / "checkpoint"
+
+        def copied(state):
+            return copy.deepcopy(state, {id(shared): shared for shared in (hub, repo, repo.store)})
+
+        def own():
+            return [repo.store.path, *self.folder.glob("deployed*")]
+
+        state, paths, homes = copied((vars(repo), hub.comments)), own(), set(self.folder.glob("home*"))
+        saved.mkdir()
+        subprocess.run(["cp", "-a", *paths, saved], check=True)
+
+        def restore():
+            with hub.lock:
+                subprocess.run(["rm", "-r", *own(), *set(self.folder.glob("home*")) - homes], check=True)
+                for path in paths:
+                    subprocess.run(["cp", "-a", saved / path.name, path], check=True)
+                repo.__dict__, hub.comments = copied(state)
+            self.new_home()
+
+        self.new_home()
+        return restore
 
     def events(self, kind):
         logs = sorted(

@@ -98,7 +98,7 @@ class Settings(BaseSettings):
         return list({match[1].lower(): match[1] for match in found if match}.values())
 
     def passed(self, names: Sequence[str]) -> dict[str, str]:
-        """The variables that the operator lets in. Otto's own credentials are never among them (promise 8)."""
+        """The variables that the operator lets in. Otto's own credentials are not among them (promise 8)."""
         values = {name: os.environ[name] for name in names if name in os.environ}
         tokens = [token for token in (self.github_token, self.gh_token) if token]
         for name, value in values.items():

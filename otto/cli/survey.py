@@ -21,4 +21,6 @@ def surveys(arguments: Namespace, clock: Clock) -> Iterator[Run]:
     settings = load(arguments.env_file)
     for repo in settings.repositories(arguments.repo):
         with Connection(settings, repo, clock) as connection:
-            yield connection.preflight(NoJournal(), Options(dry_run=True, deploy=settings.otto_deploy))
+            yield connection.preflight(
+                NoJournal(), Options(dry_run=True, onlooker=True, deploy=settings.otto_deploy)
+            )

@@ -75,6 +75,8 @@ def backlog(files: Iterable[str], *, first_page: bool, blockers: bool) -> str:
       collaborators(first: 100) { edges { permission node { login } } }
       root: object(expression: "HEAD:") { ... on Tree { entries { name } } }
       closed: issues(states: CLOSED, labels: $states, first: $few,
+                     orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { ...ticket } }
+      lately: issues(states: CLOSED, labels: $labels, first: 10,
                      orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { ...ticket } }"""
     for index, path in enumerate(files):
         fields += f'\nfile{index}: object(expression: "HEAD:{path}") {{ ... on Blob {{ text isTruncated }} }}'

@@ -37,7 +37,9 @@ class Reader:
             self._spelling = stored  # the filter is not documented to ignore letter case
             return self.backlog(files)
         repository = self._repository(data, files)
-        tickets, page = [self._ticket(node) for node in nodes(repo["closed"])], repo["open"]
+        # A closed issue may have lost its state label to a person, and still have a release to come.
+        closed = {node["number"]: node for node in nodes(repo["closed"]) + nodes(repo["lately"])}
+        tickets, page = [*map(self._ticket, closed.values())], repo["open"]
         while True:
             tickets += map(self._ticket, nodes(page))
             if not page["pageInfo"]["hasNextPage"]:

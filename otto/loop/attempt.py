@@ -17,8 +17,10 @@ from otto.rules.repairs import Move
 from otto.text import clean
 from otto.text.excerpt import excerpt
 
+Result = Literal["changed", "unchanged", "failed"]
 
-def attempt(job: Job) -> Literal["changed", "unchanged", "failed"]:
+
+def attempt(job: Job) -> Result:
     """After "changed", the work waits for the gates in `job.work`."""
     run = job.run
     run.phase("EXECUTE")
@@ -30,19 +32,23 @@ def attempt(job: Job) -> Literal["changed", "unchanged", "failed"]:
     before = job.ledger.cost_usd
     reply = ask.call(job, "implement", _prompt(job, failure), copy.place)
     job.jot(running="gates", last_usd=job.ledger.cost_usd - before)
+    result = _take_in(job, reply, copy, failure)
+    run.board.save(job.number)
+    job.keep()  # the gates may take long, and this work is paid for
+    return result
+
+
+def _take_in(job: Job, reply: Reply, copy: Copy, last_failure: str) -> Result:
     if reply.failure:  # its half-made edits go with the next checkout
         job.jot(running="", failure=f"{reply.failure}\n{excerpt(reply.text, 1500)}")
-    run.board.save(job.number)
-    if reply.failure:
         return "failed"
     answer = _answer(reply)
     tree = plan.with_card(job, copy.tree(), done=job.ledger.step + 1)
     job.summary = answer.summary
     only_talk = job.feedback and job.parents == (job.head,) and not answer.questions
-    if only_talk and not run.tools.workspace.changes(job.head, tree):
+    if only_talk and not job.run.tools.workspace.changes(job.head, tree):
         return "unchanged"
-    job.work = _work(job, tree, answer, failure)
-    job.conflicts = ()
+    job.work, job.conflicts = _work(job, tree, answer, last_failure), ()
     return "changed"
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from otto.loop.meter import Meter
 from otto.model.errors import Gone
-from otto.model.ledger import VERSION, Case, Ledger
+from otto.model.ledger import Case, Ledger
 from otto.model.tickets import Ticket
 from otto.ports import GitHub
 from otto.rules import queue, trust
@@ -43,7 +43,7 @@ class Board:
 
     def load(self, tickets: Iterable[Ticket]) -> None:
         cases = [trust.open_case(ticket, self._people) for ticket in tickets]
-        pulls = self._github.pulls(case.ledger.branch for case in cases if _has_live_branch(case.ledger))
+        pulls = self._github.pulls(case.ledger.branch for case in cases if _may_have_live_pull(case))
         for case in cases:
             self.put(replace(case, pull=pulls.get(case.ledger.branch)))
             self._stored[case.number] = case.ledger
@@ -96,5 +96,7 @@ class Board:
         return self[number]
 
 
-def _has_live_branch(ledger: Ledger) -> bool:
-    return ledger.v <= VERSION and bool(ledger.branch) and ledger.stage != "done"
+def _may_have_live_pull(case: Case) -> bool:
+    ledger = case.ledger
+    given_up = not case.ticket.open and not ledger.pull and ledger.stage != "working"
+    return bool(ledger.branch) and ledger.stage != "done" and not given_up

@@ -7,10 +7,10 @@ from otto.loop import reconcile
 from otto.loop.endings import Blocked, Stop, Withdrawn
 from otto.loop.job import Job
 from otto.loop.run import Run
-from otto.model.errors import Gone, Interrupted, LeaseLost, OttoError, Refused, UsageError
+from otto.model.errors import Interrupted, LeaseLost, OttoError, Outage, Refused, UsageError
 from otto.model.events import Outcome
-from otto.model.tickets import Label
 from otto.rules import stages, switches
+from otto.rules.queue import awaits_review
 from otto.rules.repairs import Save
 from otto.text import clean
 
@@ -28,7 +28,13 @@ def claim(run: Run, number: int) -> Job | None:
     tip = base_tip(run)
     run.hold()
     run.check_budget()
-    run.board.reread([number])
+    # A pull request that seems not to count against the limit may only seem so.
+    unsure = [
+        c.number
+        for c in run.board.cases.values()
+        if c.pull and c.pull.state == "open" and not awaits_review(c)
+    ]
+    run.board.reread({number, *unsure})
     with reconcile.passing_over(run, number):
         reconcile.settle(run, number)
         return Job(run, number, tip)
@@ -106,12 +112,10 @@ def block(run: Run, number: int, ending: Blocked) -> None:
 
 def _hand_back(job: Job) -> None:
     """An attempt that Otto could not see through is not the ticket's fault, and is not counted."""
-    run = job.run
+    run, kept = job.run, False
+    with suppress(Outage):  # first, since git may work while the API does not
+        kept = job.keep()
     case = run.board.refresh(job.number)
-    kept = False
-    if case.ticket.open and Label.AUTO in case.ticket.labels:
-        with suppress(Refused, Gone):
-            kept = job.keep()
     ledger = job.ledger
     if ledger.running == "attempt" and stages.was_labelled(case):
         reconcile.apply(

@@ -1,12 +1,10 @@
 """EXECUTE: attempts and retries, step by step, until the gates accept the work or a bound is reached."""
 
-from contextlib import suppress
 
 from otto.loop import approval, attempt
 from otto.loop.endings import Blocked
 from otto.loop.gates import gates
 from otto.loop.job import Job
-from otto.model.errors import Refused
 from otto.model.ledger import Ask
 from otto.model.work import Work
 from otto.rules import switches, verdicts
@@ -91,9 +89,7 @@ def _out_of_budget(job: Job) -> str | None:
 
 
 def _details(job: Job, output: str = "") -> str:
-    kept = False
-    with suppress(Refused):
-        kept = job.keep()
+    kept = job.keep()
     about = pull.about(job.case, job.work) if job.work else {"work": None}
     return render("unshipped", output=output, kept=kept, **about)
 

@@ -1,7 +1,6 @@
 """GATES: Otto's own checks on the commit, then a fresh agent's review of work that passed them."""
 
 from otto.loop import ask
-from otto.loop.endings import Blocked
 from otto.loop.job import Job
 from otto.model.answers import Review
 from otto.model.work import Round, Work
@@ -29,11 +28,7 @@ def _reviewed(job: Job, work: Work) -> Work:
         feedback=[item for item in job.feedback if item.asked],
         earlier=work.rounds[-1] if work.rounds else None,
     )
-    try:
-        review = ask.answer(job, "review", prompt, job.view(work.commit), Review)
-    except Blocked:
-        job.keep()  # it is only the review that is missing
-        raise
+    review = ask.answer(job, "review", prompt, job.view(work.commit), Review)
     findings = verdicts.identify(review.findings, work.rounds)
     for finding in findings:
         job.run.journal.emit("finding", **finding.model_dump())

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from otto.loop.endings import Withdrawn
 from otto.loop.run import Run
+from otto.model.errors import Refused
 from otto.model.jobs import Place
 from otto.model.ledger import Case, Ledger
 from otto.model.tickets import STATES, Label
@@ -119,8 +120,8 @@ class Job:
             work = None
         if work and work.branch == self.ledger.branch:
             self.work = self.kept = work
-            if work.cost_usd >= self.ledger.cost_usd and work.stamp == self.ledger.stamp:
-                self.jot(cost_usd=work.cost_usd, running="")
+            if work.stamp == self.ledger.stamp and work.verdict != "pending":
+                self.jot(cost_usd=max(work.cost_usd, self.ledger.cost_usd), running="")
         return tips.get(branch)
 
     def push(self, work: Work, ref: str) -> None:
@@ -141,7 +142,11 @@ class Job:
         )
         if any(problem.weight == "forbidden" or problem.rule == "empty" for problem in problems):
             return False
-        self.push(work, work_ref(self.number))
+        try:
+            self.push(work, work_ref(self.number))
+        except Refused as refusal:
+            self.run.journal.emit("note", text=f"The work could not be stored. {refusal}")
+            return False
         return True
 
     def ignored(self, commit: str) -> list[str]:

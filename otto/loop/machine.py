@@ -4,7 +4,7 @@ from otto.loop.claim import attend, check_base, claim
 from otto.loop.execute import execute
 from otto.loop.follow_up import follow_up
 from otto.loop.goal import pursue_goals
-from otto.loop.guard import guard
+from otto.loop.guard import guard, is_full
 from otto.loop.job import Job
 from otto.loop.plan import plan
 from otto.loop.reconcile import reconcile
@@ -28,7 +28,7 @@ def work(run: Run) -> Stopped:
         guard(run)
         run.check_switches()
         job = claim(run, number)
-        if job and not reason_against(run, job.case):
+        if job and not reason_against(run, job.case) and not is_full(run):
             check_base(job)
             attend(job, take)
             run.check_switches()

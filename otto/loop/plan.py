@@ -58,7 +58,7 @@ def name_branch(job: Job) -> None:
 def resume(job: Job) -> None:
     """Start from the kept work, on top of the branch and the base as they are now."""
     head, work = job.recall(), job.work
-    if job.ledger.running:  # it died in the gates, where the reviewer may have been at work
+    if job.ledger.running:
         reconcile.apply(job.run, job.number, Save(stages.charge_cut_off(job.ledger, job.run.policy.limits)))
     if head and (job.ledger.pull or (work and job.contains(head, work.commit))):
         job.head = head

@@ -11,8 +11,8 @@ from otto.model.policy import Policy
 from otto.model.tickets import Repository
 from otto.ports import Clock, GitHub, Journal
 from otto.rules import policy as policy_rules
+from otto.rules import trust
 from otto.rules.secrets import Secrets
-from otto.rules.trust import People
 
 Outfit = Callable[[Repository, Policy], Tools]
 
@@ -26,7 +26,8 @@ def preflight(
     repository, tickets = github.backlog(policy_rules.FILES)
     policy = policy_rules.load(repository.root, repository.files, options.limits)
     github.bound(deadline=started + policy.limits.hours * 3600)
-    people = People(repository.login, Writers(github), frozenset(bot.lower() for bot in policy.bots))
+    bots = [*policy.bots, *(trust.labelling_bots(tickets) if options.onlooker else ())]
+    people = trust.People(repository.login, Writers(github), frozenset(bot.lower() for bot in bots))
     meter = Meter(github.now)
     board = Board(github, people, meter)
     board.load(tickets)

@@ -1,6 +1,5 @@
 """SHIP: reread the ticket, push exactly the gated commit, and open the draft."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 from otto.loop import plan, reconcile
@@ -36,8 +35,7 @@ def _push(job: Job, work: Work) -> None:
         job.push(work, ref)
     except Refused:
         if job.head or ref not in job.run.tools.workspace.fetch(ref):
-            with suppress(Refused):
-                job.keep()
+            job.keep()
             raise
         # Someone else has a branch of that name. It is left alone.
         plan.name_branch(job)

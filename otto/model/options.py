@@ -9,6 +9,7 @@ from typing import Literal
 class Options:
     ticket: int | None = None
     dry_run: bool = False
+    onlooker: bool = False  # a person looks at the work of an Otto that may have another login
     mode: Literal["full", "semi"] = "full"
     max_cost: float | None = None  # for this run, on top of the policy's daily cap
     confidence: float = 0.7

@@ -89,6 +89,9 @@ def task_ask(ticket: Ticket) -> Ask:
 
 def charge_cut_off(ledger: Ledger, limits: Limits) -> Ledger:
     """An agent that was cut off is charged as much as the last attempt, or a tenth of the ticket's cap."""
-    estimate = ledger.last_usd or limits.ticket_usd / 10
-    failure = "Otto was stopped before it could judge the last attempt."
-    return ledger.but(running="", cost_usd=ledger.cost_usd + estimate, estimated=True, failure=failure)
+    if ledger.running == "gates":  # where the reviewer may have been at work
+        estimate, failure = ledger.last_usd, ""
+    else:
+        estimate, failure = ledger.last_usd or limits.ticket_usd / 10, "Otto was stopped in the last attempt."
+    estimated = ledger.estimated or estimate > 0
+    return ledger.but(running="", cost_usd=ledger.cost_usd + estimate, estimated=estimated, failure=failure)

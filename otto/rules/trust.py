@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from otto.model.ledger import Case, Word
-from otto.model.tickets import Comment, Event, Label, Ticket
+from otto.model.tickets import STATES, Comment, Event, Label, Ticket
 from otto.rules import markers
 
 
@@ -27,6 +27,12 @@ class People:
     def is_writers(self, comment: Comment) -> bool:
         """Otto may use a writer's login, so a marked comment is never a writer's own."""
         return not markers.is_marked(comment.body) and comment.author in self.writers
+
+
+def labelling_bots(tickets: Iterable[Ticket]) -> set[str]:
+    """Bots that move Otto's state labels. Good enough for showing their ledgers, never for acting on them."""
+    events = (event for ticket in tickets for event in ticket.events if event.label in STATES)
+    return {event.actor for event in events if event.actor.endswith("[bot]")}
 
 
 def open_case(ticket: Ticket, people: People) -> Case:

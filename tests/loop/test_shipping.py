@@ -80,7 +80,8 @@ def test_the_card_ships_as_done(world, repo):
 
 def test_an_existing_card_is_updated_in_the_configured_folder(world):
     path = "board/2020-01-01-bug-add-a-cart/CARD.md"
-    old = "---\r\ntitle: Cart\r\ntype: bug\r\nstatus: todo\r\ncreated: 2020-01-01\r\nlinks: x\r\n---\r\n# Cart\r\nMine.\r\n"
+    old = "---\ntitle: Cart\ntype: bug\nstatus: todo\ncreated: 2020-01-01\nlinks: x\n---\n# Cart\nMine.\n"
+    old = old.replace("\n", "\r\n")
     repo = world.create(files=FILES | {"faru.config.json": '\ufeff{"backlogDir": "./board"}', path: old})
     repo.open_issue("Add a cart")
     world.run()

@@ -1,0 +1,86 @@
+import pytest
+
+from tests.world import AUTO, BLOCKED, REVIEW, notes, state
+
+DAY = 86_400
+TASKS = [
+    {"title": "Cart", "body": "Add it.", "lane": "build", "days": [1, 5], "rationale": "First things first."},
+    {"title": "Launch", "body": "Do it.", "lane": "Release", "days": [3, 9], "approval": True},
+]
+
+
+@pytest.fixture
+def goal(world, repo):
+    world.will("goal", tasks=TASKS, cost=0.5)
+    assert world.otto("goal", "Open the shop", "--days", "10").code == 0
+    return repo.issues[1]
+
+
+@pytest.mark.parametrize("login", ["maintainer", "otto[bot]"])
+def test_a_goal_goes_from_its_plan_to_its_report(world, repo, login):
+    world.environ["GITHUB_TOKEN"] = world.hub.token_for(login)
+    world.will("goal", tasks=TASKS)
+    for _ in range(2):
+        assert world.otto("goal", "Open the shop", "--days", "10").code == 0
+    goal = repo.issues[1]
+    cart, launch = goal.sub_issues
+    assert "First things first." in notes(goal)[0]
+    world.run_quietly()
+
+    repo.comment(goal, "/otto approve", by="writer")
+    assert world.run().outcomes == {2: "shipped"}
+    assert launch.labels == []
+    repo.merge(4)
+    world.hub.sleep(2 * DAY)
+    assert world.run().outcomes == {}
+    assert sorted(launch.labels) == [AUTO, BLOCKED]
+
+    repo.unlabel(launch, BLOCKED)
+    assert world.run().outcomes == {3: "blocked"}
+    repo.comment(launch, "/otto approve", by="writer")
+    assert world.run().outcomes == {3: "shipped"}
+    repo.merge(5)
+    world.run()
+    assert (goal.state, len(repo.issues), state(cart)) == ("closed", 3, set())
+    assert all(
+        text in notes(goal)[-1] for text in ("Final report", "merged in #4", "merged in #5", "day 3 of 10")
+    )
+    world.run_quietly()
+
+
+def test_a_blocked_task_brings_a_revised_plan_that_waits_for_approval(world, repo, goal):
+    cart, launch = goal.sub_issues
+    world.will("triage", verdict="refuse", when="Cart")
+    world.will("goal", tasks=[{"title": "Basket", "days": [1, 4]}, TASKS[1]], when="Task #2 is blocked")
+    repo.comment(goal, "/otto approve")
+    world.run()
+    world.run()
+    basket = repo.issues[4]
+    assert (state(goal), basket.labels, cart.state) == ({BLOCKED}, [], "open")
+    assert "Approving closes #2," in notes(goal)[-1]
+    world.run_quietly()
+
+    repo.comment(goal, "/otto approve")
+    world.run()
+    assert (cart.state_reason, state(basket), launch.state) == ("not_planned", {REVIEW}, "open")
+
+
+def test_an_overdue_task_brings_one_revision(world, repo, goal):
+    repo.comment(goal, "/otto approve")
+    world.run()
+    world.hub.sleep(6 * DAY)
+    world.run()
+    assert "Task #2 is overdue" in notes(goal)[-1]
+    repo.comment(goal, "/otto approve")
+    world.run()
+    world.hub.sleep(DAY)
+    world.run_quietly()
+    assert (len(world.prompts("goal")), len(repo.issues)) == (2, 3)
+
+
+def test_an_instruction_instead_of_an_approval_brings_another_plan(world, repo, goal):
+    repo.comment(goal, "/otto leave out the launch")
+    world.will("goal", tasks=TASKS[:1], when="leave out the launch")
+    world.run()
+    assert (state(goal), world.prompts("implement")) == ({BLOCKED}, [])
+    assert "Approving closes #3," in notes(goal)[-1]
