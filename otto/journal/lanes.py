@@ -31,12 +31,16 @@ def goals(events: Sequence[Event]) -> list[dict[str, Any]]:
                 if steps or plan is latest:
                     shift = (_start(plan) - first_day).days
                     tasks[task.get("number") or task["title"]] = _task(task, steps, first_day, shift)
+        done = any(event["kind"] == "goal.done" for _, event in history[key])
+        for task in tasks.values():
+            if done and task["state"] not in ("merged", "deployed", "failed"):
+                task["state"] = "closed"  # a goal ends only when all its tasks are
         return {
             "number": latest.get("ticket"),
-            "title": latest["title"],
+            "title": latest["title"].removeprefix("Goal: "),
             "start": first_day.isoformat(),
             "plans": len(revisions),
-            "done": any(event["kind"] == "goal.done" for _, event in history[key]),
+            "done": done,
             "tasks": list(tasks.values()),
         }
 

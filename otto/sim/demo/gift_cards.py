@@ -79,6 +79,7 @@ _WORK = {
     TYPED: (0.33, _module("entry", _TYPED, "spaces_and_case_do_not_count", 'tidy("gc 01")', '"GC01"')),
     REVIEW: (0.18, {"docs/next.md": "# Next\n\nSend cards by email, once the shop has a mail provider.\n"}),
 }
+_FINDING = {"severity": "minor", "path": "shop/payment.py", "line": 3, "text": "Name the two results."}
 
 RULES = [
     will("goal", "Revise the plan", usd=0.16, tasks=[_INSTEAD, *_LAST]),
@@ -88,5 +89,6 @@ RULES = [
     will("triage", usd=0.03, verdict="go", kind="feature", size="S"),
     will("implement", CODES, RETRY, usd=0.17, files=_codes(" % 10"), summary="A code ends in a check digit."),
     *(will("implement", title, usd=usd, files=files) for title, (usd, files) in _WORK.items()),
+    will("review", PAY, usd=0.09, findings=[_FINDING]),
     will("review", usd=0.07, findings=[]),
 ]

@@ -25,6 +25,7 @@ _CALM = Theme(
         "markdown.table.header": "bold",
     }
 )
+_DETAILS = re.compile(r"<details>\s*<summary>(.*?)</summary>(.*?)</details>", re.DOTALL)
 Line = tuple[str, str]  # a colour, and the words
 
 
@@ -81,14 +82,19 @@ class Narrator:
         if not self.console.is_terminal:
             self.console.out(f"\n{title}\n\n{body}", highlight=False)
             return
-        unfolded = re.sub(r"<details>\s*<summary>(.*)</summary>", r"### \1", body).replace("</details>", "")
-        page = Markdown(unfolded, code_theme="ansi_dark", hyperlinks=False)
+        page = Markdown(_DETAILS.sub(_fold, body), code_theme="ansi_dark", hyperlinks=False)
         panel = Panel(page, title=Text(title, "not dim bold"), title_align="left", border_style="dim")
         self.console.print(Padding(panel, (1, 0, 0, 0)))
 
     def link(self, words: str, page: Path) -> None:
         self.console.print(Text(f"\n{words}"))
         self.console.print(Text(page.as_uri(), "cyan"), soft_wrap=True)
+
+
+def _fold(details: re.Match[str]) -> str:
+    """As a reviewer who has opened the receipt sees it."""
+    summary, inside = details.groups()
+    return f"### ▾ {summary}\n{inside}" if summary.startswith("Receipt") else f"▸ {summary}"
 
 
 def ending(done: Event, name: str) -> Line:

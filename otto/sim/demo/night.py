@@ -101,7 +101,8 @@ def _steps(events: Iterable[Event], repo: Repo) -> Iterator[Line]:
                 issue = repo.issues[event["ticket"]]
                 if event["proof"] == "proven":
                     yield "green", f"Attempt {attempt} passes, and its new test fails on the old code."
-                yield ending(event, f"#{issue.number}")
+                split = "yellow", f"#{issue.number} is more than one job, and is split:"
+                yield split if issue.sub_issues else ending(event, f"#{issue.number}")
                 yield from (("dim", f"#{part.number} {part.title}") for part in issue.sub_issues)
                 if event["outcome"] == "blocked":
                     questions = re.findall(r"\w[^\n]*\?$", issue.comments[-1].body, re.MULTILINE)
