@@ -42,15 +42,10 @@ class Result:
     err: str
 
 
-def run(
-    *args: str,
-    cwd: Path,
-    stdin: bytes = b"",
-    env: Mapping[str, str] | None = None,
-    settings: Mapping[str, str] | None = None,
-    timeout: float = 1800,
-) -> Result:
-    """Run git on the repository `cwd`, unless `env` names another. Settings stay out of argv."""
+def start(
+    *args: str, cwd: Path, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None
+) -> Any:
+    """Start git on the repository `cwd`, unless `env` names another. Settings stay out of argv."""
     config = {**SETTINGS, **(settings or {})}
     ours = {**ISOLATED, "GIT_DIR": str(cwd), "GIT_CONFIG_COUNT": str(len(config)), **(env or {})}
     for number, (key, value) in enumerate(config.items()):
@@ -60,13 +55,14 @@ def run(
     unset = [f"-u{name}" for name in stray if name not in ours]
     if not cwd.is_dir():
         raise Outage(f"{cwd} was removed while Otto was using it. Run Otto again.")
-    handle = _git()(cwd).execute(
-        [*(["env", *unset] if unset else []), "git", *args],
-        as_process=True,
-        istream=subprocess.PIPE,
-        env=ours,
-        start_new_session=True,
+    command = [*(["env", *unset] if unset else []), "git", *args]
+    return gitpython()(cwd).execute(
+        command, as_process=True, istream=subprocess.PIPE, env=ours, start_new_session=True
     )
+
+
+def run(*args: str, stdin: bytes = b"", timeout: float = 1800, **options: Any) -> Result:
+    handle = start(*args, **options)
     process = handle.proc
     try:
         out, err = process.communicate(stdin, timeout)
@@ -83,7 +79,7 @@ def run(
 def operator_settings(pattern: str) -> dict[str, str]:
     """Those of the operator's own git settings whose keys match."""
     command = ["git", "config", "-z", "--get-regexp", pattern]
-    out = _git()("/").execute(command, with_exceptions=False, env={"GIT_DIR": os.devnull})
+    out = gitpython()("/").execute(command, with_exceptions=False, env={"GIT_DIR": os.devnull})
     pairs = (entry.partition("\n") for entry in out.split("\0") if entry)
     return {key: value if separator else "true" for key, separator, value in pairs}
 
@@ -97,7 +93,8 @@ def join(records: Iterable[str]) -> bytes:
 
 
 @cache
-def _git() -> Any:
+def gitpython() -> Any:
+    """GitPython's `Git`, once git is known to be there and new enough."""
     needed = "Otto needs git {}.{} or later".format(*OLDEST_GIT)
     if not shutil.which("git"):
         raise Outage(f"{needed}, and there is none on PATH. Install git.")

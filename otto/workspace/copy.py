@@ -16,16 +16,19 @@ from otto.model.jobs import Place
 from otto.workspace import lfs
 from otto.workspace.command import join, split
 from otto.workspace.files import Stamp, await_tick, fingerprint, survey
-from otto.workspace.repository import ABSENT, ATTRIBUTES, GITLINK, Entry, Repository, folders_of, index_info
+from otto.workspace.objects import ABSENT, GITLINK, Entry, folders_of
+from otto.workspace.repository import ATTRIBUTES, Repository
 from otto.workspace.scratch import remove
 from otto.workspace.store import lay_out
 
 USUAL_LITTER = "__pycache__\n*.pyc\n.*_cache\nnode_modules\n.venv\n*.egg-info\n.DS_Store\n"
+FAR_FUTURE = 2**31 - 1
 
 
 class WorkingCopy:
     def __init__(self, repository: Repository, folder: Path, branch: str) -> None:
-        self.place = Place(folder / "work", folder / "home", repository.objects)
+        borrowed = (repository.path / "objects", repository.store.root / "objects")
+        self.place = Place(folder / "work", folder / "home", borrowed)
         self.place.home.mkdir()
         self._repository = repository
         self._folder = folder
@@ -34,6 +37,7 @@ class WorkingCopy:
         self._branch = branch
         self._lfs = False
         self._lock = threading.Lock()
+        self._tree = ABSENT  # the one that is checked out
         self._tracked: dict[str, Entry] = {}
         self._known: set[str] = set()  # the tracked paths and their folders
         self._submodules: set[str] = set()
@@ -43,26 +47,12 @@ class WorkingCopy:
 
     def checkout(self, commit: str) -> None:
         with self._lock:
-            head = self._repository.line("rev-parse", "-q", "--verify", f"{commit}^{{commit}}", fine=(0, 1))
-            head = head or self._repository.commit(commit, [], "Work so far")
-            tracked = self._repository.entries(head)
-            if not self._index.exists() and any(path.endswith(".gitattributes") for path in tracked):
-                self._lfs = lfs.is_used(self._repository, head)
-            folders = {folder for path in tracked for folder in folders_of(path)}
-            submodules = {path for path, entry in tracked.items() if entry.mode == GITLINK}
-            found = survey(self._root, self._known | folders | tracked.keys())
-            blocking = folders | submodules  # a link where a folder belongs
-            nested = {f"{path}/.git" for path in self._submodules | submodules}
-            for path in found.keys() & {*self._touched(found), *blocking, *nested}:
-                remove(self._root / path)
-            remove(self._root / ".git")
-            self._git("read-tree", "--reset", "-u", head, online=self._lfs)
-            self._tracked, self._known, self._submodules = tracked, folders | tracked.keys(), submodules
+            head, kind, _ = self._repository.objects.header(f"{commit}^{{}}")
+            if kind != "commit":
+                head = self._repository.commit(commit, [], "Work so far")
+            self._switch(head)
             self._changed_by_setup = {}
-            self._stamps = survey(self._root, self._known)
-            self._discard(self._new(self._stamps))
             self._write_git_dir(head)
-            await_tick(self._folder / "tick")
 
     def prepared(self) -> None:
         with self._lock:
@@ -71,7 +61,7 @@ class WorkingCopy:
             self._changed_by_setup = {path: self._content(path, found) for path in self._touched(found)}
 
     def tree(self) -> str:
-        with self._lock, self._repository.index() as index:
+        with self._lock:
             found = survey(self._root, self._known)
             setups = self._changed_by_setup
             touched = [
@@ -79,10 +69,11 @@ class WorkingCopy:
             ]
             new = [path for path in self._new(found) if self._submodules.isdisjoint(folders_of(path))]
             present = [path for path in (*touched, *new) if path in found and self._storable(path)]
-            shutil.copy2(self._index, index)
+            shutil.copy2(self._index, index := self._folder / "draft")
             if touched:  # entered anew, they lose git's cached stat data, which counts whole seconds only
                 entries = {path: self._tracked[path] if path in found else ABSENT for path in touched}
-                self._git("update-index", "-z", "--index-info", stdin=index_info(entries), index=index)
+                rows = join(f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items())
+                self._git("update-index", "-z", "--index-info", stdin=rows, index=index)
             if present:
                 self._git(
                     "update-index", "--add", "--replace", "-z", "--stdin", stdin=join(present), index=index
@@ -91,6 +82,37 @@ class WorkingCopy:
 
     def remove(self) -> None:
         remove(self._folder)
+
+    def _switch(self, head: str) -> None:
+        """Make the files those of `head`. Each is looked at once, and only what differs is written."""
+        tree = self._repository.objects.root(head)
+        changed = self._repository.objects.difference(self._tree, tree)
+        if self._tree == ABSENT and any(path.endswith(".gitattributes") for path in changed):
+            self._lfs = lfs.is_used(self._repository, head)
+        tracked = {path: entry for path, entry in (self._tracked | changed).items() if entry != ABSENT}
+        folders = folders_of(*tracked)
+        submodules = {path for path, entry in tracked.items() if entry.mode == GITLINK}
+        found = survey(self._root, self._known | folders | changed.keys())
+        remove(self._root / ".git")
+        if (
+            tree == self._tree
+            and found == self._stamps
+            and all((self._root / s).is_dir() for s in submodules)
+        ):
+            return
+        touched = self._touched(found)
+        blocking = folders | submodules  # a link where a folder belongs
+        nested = {f"{path}/.git" for path in self._submodules | submodules}
+        for path in found.keys() & {*touched, *blocking, *nested}:
+            remove(self._root / path)
+        self._git("read-tree", "--reset", "-u", head, online=self._lfs)
+        self._tree, self._tracked = tree, tracked
+        self._known, self._submodules = folders | tracked.keys(), submodules
+        stale = {*changed, *touched, *(found.keys() - tracked.keys())}
+        self._stamps = {path: stamp for path, stamp in found.items() if path not in stale}
+        self._stamps |= survey(self._root, self._known, only=folders_of(*stale))
+        self._discard(self._new(self._stamps))
+        await_tick(self._folder / "tick")
 
     def _touched(self, found: dict[str, Stamp]) -> list[str]:
         return [path for path in self._tracked if found.get(path) != self._stamps.get(path)]
@@ -116,10 +138,10 @@ class WorkingCopy:
     def _discard(self, paths: Iterable[str]) -> None:
         for path in paths:
             remove(self._root / path)
+            del self._stamps[path]
             with suppress(OSError):  # not empty
-                for folder in folders_of(path):
-                    if folder not in self._known:
-                        (self._root / folder).rmdir()
+                for folder in sorted(folders_of(path) - self._known, reverse=True):
+                    (self._root / folder).rmdir()
 
     def _write_git_dir(self, head: str) -> None:
         name, email = (json.dumps(text, ensure_ascii=False) for text in self._repository.author)
@@ -135,7 +157,9 @@ class WorkingCopy:
         }
         lay_out(self._root / ".git", files)
         (self._root / ".git/hooks").mkdir()
-        shutil.copy2(self._index, self._root / ".git/index")
+        shutil.copyfile(self._index, self._root / ".git/index")
+        # Git rereads each file that is no older than its index. The stamps make that needless.
+        os.utime(self._index, (FAR_FUTURE, FAR_FUTURE))
 
     def _git(self, *args: str, index: Path | None = None, **options: Any) -> bytes:
         env = {

@@ -8,7 +8,6 @@ import time
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from otto.workspace.scratch import remove
 
@@ -16,26 +15,19 @@ LITTER = re.compile(
     r"(\A|/)(__pycache__|\.(pytest|mypy|ruff)_cache|node_modules|\.venv|\.DS_Store|[^/]*\.(pyc|egg-info))(/|\Z)"
 )
 
-
-class Stamp(NamedTuple):
-    """Differs after any write: no program can set a file's ctime back."""
-
-    ctime: int
-    mtime: int
-    size: int
-    inode: int
+Stamp = tuple[int, ...]  # differs after any write: no program can set a file's ctime back
 
 
-def survey(root: Path, wanted: Container[str]) -> dict[str, Stamp]:
+def survey(root: Path, wanted: Container[str], only: Container[str] | None = None) -> dict[str, Stamp]:
     """The files and links under `root`, litter aside unless `wanted`. A nested `.git` counts as one file.
 
-    Git is safe here afterwards: pipes and sockets, on which it would hang, are gone, and what was
-    locked is open again.
+    Given `only`, it enters no other folders. Git is safe here afterwards: pipes and sockets, on which
+    it would hang, are gone, and what was locked is open again.
     """
     if root.is_symlink() or not root.is_dir():
         remove(root)
         root.mkdir()
-    found = {}
+    found: dict[str, Stamp] = {}
     folders = [""]
     while folders:
         folder = folders.pop()
@@ -46,11 +38,12 @@ def survey(root: Path, wanted: Container[str]) -> dict[str, Stamp]:
             with suppress(OSError):  # another user's, or a path too long for git as well
                 info = entry.stat(follow_symlinks=False)
                 if stat.S_ISDIR(info.st_mode) and entry.name != ".git":
-                    folders.append(f"{path}/")
+                    if only is None or path in only:
+                        folders.append(f"{path}/")
                 elif stat.S_IFMT(info.st_mode) in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
                     if not info.st_mode & stat.S_IRUSR:
                         (root / path).chmod(info.st_mode | stat.S_IRUSR)
-                    found[path] = Stamp(info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino)
+                    found[path] = (info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino)
                 else:
                     (root / path).unlink()
     return found

@@ -12,7 +12,6 @@ from otto.workspace.holder import HELD_HERE, Holder, parse, this_process
 from otto.workspace.mirror import LEASE, Mirror
 from otto.workspace.push import NotAtomic, Swap, admit, push
 
-EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 DATE_RESOLUTION = 1  # two Ottos' readings of GitHub's clock may differ by this much
 ROUNDS = 4  # of swapping, finding that the lease was elsewhere, and looking again
 
@@ -123,7 +122,7 @@ class GitLease:
         spent = self._spend()
         expires = 0 if free else moved[0] + self._seconds + DATE_RESOLUTION
         text = me.but(expires=expires, day=self._day, spent=spent, move=uuid.uuid4().hex).model_dump_json()
-        new = self._mirror.commit(EMPTY_TREE, [], text)
+        new = self._mirror.commit(self._mirror.repository.objects.write("tree", b""), [], text)
         try:
             push(self._mirror, updates, Swap(old, new), self._never)
         except Refused:

@@ -5,23 +5,26 @@ import tempfile
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 from otto.model.errors import OttoError, Outage, UsageError
 from otto.model.evidence import Change
 from otto.ports import Clock
 from otto.workspace.command import HUGE, split
 from otto.workspace.copy import WorkingCopy
+from otto.workspace.objects import ABSENT, FILE, FOLDER, GITLINK, PROGRAM, Entry, Objects
 from otto.workspace.remote import Remote
-from otto.workspace.repository import ABSENT, GITLINK, REF, Entry, Repository, folders_of, literal
+from otto.workspace.repository import Repository
 from otto.workspace.store import Store
 
 LEASE = "refs/otto/lease"
-STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
+REF = re.compile(r"(?!.*(\.\.|@\{|/\.|\.lock(/|\Z)|\.\Z))refs(/[^\x00-\x20\x7f~^:?*\[\\/]+)+")
 
 
 class Mirror:
-    """`root` lasts between runs and may be shared by several. `scratch` is this run's alone."""
+    """`root` lasts between runs and may be shared by several. `scratch` is this run's alone.
+
+    `renew` is called when GitHub refuses the token, before `token` is asked again.
+    """
 
     def __init__(
         self,
@@ -31,8 +34,9 @@ class Mirror:
         token: Callable[[], str],
         author: tuple[str, str],
         clock: Clock,
+        renew: Callable[[], object] = lambda: None,
     ) -> None:
-        self.remote = Remote(url, token, clock.sleep)
+        self.remote = Remote(url, token, renew, clock.sleep)
         self.lease_tip: str | None = None  # as last seen: "" if there was none, None before the first look
         self._root, self._scratch = root.resolve(), scratch.resolve()
         self._author, self._clock = author, clock
@@ -50,9 +54,14 @@ class Mirror:
                 raise Outage(f"Otto cannot keep its mirror in {self._root}: {error}.") from error
             return self._repository
 
+    @property
+    def _objects(self) -> Objects:
+        return self.repository.objects
+
     def close(self) -> None:
         """Let the next run tidy the mirror. Without this, that waits until this object is collected."""
         if self._repository:
+            self._repository.objects.close()
             self._repository.store.close()
 
     def fetch(self, *refs: str) -> dict[str, str]:
@@ -74,22 +83,22 @@ class Mirror:
         return copy
 
     def changes(self, old: str, new: str) -> tuple[Change, ...]:
-        fields = split(
-            self.repository.git("diff-tree", "-r", "-z", "--no-renames", "--end-of-options", old, new, "--")
-        )
-        rows = {path: head.split() for head, path in zip(fields[::2], fields[1::2], strict=True)}
-        sizes = self._sizes(
-            {blob for _, mode, _, blob, status in rows.values() if status != "D" and mode != GITLINK}
-        )
-        return tuple(
-            Change(path, STATUS.get(status, "modified"), mode, sizes.get(blob, 0))
-            for path, (_, mode, _, blob, status) in rows.items()
-        )
+        objects = self._objects
+        before = objects.root(old)
+
+        def change(path: str, entry: Entry) -> Change:
+            if entry == ABSENT:
+                return Change(path, "deleted", "000000", 0)
+            added = objects.find(before, path).mode in (ABSENT.mode, FOLDER)
+            size = 0 if entry.mode == GITLINK else objects.header(entry.id)[2]
+            return Change(path, "added" if added else "modified", entry.mode, size)
+
+        return tuple(change(*row) for row in sorted(objects.difference(before, objects.root(new)).items()))
 
     def diff(self, old: str, new: str, paths: Collection[str] = ()) -> str:
         # Git would load a huge file only to call it binary.
         huge = [c.path for c in self.changes(old, new) if c.size > HUGE and (not paths or c.path in paths)]
-        chosen = (*literal(*paths), *(f":(top,literal,exclude){path}" for path in huge))
+        chosen = [f":(top,literal){p}" for p in paths] + [f":(top,literal,exclude){p}" for p in huge]
         # With no work tree and no index, git finds no .gitattributes that could call text binary.
         out = self.repository.git(
             "diff-tree", "-p", "--no-renames", "--end-of-options", old, new, "--", *chosen
@@ -99,35 +108,32 @@ class Mirror:
         )
 
     def read(self, commit: str, path: str) -> bytes | None:
-        if not _inside(path):
+        entry = self._objects.find(self._objects.root(commit), path)
+        if entry.mode in (ABSENT.mode, FOLDER, GITLINK):
             return None
-        rows = split(self.repository.git("ls-tree", "-lz", "--end-of-options", commit, *literal(path)))
-        if not rows or rows[0].split()[1] != "blob":
-            return None
-        blob, size = rows[0].split()[2:4]
-        if int(size) > HUGE:
+        if self._objects.header(entry.id)[2] > HUGE:
             raise OttoError(f"{path} is over 100 MB, which is more than GitHub accepts.")
-        return self.repository.git("cat-file", "blob", blob)
+        return self._objects.read(entry.id)
 
     def paths(self, commit: str, under: str = "") -> list[str]:
-        under = under.strip("/")
-        return list(self.repository.entries(commit, *([under] if under else [])))
+        under, root = under.strip("/"), self._objects.root(commit)
+        return sorted(
+            self._objects.difference(ABSENT, self._objects.find(root, under) if under else root, under)
+        )
 
     def edit(self, commit: str, files: Mapping[str, bytes]) -> str:
-        if outside := [path for path in files if not _inside(path)]:
-            raise UsageError(f"{outside[0]!r} is not a path inside the repository.")
-        before = self.repository.entries(commit, *files)
-        entries = {}
+        root, entries = self._objects.root(commit), {}
         for path, content in files.items():
-            mode = "100755" if before.get(path, ABSENT).mode == "100755" else "100644"
-            entries[path] = Entry(mode, self.repository.line("hash-object", "-w", "--stdin", stdin=content))
-        return self.repository.amend(commit, entries)
+            if "\0" in path or {"", ".", "..", ".git"} & {*path.lower().split("/")}:
+                raise UsageError(f"{path!r} is not a path inside the repository.")
+            mode = PROGRAM if self._objects.find(root, path).mode == PROGRAM else FILE
+            entries[path] = Entry(mode, self._objects.write("blob", content))
+        return self._objects.amend(root, entries)
 
     def overlay(self, commit: str, source: str, paths: Collection[str]) -> str:
+        ours, theirs = self._objects.root(commit), self._objects.root(source)
         wanted = {path.rstrip("/") for path in paths}
-        entries = dict.fromkeys(self.repository.entries(commit), ABSENT) | self.repository.entries(source)
-        chosen = {p: entry for p, entry in entries.items() if not wanted.isdisjoint((p, *folders_of(p)))}
-        return self.repository.amend(commit, chosen)
+        return self._objects.amend(ours, {path: self._objects.find(theirs, path) for path in wanted})
 
     def merge(self, ours: str, theirs: str) -> tuple[str, tuple[str, ...]]:
         options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
@@ -137,20 +143,12 @@ class Mirror:
         return fields[0], tuple(filter(None, fields[1:]))
 
     def merge_base(self, one: str, other: str) -> str | None:
-        return self.repository.line("merge-base", "--end-of-options", one, other, fine=(0, 1)) or None
+        out = self.repository.git("merge-base", "--end-of-options", one, other, fine=(0, 1))
+        return out.decode().strip() or None
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
-        return self.repository.commit(tree, list(parents), message)
+        return self.repository.commit(tree, parents, message)
 
     def message(self, commit: str) -> str:
-        raw = self.repository.git("cat-file", "-p", commit)
+        raw = self._objects.read(self._objects.header(commit)[0])
         return raw.partition(b"\n\n")[2].decode(errors="replace").rstrip("\n")
-
-    def _sizes(self, blobs: Collection[str]) -> dict[str, int]:
-        asked = "".join(f"{blob}\n" for blob in blobs).encode()
-        sizes = self.repository.git("cat-file", "--batch-check=%(objectsize)", stdin=asked) if blobs else b""
-        return dict(zip(blobs, map(int, sizes.split()), strict=True))
-
-
-def _inside(path: str) -> bool:
-    return "\0" not in path and {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))

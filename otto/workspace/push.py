@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from otto.model.errors import Refused
 from otto.workspace.command import Result
-from otto.workspace.mirror import LEASE, Mirror
-from otto.workspace.repository import REF
+from otto.workspace.mirror import LEASE, REF, Mirror
 
 BRANCHES, PRIVATE = "refs/heads/otto/", "refs/otto/"
 COMMIT = re.compile(r"(?!0{40})[0-9a-f]{40}")  # forty zeros would delete the ref

@@ -28,13 +28,14 @@ class Hiccup(Outage):
 
 
 class Remote:
-    def __init__(self, url: str, token: Callable[[], str], sleep: Callable[[float], None]) -> None:
+    def __init__(
+        self, url: str, token: Callable[[], str], renew: Callable[[], object], sleep: Callable[[float], None]
+    ) -> None:
         self.url = url
-        self._token = token
-        self._sleep = sleep
+        self._token, self._renew, self._sleep = token, renew, sleep
 
     def run(self, *args: str, settings: Mapping[str, str] | None = None, **options: Any) -> Result:
-        """Run git with the token. A refused token is read once more, since it may just have expired."""
+        """Run git with the token. A refused token is renewed once, since it may just have expired."""
         for _ in range(2):
             token = self._token()
             basic = b64encode(f"x-access-token:{token}".encode()).decode()
@@ -47,6 +48,7 @@ class Remote:
                 out, err = out.replace(secret.encode(), b"***"), err.replace(secret, "***")
             if not (result.code and UNAUTHORIZED.search(err)):
                 return Result(result.code, out, err)
+            self._renew()
         raise Outage(
             f"GitHub refused the token for {self.url}. Check that it is valid and may use this repository."
         )

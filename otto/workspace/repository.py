@@ -1,30 +1,18 @@
 """A run's own repository. It borrows the store's objects; what the run adds goes when the run ends."""
 
-import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from otto.ports import Clock
-from otto.workspace.command import join, run, split
-from otto.workspace.scratch import remove
+from otto.workspace.command import run
+from otto.workspace.objects import Objects
 from otto.workspace.store import BARE, Store, lay_out
 
-GITLINK = "160000"
 # Git dies on a file that is not in its declared encoding, so files are kept as git stores them.
 ATTRIBUTES = {"info/attributes": "* !working-tree-encoding\n"}
-REF = re.compile(r"(?!.*(\.\.|@\{|/\.|\.lock(/|\Z)|\.\Z))refs(/[^\x00-\x20\x7f~^:?*\[\\/]+)+")
-
-
-class Entry(NamedTuple):
-    mode: str
-    blob: str
-
-
-ABSENT = Entry("0", "0" * 40)
 
 
 class Repository:
@@ -34,8 +22,8 @@ class Repository:
         self._clock = clock
         scratch.mkdir(parents=True, exist_ok=True)
         self.path = Path(tempfile.mkdtemp(prefix="git-", dir=scratch))
-        self.objects = (self.path / "objects", store.root / "objects")
-        lay_out(self.path, {**BARE, **ATTRIBUTES, "objects/info/alternates": f"{self.objects[1]}\n"})
+        self.objects = Objects(self.path, store)
+        lay_out(self.path, {**BARE, **ATTRIBUTES, "objects/info/alternates": f"{store.root}/objects\n"})
 
     def git(self, *args: str, fine: tuple[int, ...] = (0,), online: bool = False, **options: Any) -> bytes:
         result = (self.store.remote.run if online else run)(*args, **{"cwd": self.path, **options})
@@ -43,53 +31,15 @@ class Repository:
             raise self.store.failure(args[0], result.err)
         return result.out
 
-    def line(self, *args: str, **options: Any) -> str:
-        return os.fsdecode(self.git(*args, **options)).strip()
-
-    def entries(self, commit: str, *paths: str) -> dict[str, Entry]:
-        """Every file of a commit, or those at or under `paths`."""
-        out = self.git("ls-tree", "-rz", "--end-of-options", commit, *literal(*paths))
-        rows = (row.split("\t", 1) for row in split(out))
-        return {path: Entry(head[:6], head[-40:]) for head, path in rows}
-
-    def commit(self, tree: str, parents: list[str], message: str) -> str:
-        person = {
-            "NAME": self.author[0],
-            "EMAIL": self.author[1],
-            "DATE": f"@{int(self._clock.time())} +0000",
-        }
-        env = {f"GIT_{role}_{key}": person[key] for role in ("AUTHOR", "COMMITTER") for key in person}
-        links = [word for parent in parents for word in ("-p", parent)]
-        text = message.replace("\0", "").rstrip("\n") + "\n"
-        return self.line(
-            "commit-tree", *links, f"{tree}^{{tree}}", stdin=text.encode(errors="replace"), env=env
-        )
-
-    def amend(self, commit: str, entries: Mapping[str, Entry]) -> str:
-        """The tree of `commit` with these entries put in or taken out."""
-        with self.index() as index:
-            env = {"GIT_INDEX_FILE": str(index)}
-            self.git("read-tree", "--end-of-options", commit, env=env)
-            self.git("update-index", "-z", "--index-info", stdin=index_info(entries), env=env)
-            return self.line("write-tree", env=env)
-
-    @contextmanager
-    def index(self) -> Iterator[Path]:
-        folder = Path(tempfile.mkdtemp(dir=self.path))
-        try:
-            yield folder / "index"
-        finally:
-            remove(folder)
-
-
-def index_info(entries: Mapping[str, Entry]) -> bytes:
-    return join(f"{entry.mode} {entry.blob}\t{path}" for path, entry in entries.items())
-
-
-def literal(*paths: str) -> list[str]:
-    return [f":(top,literal){path}" for path in paths]
-
-
-def folders_of(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
+    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        name, email = (re.sub(r"[<>\n\0]", "", text).strip() for text in self.author)
+        person = f"{name} <{email}> {int(self._clock.time())} +0000"
+        commits = dict.fromkeys(self.objects.header(f"{parent}^{{commit}}")[0] for parent in parents)
+        lines = [
+            f"tree {self.objects.root(tree).id}",
+            *(f"parent {commit}" for commit in commits),
+            f"author {person}",
+            f"committer {person}\n",
+            message.replace("\0", "").rstrip("\n") + "\n",
+        ]
+        return self.objects.write("commit", "\n".join(lines).encode(errors="replace"))

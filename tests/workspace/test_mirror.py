@@ -52,7 +52,7 @@ def test_a_damaged_mirror_heals(tmp_path, origin, mirror, base, open_mirror, pat
 
 
 def test_damage_that_shows_only_later_is_gone_in_the_next_run(tmp_path, mirror, base, open_mirror):
-    blob = mirror.repository.entries(base)["app.py"].blob
+    blob = git(tmp_path / "mirror", "rev-parse", f"{base}:app.py")
     [index] = tmp_path.glob("mirror/objects/pack/*.idx")
     row = next(row for row in git("/", "verify-pack", "-v", index).splitlines() if row.startswith(blob))
     index.with_suffix(".pack").chmod(0o600)

@@ -3,10 +3,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 from otto.model.errors import Outage, Refused
 from otto.sim.hub import Hub
 from tests.workspace.origin import MAIN
+from tests.world import World
 
 BRANCH = "refs/heads/otto/fix"
 
@@ -35,6 +38,20 @@ def test_of_eight_takers_exactly_one_wins(hub, repo, open_mirror, new_lease):
     leases = [new_lease(open_mirror(repo.clone_url, lambda: hub.token)) for _ in range(8)]
     with ThreadPoolExecutor(8) as pool:
         assert sum(pool.map(lambda lease: lease.take(), leases)) == 1
+
+
+def test_an_app_token_that_is_revoked_just_before_a_push_is_replaced(tmp_path, hub):
+    key = rsa.generate_private_key(65537, 2048).private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    (tmp_path / "key.pem").write_bytes(key)
+    world = World(hub, tmp_path)
+    world.create().open_issue("Add a cart")
+    hub.faults.on("receive-pack .*refs/heads/", lambda _: hub.expire_app_tokens())
+    app = {"OTTO_APP_ID": str(hub.install_app()), "OTTO_APP_KEY_FILE": str(tmp_path / "key.pem")}
+
+    assert world.run(GITHUB_TOKEN=None, **app).outcomes == {1: "shipped"}
+    assert 401 in [request.status for request in hub.requests]
 
 
 def test_a_ruleset_is_passed_on_and_not_tried_again(hub, repo, lease, fix):

@@ -1,0 +1,94 @@
+"""What Otto reads and writes by itself must be what git would."""
+
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from otto.model.errors import Outage
+from otto.workspace import command
+from tests.workspace.origin import MAIN, git, write
+
+PATHS = st.lists(st.sampled_from(["a", "a.b", "a0", "é"]), min_size=1, max_size=3).map("/".join)
+FILES = st.dictionaries(PATHS, st.sampled_from([b"", b"x"]), max_size=5)
+
+
+@settings(derandomize=True, max_examples=25, deadline=None, suppress_health_check=list(HealthCheck))
+@given(FILES, FILES, st.lists(PATHS, max_size=4))
+def test_trees_are_built_and_compared_as_git_does_it(mirror, base, ours, theirs, chosen):
+    def says(*args):
+        return git(mirror.repository.path, "-c", "core.quotePath=false", *args).splitlines()
+
+    def files(tree):
+        return dict(row.split("\t")[::-1] for row in says("ls-tree", "-r", tree))
+
+    def is_chosen(path):
+        return any(f"{path}/".startswith(f"{other}/") for other in chosen)
+
+    old, source = mirror.edit(base, ours), mirror.edit(base, theirs)
+    new = mirror.overlay(old, source, chosen)
+
+    taken = {path: row for path, row in files(source).items() if is_chosen(path)}
+    kept = {
+        path: row
+        for path, row in files(old).items()
+        if not is_chosen(path) and not any(other.startswith(f"{path}/") for other in taken)
+    }
+    assert files(new) == kept | taken
+    assert mirror.paths(new) == list(files(new))
+    changes = [f"{change.status[0].upper()}\t{change.path}" for change in mirror.changes(old, new)]
+    assert changes == says("diff-tree", "-r", "--name-status", old, new)
+    assert all(mirror.paths(new, folder) for folder in says("ls-tree", "-rd", "--name-only", new))
+    says("fsck", "--strict", new)
+
+
+def test_what_otto_writes_passes_fsck(mirror, base):
+    tree = mirror.edit(base, {"lib.py": b"", "lib/a": b"", "lib0": b""})
+    commit = mirror.commit(tree, [base, base], "Work\0\n\n")
+
+    git(mirror.repository.path, "fsck", "--strict", commit)
+    assert git(mirror.repository.path, "show", "-s", "--format=%P %an %B", commit) == f"{base} Otto Work"
+
+
+def test_threads_get_their_own_answers_and_see_later_fetches(origin, mirror, base):
+    assert mirror.read(base, "new") is None
+    origin.commit({"new": "x"})
+    tip = mirror.fetch(MAIN)[MAIN]
+
+    def round_trip(number):
+        return mirror.read(mirror.edit(tip, {"n": b"%d" % number}), "n"), mirror.read(tip, "new")
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(round_trip, range(40))) == [(b"%d" % number, b"x") for number in range(40)]
+
+
+def test_an_unknown_commit_is_named_and_spoils_nothing(tmp_path, mirror, base):
+    with pytest.raises(Outage, match=f"there is no {'1' * 40}"):
+        mirror.read("1" * 40, "app.py")
+
+    assert mirror.read(base, "app.py") == b"one\n"
+    assert not (tmp_path / "mirror/damaged").exists()
+
+
+def test_a_closed_mirror_leaves_no_process(mirror, base):
+    before = set(psutil.Process().children())
+    mirror.read(base, "app.py")
+    mirror.close()
+    assert set(psutil.Process().children()) <= before
+
+
+def test_reading_editing_and_a_needless_checkout_start_no_process(mirror, base, monkeypatch):
+    copy = mirror.copy("agent", base)
+    write(copy.place.path, {"kept.log": "x"})
+    copy.checkout(base)
+    shutil.rmtree(copy.place.path / ".git")
+    monkeypatch.setattr(command, "gitpython", None)
+
+    copy.checkout(base)
+    commit = mirror.commit(mirror.overlay(mirror.edit(base, {"new": b"x"}), base, ["lib"]), [base], "Work")
+
+    assert [mirror.read(commit, change.path) for change in mirror.changes(base, commit)] == [b"x"]
+    assert git(copy.place.path, "status", "--porcelain") == ""
