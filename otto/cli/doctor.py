@@ -139,12 +139,10 @@ class Examination(ExitStack):
 
     def _sandbox(self) -> str:
         settings = self.settings
-        hidden = [
-            *filter(None, (settings.otto_home, settings.env_file, settings.otto_app_key_file, Path.cwd()))
-        ]
         self.sandbox = open_sandbox(
-            settings.otto_sandbox, environ=os.environ, hidden=hidden, services=settings.otto_services
+            settings.otto_sandbox, environ=os.environ, hidden=settings.hidden, services=settings.otto_services
         )
+        self.callback(self.sandbox.close)
         settings.otto_home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.scratch = self.enter_context(scratch(settings.otto_home / "work"))
         self._start(["sh", "-c", ":"], "Nothing starts in the sandbox. See docs/sandbox.md.")

@@ -64,6 +64,11 @@ class Settings(BaseSettings):
     otto_deploy: bool = False
     env_file: Path | None = Field(None, validation_alias="--env-file")
 
+    @property
+    def hidden(self) -> list[Path]:
+        """What no job may see."""
+        return [*filter(None, (self.otto_home, self.env_file, self.otto_app_key_file, Path.cwd()))]
+
     def token(self) -> str:
         host = re.sub(r"^https?://(api\.)?|/.*", "", self.github_api_url)
         if token := self.github_token or self.gh_token or _output("gh", "auth", "token", "--hostname", host):

@@ -105,6 +105,7 @@ class Toolbox:
             lambda: login.token,
             author,
             self.connection.clock,
+            login.renew,
         )
         self.connection.callback(mirror.close)
         return mirror
@@ -122,14 +123,11 @@ class Toolbox:
         from otto.agents.sandbox import open_sandbox
 
         settings = self.connection.settings
-        hidden = [
-            path
-            for path in (settings.otto_home, settings.env_file, settings.otto_app_key_file, Path.cwd())
-            if path
-        ]
-        return open_sandbox(
-            settings.otto_sandbox, environ=os.environ, hidden=hidden, services=settings.otto_services
+        sandbox = open_sandbox(
+            settings.otto_sandbox, environ=os.environ, hidden=settings.hidden, services=settings.otto_services
         )
+        self.connection.callback(sandbox.close)
+        return sandbox
 
     @cached_property
     def gates(self) -> Gates:

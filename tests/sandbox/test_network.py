@@ -199,7 +199,7 @@ def test_nonsense_gets_a_400(rig, sent):
 
 
 def test_traffic_is_a_sign_of_life(rig, server, monkeypatch):
-    monkeypatch.setattr("otto.agents.sandbox.runner.cpu_seconds", lambda _: 0)
+    monkeypatch.setattr("otto.agents.sandbox.keepers.Keeper.cpu_seconds", lambda _: 0)
     rig.services = [server.address]
     code = f"""import socket, time; model = socket.create_connection({server.server_address})
 while True: model.send(b"x"); time.sleep(0.1)"""

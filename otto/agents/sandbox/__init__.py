@@ -10,14 +10,13 @@ from otto.agents.sandbox.bubblewrap import Bubblewrap
 from otto.agents.sandbox.srt import Srt
 from otto.agents.sandbox.user import OtherUser
 from otto.model.errors import UsageError
-from otto.ports import Sandbox
 
 KINDS = {kind.name: kind for kind in (Bubblewrap, Srt, OtherUser, Unconfined)}
 
 
 def open_sandbox(
     kind: str, *, environ: Mapping[str, str], hidden: Sequence[Path], services: Sequence[str] = ()
-) -> Sandbox:
+) -> Unconfined:
     """The sandbox that OTTO_SANDBOX names. Raises UsageError, with a remedy, if it cannot work here."""
     name = kind.strip().lower() or "auto"
     if name == "auto":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from otto.agents.sandbox import network, runner
 from otto.agents.sandbox.environment import Operator, straight
+from otto.agents.sandbox.keepers import Keeper
 from otto.agents.sandbox.proxy import Proxy
 from otto.agents.sandbox.view import View
 from otto.model.errors import UsageError
@@ -24,6 +25,7 @@ class Unconfined:
             if not (address := network.parse(service)) or not address[1] or "*" in address[0]:
                 raise UsageError(f"OTTO_SERVICES has {service!r}. Write host:port, such as localhost:5432.")
         self.operator, self.hidden, self.services = Operator(environ), hidden, network.parse_all(services)
+        self.idle: list[Keeper] = []
         self.check()
 
     @cached_property
@@ -37,8 +39,13 @@ class Unconfined:
         with ExitStack() as stack:
             return self._run(replace(job, argv=[*map(straight, job.argv[:1]), *job.argv[1:]]), on_line, stack)
 
+    def close(self) -> None:
+        """End the keepers that wait for a job. Without this, that waits until this object is collected."""
+        while self.idle:
+            self.idle.pop().close()
+
     def _run(self, job: Job, on_line: runner.OnLine, stack: ExitStack) -> Finished:
-        return runner.run(job, self.launch(job, stack), on_line)
+        return runner.run(job, self.launch(job, stack), on_line, self.idle)
 
     def launch(self, job: Job, stack: ExitStack) -> runner.Launch:
         """Prepare for a job. The stack is closed when its last process has ended."""

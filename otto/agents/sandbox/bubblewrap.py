@@ -92,9 +92,10 @@ class Bubblewrap(Unconfined):
 
         view = self.view.of(job)
         view.hide(host_sockets())
+        shell = "/bin/bash" if exists(Path("/bin/bash")) else "/bin/sh"
         files = self.operator.system_settings | {
             Path("/etc/hosts"): "".join(f"{ip} {name}\n" for name, ip in names.items()),
-            Path("/etc/passwd"): f"root:x:0:0::/:/bin/sh\notto:x:{UID}:{GID}::{job.place.home}:/bin/sh\n",
+            Path("/etc/passwd"): f"root:x:0:0::/:/bin/sh\notto:x:{UID}:{GID}::{job.place.home}:{shell}\n",
             Path("/etc/group"): f"root:x:0:\notto:x:{GID}:\n",
         }
         for path in files:

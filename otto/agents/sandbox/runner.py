@@ -4,8 +4,6 @@ import marshal
 import os
 import selectors
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -14,14 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, Literal
 
+from otto.agents.sandbox.keepers import GRACE, Keeper, take
 from otto.agents.sandbox.output import BLOCK, Output
 from otto.agents.sandbox.proxy import Proxy
 from otto.model.errors import Outage, UsageError
 from otto.model.jobs import Finished, Job
 
-PYTHON = Path(sys.executable).resolve()
-KEEPER = Path(__file__).resolve().with_name("keeper.py")
-GRACE = 10  # seconds for a keeper to clear up
 BUSY = 0.02  # the share of one core that counts as work; the timers of an idle program use less
 
 OnLine = Callable[[str], None] | None
@@ -43,8 +39,8 @@ class Launch:
 class Watchdog:
     """Tells silence from slow work. Output, use of the CPU and traffic are all signs of life."""
 
-    def __init__(self, job: Job, pid: int, proxy: Proxy | None) -> None:
-        self._job, self._pid, self._proxy = job, pid, proxy
+    def __init__(self, job: Job, keeper: Keeper, proxy: Proxy | None) -> None:
+        self._job, self._keeper, self._proxy = job, keeper, proxy
         self.started = self.alive = self._sampled = time.monotonic()
         self._cpu = 0.0
         self.period = min((job.stall or job.timeout) / 4, job.timeout / 20, 5)
@@ -55,7 +51,7 @@ class Watchdog:
             return "timeout"
         if self._job.stall is None or now - self._sampled < self._job.stall / 4:
             return None
-        cpu = cpu_seconds(self._pid)
+        cpu = self._keeper.cpu_seconds()
         if cpu - self._cpu > BUSY * (now - self._sampled):
             self.alive = now
         self._cpu, self._sampled = cpu, now
@@ -63,56 +59,36 @@ class Watchdog:
         return "stall" if now - alive >= self._job.stall else None
 
 
-def cpu_seconds(pid: int) -> float:
-    import psutil
-
-    total = 0.0
-    with suppress(psutil.Error):
-        for process in [keeper := psutil.Process(pid), *keeper.children(recursive=True)]:
-            with suppress(psutil.Error):
-                total += sum(process.cpu_times()[:4])  # its own, and that of the children that it reaped
-    return total
-
-
-def end_session(session: int) -> None:
-    """The last resort, for a keeper that was itself killed or stopped."""
-    import psutil
-
-    for pid in psutil.pids():
-        with suppress(OSError):
-            if pid and os.getsid(pid) == session:
-                os.kill(pid, 9)
-
-
 class Run:
-    def __init__(self, job: Job, launch: Launch, on_line: OnLine, stack: ExitStack) -> None:
-        self._launch = launch
+    def __init__(
+        self, job: Job, launch: Launch, on_line: OnLine, idle: list[Keeper], stack: ExitStack
+    ) -> None:
+        self._launch, self._idle = launch, idle
         self._report = b""
         self._over = False
         self._prompt = memoryview(job.stdin.encode(errors="replace"))
         self._events = stack.enter_context(selectors.PollSelector())
-        outputs = [stack.enter_context(closing(Output(job.stdout, on_line)))]
-        if job.stderr:
-            outputs.append(stack.enter_context(closing(Output(job.stderr))))
-        self._line, theirs = map(stack.enter_context, socket.socketpair())
-        with theirs:
-            self._keeper = subprocess.Popen(
-                [*launch.wrapper, PYTHON, "-IS", KEEPER, str(theirs.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE if job.stderr else subprocess.STDOUT,
-                env={name: os.environ[name] for name in os.environ.keys() & {"LD_LIBRARY_PATH"}},
-                cwd="/",
-                pass_fds=[theirs.fileno(), *launch.fds],
-                start_new_session=True,
-            )
-        stack.enter_context(self._keeper)
-        stack.callback(self._end)
-        self._watchdog = Watchdog(job, self._keeper.pid, launch.proxy)
-        self._watch(self._line, self._hear)
-        self._watch(self._keeper.stdin, self._feed, selectors.EVENT_WRITE)
-        for pipe, output in zip((self._keeper.stdout, self._keeper.stderr), outputs, strict=False):
-            self._watch(pipe, partial(self._store, output))
+        with ExitStack() as theirs:
+
+            def pipe(mode: Literal["rb", "wb"], handler: Callable[[Any], None]) -> int:
+                """Watch one end of a new pipe, and give the other."""
+                ours, other = os.pipe()[:: 1 if mode == "rb" else -1]
+                theirs.callback(os.close, other)
+                self._watch(stack.enter_context(os.fdopen(ours, mode, 0)), handler, mode == "wb")
+                return other
+
+            def log(path: Path, on_line: OnLine = None) -> int:
+                return pipe("rb", partial(self._store, stack.enter_context(closing(Output(path, on_line)))))
+
+            stdin, stdout = pipe("wb", self._feed), log(job.stdout, on_line)
+            stderr = log(job.stderr) if job.stderr else stdout
+            self._line, line = socket.socketpair()
+            self._watch(stack.enter_context(self._line), self._hear)
+            theirs.enter_context(line)
+            self._keeper = Keeper(launch.wrapper, launch.fds, stderr) if launch.wrapper else take(idle)
+            stack.callback(self._leave)
+            self._keeper.give(line.fileno(), (stdin, stdout, stderr))
+        self._watchdog = Watchdog(job, self._keeper, launch.proxy)
         for listener in launch.proxy.listeners if launch.proxy else ():
             self._watch(listener, self._accept)
 
@@ -148,9 +124,9 @@ class Run:
         listen = list(launch.proxy.inside) if launch.proxy else []
         return marshal.dumps((argv, encoded, bytes(launch.cwd), launch.user, listen))
 
-    def _watch(self, file: Any, handler: Callable[[Any], None], event: int = selectors.EVENT_READ) -> None:
+    def _watch(self, file: Any, handler: Callable[[Any], None], write: bool = False) -> None:
         os.set_blocking(file.fileno(), False)
-        self._events.register(file, event, handler)
+        self._events.register(file, selectors.EVENT_WRITE if write else selectors.EVENT_READ, handler)
 
     def _turn(self, timeout: float) -> bool:
         ready = self._events.select(timeout)
@@ -191,23 +167,28 @@ class Run:
             self._events.unregister(pipe)
 
     def _end(self) -> None:
-        if self._keeper.returncode is not None:
-            return
+        """End the job's processes. A keeper stays only if it has said that none is left."""
         with suppress(OSError):
             self._line.shutdown(socket.SHUT_WR)
-        with suppress(subprocess.TimeoutExpired):
-            self._keeper.wait(GRACE)
-        if self._keeper.returncode != 0:
-            end_session(self._keeper.pid)
-            self._keeper.wait()
+            self._line.settimeout(GRACE)
+            while not self._over:
+                self._hear(self._line)
+        if self._launch.wrapper or len(self._report.split()) < 2:
+            self._keeper.close()
+
+    def _leave(self) -> None:
+        if self._keeper.close.alive:
+            self._end()
+        if self._keeper.close.alive:
+            self._idle.append(self._keeper)
 
 
-def run(job: Job, launch: Launch, on_line: OnLine) -> Finished:
+def run(job: Job, launch: Launch, on_line: OnLine, idle: list[Keeper]) -> Finished:
     if not job.argv or any("\0" in text for text in (*job.argv, *job.env, *job.env.values())):
         raise UsageError("A command is empty, or it or its environment holds a NUL character.")
     with ExitStack() as stack:
         try:
-            running = Run(job, launch, on_line, stack)
+            running = Run(job, launch, on_line, idle, stack)
         except OSError as error:
             raise Outage(f"Otto could not start a job: {error}") from error
         finished = running.finish()

@@ -68,7 +68,7 @@ class Srt(Unconfined):
     def _run(self, job: Job, on_line: runner.OnLine, stack: ExitStack) -> Finished:
         scratch = real(Path(stack.enter_context(TemporaryDirectory(prefix="otto-", dir="/tmp"))))
         status = stack.enter_context((scratch / "status").open("w+", errors="replace"))
-        finished = runner.run(job, self._launch(job, stack, scratch), on_line)
+        finished = runner.run(job, self._launch(job, stack, scratch), on_line, self.idle)
         words = status.read(64).split()
         if finished.cut:
             return finished

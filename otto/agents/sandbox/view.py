@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from otto.agents.sandbox.environment import Operator, straight
-from otto.agents.sandbox.runner import KEEPER, PYTHON
+from otto.agents.sandbox.keepers import KEEPER, PYTHON
 from otto.model.jobs import Job
 
 Access = Literal["hide", "read", "write"]
