@@ -27,8 +27,8 @@ def main(arguments: Namespace, clock: Clock) -> int:
         raise UsageError(
             "`otto init` writes otto.toml in a checkout, and this is none. Run it in your clone."
         )
-    present = [root / name for name in stack.FILES if (root / name).is_file()]
-    texts = {path.name: path.read_text(encoding="utf-8", errors="replace") for path in present}
+    present = [name for name in stack.FILES if (root / name).is_file()]
+    texts = {name: (root / name).read_text(encoding="utf-8", errors="replace") for name in present}
     found, agent, steps = stack.detect([path.name for path in root.iterdir()], texts), None, []
     with suppress(UsageError):
         agent = choose.first_on_path(os.environ)

@@ -1,10 +1,12 @@
 """Guess how a repository is set up and tested, from the entries of its root and a few of their texts."""
 
+import configparser
 import json
 import re
 import shlex
 import tomllib
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,8 +22,10 @@ _REQUIREMENTS = (
 )
 _PYTHON = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", *_REQUIREMENTS)
 _FOR_TESTS = ("test", "tests", "testing", "dev")
+_NESTED_REQUIREMENTS = tuple(f"requirements/{name}.txt" for name in _FOR_TESTS)
+_PACKAGES = ("tests/__init__.py", "test/__init__.py")
 
-FILES = (*_PYTHON, "package.json", *_MAKEFILES)
+FILES = (*_PYTHON, *_NESTED_REQUIREMENTS, *_PACKAGES, "package.json", *_MAKEFILES)
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ def _python(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
     declared = any(name in names for name in _PYTHON)
     if not declared and not any(name.endswith(".py") or name == "pytest.ini" for name in names):
         return None
-    said = "\n".join(texts.get(name, "") for name in (*_PYTHON, *_MAKEFILES))
+    said = "\n".join(texts.get(name, "") for name in (*_PYTHON, *_NESTED_REQUIREMENTS, *_MAKEFILES))
     has_pytest = "pytest" in said or "pytest.ini" in names or "conftest.py" in names
     if "package.json" in names and not has_pytest and _scripts(texts).get("test"):
         return None
@@ -73,6 +77,7 @@ def _python(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
         return Stack(name, setup, {"test": f"{python} manage.py test"})
     if folder or loose:
         start = f" -s {folder}" if folder else ""
+        start += " -t ." if f"{folder}/__init__.py" in texts else ""  # or relative imports would fail
         return Stack(name, setup, {"test": f"{python} -m unittest discover{start}"})
     return Stack(name, setup)
 
@@ -96,7 +101,7 @@ def _installer(names: Collection[str], texts: Mapping[str, str], pytest: bool) -
         setup = "poetry install" + "".join(options)
         setup += " && poetry run pip install pytest" if add_pytest else ""
         return "python (poetry)", setup, "poetry run python"
-    wanted = [word for name in _REQUIREMENTS if name in names for word in ("-r", name)]
+    wanted = _requirements(names, texts)
     legacy = texts.get("setup.py", "") + texts.get("setup.cfg", "")
     if _table(project, "project") or _table(project, "build-system") or "setup.py" in names:
         extras += _for_tests(re.findall(r"""(\w+)["']?\s*[:=]""", legacy.partition("extras_require")[2]))
@@ -107,6 +112,20 @@ def _installer(names: Collection[str], texts: Mapping[str, str], pytest: bool) -
     steps += [".venv/bin/python -m pip install 'pip>=25.1'"] if groups else []  # the first with --group
     steps += [f".venv/bin/python -m pip install {shlex.join(wanted)}"] if wanted else []
     return "python", " && ".join(steps), ".venv/bin/python"
+
+
+def _requirements(names: Collection[str], texts: Mapping[str, str]) -> list[str]:
+    """Arguments for pip: the requirements files, and what tox would install to run the tests."""
+    files = [name for name in _REQUIREMENTS if name in names]
+    files += [name for name in _NESTED_REQUIREMENTS if name in texts][:1]
+    tox = configparser.ConfigParser(interpolation=None, inline_comment_prefixes="#")
+    with suppress(configparser.Error):
+        tox.read_string(texts.get("tox.ini", ""))
+    # A line with a condition or a substitution is for some of tox's environments only.
+    lines = (tox.get("testenv", "deps", fallback="") or "").replace("{toxinidir}/", "").splitlines()
+    files += [match[1] for line in lines if (match := re.fullmatch(r"-r *([\w./-]+)", line))]
+    packages = [line for line in lines if re.fullmatch(r"\w[^:{}]*", line) and line != "pytest"]
+    return [*(word for file in dict.fromkeys(files) for word in ("-r", file)), *packages]
 
 
 def _node(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:

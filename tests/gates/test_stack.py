@@ -5,6 +5,17 @@ from hypothesis import strategies as st
 from otto.rules.stack import FILES, detect
 
 PROJECT = '[project]\nname = "a"\n[project.optional-dependencies]\ntest = ["pytest"]\ndocs = ["sphinx"]\n'
+TOX = """\
+[testenv]
+deps =
+    -r{toxinidir}/ci/all.txt
+    mock >= 4  # for the clock
+    py27: enum34
+    --pre
+    pytest
+[testenv:docs]
+deps = sphinx
+"""
 PACKAGE = '{"scripts": {"test": "jest"}}'
 
 
@@ -34,6 +45,13 @@ def stack(files):
             "venv",
             "unittest discover -s tests",
         ),
+        ({"tests": "", "tests/__init__.py": "", "tox.ini": "unittest"}, "venv", "discover -s tests -t ."),
+        (
+            {"setup.py": "", "requirements/tests.txt": "pytest", "requirements/dev.txt": "tox"},
+            "install -r requirements/tests.txt -e . pytest",
+            "pytest",
+        ),
+        ({"tox.ini": TOX}, "install -r ci/all.txt 'mock >= 4' pytest", "pytest"),
         ({"manage.py": "", "requirements.txt": "django"}, "-r requirements.txt", "manage.py test"),
         ({"package.json": PACKAGE, "package-lock.json": ""}, "npm ci", "npm test"),
         ({"package.json": PACKAGE, "release.py": "", "test": ""}, "npm install", "npm test"),
@@ -76,6 +94,8 @@ ODD = [
     "project = 3",
     "[tool]\npoetry = 1",
     "[" * 9999,
+    "[testenv]\ndeps",
+    "[testenv]\n= 1\n  a",
 ]
 
 
