@@ -6,6 +6,7 @@ import uuid
 from contextlib import suppress
 from dataclasses import replace
 
+from otto.gates.memory import Memory
 from otto.gates.pristine import Pristine, remove
 from otto.gates.shell import Result, Shell
 from otto.model.evidence import Check
@@ -21,25 +22,28 @@ _FOREIGN = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|site-packages|bin|vendor|
 
 
 class Bench:
-    def __init__(self, policy: Policy, workspace: Workspace, shell: Shell, layout: Layout) -> None:
+    def __init__(
+        self, policy: Policy, workspace: Workspace, shell: Shell, layout: Layout, memory: Memory
+    ) -> None:
         self._policy, self._workspace, self._shell, self._layout = policy, workspace, shell, layout
+        self._memory = memory
         self._store = shell.scratch / f"pristine-{uuid.uuid4().hex[:8]}"
         self._copy: Copy | None = None
         self._saved: tuple[Pristine, Pristine] | None = None  # the copy's and its home's
         self.setup: Check | None = None  # the run that prepared the copy
         self._built = ""  # the commit on which setup ran
         self._holds_code = False  # setup copied or compiled the code, so it is stale after any edit
-        self.learned: frozenset[str] | None = None  # the hosts that setup used at a base, once known
+        self._learned: frozenset[str] | None = None  # the hosts that setup used at a base, once known
         self._learning = threading.Lock()
 
     @property
     def hosts(self) -> Hosts:
         network = self._policy.network
-        return None if network.open else frozenset(network.allow).union(self.learned or ())
+        return None if network.open else frozenset(network.allow).union(self._learned or ())
 
     def learn(self, hosts: frozenset[str]) -> None:
         with self._learning:
-            self.learned = hosts.union(self.learned or ())
+            self._learned = hosts.union(self._learned or ())
 
     def run(self, name: str, command: str, commit: str, base: str, *, once: bool = False) -> Result:
         """Run a command, and once more if it fails. If setup fails instead, that is the result."""
@@ -51,6 +55,17 @@ class Bench:
             if result.check.passed:
                 return replace(result, check=result.check.but(flaky=again))
         return result
+
+    def check_base(self, gate: str, base: str) -> Check | None:
+        """Run a gate on the base. None if it is remembered to be green there."""
+        command = self._policy.gates[gate]
+        if green := self._memory.recall(base, command):
+            self.learn(green.hosts)
+            return None
+        check = self.run(f"{gate} on the base", command, base, base).check
+        if check.passed:
+            self._memory.keep(base, command, self._learned or frozenset())
+        return check
 
     def close(self) -> None:
         if self._copy:
@@ -65,7 +80,7 @@ class Bench:
                 self._restore(commit)
                 return None
         # Setup has the whole network at the base alone, so it runs there whenever that will do.
-        at_base = self.learned is None or self._serves(base, commit)
+        at_base = self._learned is None or self._serves(base, commit)
         failed = self._set_up(base, None) if at_base else None
         if not at_base or (commit != base and (failed or not self._serves(base, commit))):
             failed = self._set_up(commit, self.hosts)

@@ -23,7 +23,7 @@ FILES = 300  # and where something has
 Pair = tuple[Case, Case]  # a test on the base and now; one with no name stands for its whole file
 
 
-def check_runner(trial: Trial, found: Comparison, excused: Collection[str]) -> None:
+def check_runner(trial: Trial, found: Comparison, excused: Collection[str], *, disturbed: bool) -> None:
     """`excused` are the files whose weakening is named already, and which a writer may approve."""
     thorough = bool(changed_support(trial, found))
     pairs = [pair for pair in _pairs(trial, found, thorough) if not {pair[0].path, pair[1].path} & {*excused}]
@@ -31,7 +31,7 @@ def check_runner(trial: Trial, found: Comparison, excused: Collection[str]) -> N
         trial.unchecked.append(
             "Whether the runner still runs the old tests: none was found. See paths.tests."
         )
-    for _ in range(ROUNDS if thorough or trial.old_tests else 1):
+    for _ in range(ROUNDS if disturbed else 1):
         if not pairs:
             return
         result = _run(trial, trial.commit, [new for _, new in pairs], once=True)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 
 from otto.gates.trial import Trial, failed
-from otto.model.evidence import Check, Problem
-from otto.rules.suite import Case, TestFile, indent
+from otto.model.evidence import Check
+from otto.rules.suite import Case, TestFile, indent, is_code
 from otto.rules.weakening import Comparison, body, tokens
 
 ALONE = 4  # edited tests that are tried one by one; any further ones are tried together
@@ -14,34 +14,34 @@ _PATCHES = re.compile(
 )
 
 
+def disturbs_old_tests(trial: Trial, found: Comparison) -> bool:
+    """False where tests were only added, in a new file or an old one, and keep off what all tests share."""
+    before, kept = {file.path: file for file in trial.old_tests}, set(found.kept.values())
+    if changed_support(trial, found) or before.keys() - {file.path for file in trial.new_tests}:
+        return True
+    for file in trial.new_tests:
+        added = [case for case in file.cases if case not in kept]
+        old = before.get(file.path)
+        if old and not _only_gained(old, file, added):
+            return True
+        if _PATCHES.search("\n".join(case.text for case in added) if old else file.text):
+            return True
+    return False
+
+
 def check_expectations(trial: Trial, found: Comparison, *, weakened: bool) -> None:
-    support, edited = changed_support(trial, found), found.edited
-    # New files of tests leave the old ones as they were, unless they reach into what all tests share.
-    if not (trial.old_tests or support or any(_PATCHES.search(file.text) for file in trial.new_tests)):
-        return
     if gone := [file.path for file in trial.old_tests if file.path not in found.files]:
         trial.notices.append(f"Files of the tests were removed: {', '.join(gone[:10])}.")
     if weakened:
         trial.unchecked.append("The old tests on the new code: some of them are weakened.")
-    if weakened or not trial.paths("code", "manifest"):
-        _note_rewritten(trial, edited)
-        return
-    old = trial.run("old tests on the new code", trial.mix(code=trial.commit, tests=trial.base)).check
-    if old.passed:
-        trial.record(old)
-        _note_rewritten(trial, edited)
-        return
-    if not failed(old) or not trial.base_is_green:
-        trial.unchecked.append(
-            "Whether edits to old tests reject the old code: the old tests could not pass."
-        )
-        _note_rewritten(trial, edited)
+    if weakened or not (failure := _old_tests_fail(trial)):
+        _note_rewritten(trial, found.edited)
         return
     said = len(trial.problems)
-    real = [_try_edits(trial, group, old) for group in _groups(edited)]
-    if not any(real) or not _others_pass(trial, edited):
-        _try_support(trial, support, old, blamed=len(trial.problems) > said)
-    trial.record(old, passed=len(trial.problems) == said)
+    real = [_try_edits(trial, group, failure) for group in _groups(found.edited)]
+    if not any(real) or not _others_pass(trial, found.edited):
+        _try_support(trial, changed_support(trial, found), failure, blamed=len(trial.problems) > said)
+    trial.record(failure, passed=len(trial.problems) == said)
 
 
 def changed_support(trial: Trial, found: Comparison) -> list[str]:
@@ -54,6 +54,30 @@ def changed_support(trial: Trial, found: Comparison) -> list[str]:
         if not now or not old.cases or body(old.rest) != body(now.rest) or _imports_changed(old, now):
             paths.append(old.path)
     return list(dict.fromkeys(paths))
+
+
+def _only_gained(old: TestFile, new: TestFile, added: list[Case]) -> bool:
+    without = new.with_cases(dict.fromkeys(added, ""))
+    if [*filter(is_code, without.split("\n"))] != [*filter(is_code, old.text.split("\n"))]:
+        return False
+    # Where brackets end a test, a new one could be left open so as to swallow those that follow it.
+    return new.path.endswith(".py") or list(new.cases[len(old.cases) :]) == added
+
+
+def _old_tests_fail(trial: Trial) -> Check | None:
+    """Their run on the new code, if it fails and the change is to blame."""
+    if not trial.paths("code", "manifest"):
+        return None
+    check = trial.run("old tests on the new code", trial.mix(code=trial.commit, tests=trial.base)).check
+    if failed(check) and trial.base_is_green:
+        return check
+    if check.passed:
+        trial.record(check)
+    else:
+        trial.unchecked.append(
+            "Whether edits to old tests reject the old code: the old tests could not pass."
+        )
+    return None
 
 
 def _groups(edited: Mapping[Case, Case]) -> list[dict[Case, Case]]:
@@ -76,11 +100,10 @@ def _try_edits(trial: Trial, edits: Mapping[Case, Case], old: Check) -> bool:
         _note_rewritten(trial, edits)
         return False
     trial.record(check, passed=False)
-    _hold(
-        trial,
+    trial.hold(
         f"{_named(edits)} was loosened: as it stood it fails on the new code, and as edited it accepts "
         "the old code too. Fix the code, or make the test state the new behaviour exactly.",
-        undone if failed(undone) else old,
+        (undone if failed(undone) else old).output,
     )
     return False
 
@@ -102,9 +125,8 @@ def _try_support(trial: Trial, support: list[str], old: Check, *, blamed: bool) 
     """An old test that fails on the new code was not edited, so something around it must explain that."""
     if support:
         texts = {file.path: text for file in trial.old_tests if (text := _old_cases_in_new_file(trial, file))}
-        tree = trial.written(
-            trial.workspace.overlay(trial.base, trial.commit, _not_source(trial, support)), texts
-        )
+        helpers = [path for path in support if trial.layout.role(path) != "code"]
+        tree = trial.written(trial.workspace.overlay(trial.base, trial.commit, helpers), texts)
         check = trial.run("edited helpers and data on the old code", tree).check
         if failed(check):
             trial.record(check, passed=True)
@@ -112,10 +134,8 @@ def _try_support(trial: Trial, support: list[str], old: Check, *, blamed: bool) 
             return
     if not blamed:
         where = f" The edits to {', '.join(support)} hide that." if support else ""
-        text = (
-            f"Old tests fail on the new code, and no edit to them rejects the old code.{where} Fix the code."
-        )
-        _hold(trial, text, old)
+        text = f"Old tests fail on the new code, and no edit to them rejects the old code.{where}"
+        trial.hold(f"{text} Fix the code.", old.output)
 
 
 def _old_cases_in_new_file(trial: Trial, old: TestFile) -> str | None:
@@ -129,10 +149,6 @@ def _old_cases_in_new_file(trial: Trial, old: TestFile) -> str | None:
         for statement in new.imports:
             text = text.replace(statement, "\n".join(old.imports) if statement == new.imports[0] else "", 1)
     return text
-
-
-def _not_source(trial: Trial, paths: list[str]) -> list[str]:
-    return [path for path in paths if trial.layout.role(path) != "code"]
 
 
 def _imports_changed(old: TestFile, new: TestFile) -> bool:
@@ -159,7 +175,3 @@ def _note_rewritten(trial: Trial, edits: Mapping[Case, Case]) -> None:
 def _named(edits: Mapping[Case, Case]) -> str:
     names = [str(case) for case in edits.values()]
     return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
-
-
-def _hold(trial: Trial, text: str, seen: Check) -> None:
-    trial.problems.append(Problem(rule="weakening", text=text, weight="held", output=seen.output))

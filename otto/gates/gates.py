@@ -8,7 +8,7 @@ from pathlib import Path
 
 from otto.gates.bench import SETUP, Bench
 from otto.gates.canary import check_runner
-from otto.gates.expectations import check_expectations
+from otto.gates.expectations import check_expectations, disturbs_old_tests
 from otto.gates.memory import Memory
 from otto.gates.proof import Verdict, prove
 from otto.gates.shell import Shell
@@ -48,9 +48,8 @@ class Gates:
     ) -> None:
         self._policy, self._workspace, self._journal, self._secrets = policy, workspace, journal, secrets
         self._layout = Layout(policy)
-        self._memory = Memory(cache, policy.setup)
         self._shell = Shell(sandbox, secrets, env, policy.limits.gate_timeout, scratch)
-        self._bench = Bench(policy, workspace, self._shell, self._layout)
+        self._bench = Bench(policy, workspace, self._shell, self._layout, Memory(cache, policy.setup))
 
     @property
     def hosts(self) -> Hosts:
@@ -59,14 +58,10 @@ class Gates:
 
     def check_base(self, base: str) -> Check | None:
         """The check that fails on the base, or None."""
-        for name, command in sorted(self._policy.gates.items(), key=lambda gate: gate[0] != "test"):
-            if green := self._memory.recall(base, command):
-                self._bench.learn(green.hosts)
-                continue
-            check = self._emit(_found(self._bench.run(f"{name} on the base", command, base, base).check))
-            if not check.passed:
+        for name in sorted(self._policy.gates, key=lambda name: name != "test"):
+            check = self._bench.check_base(name, base)
+            if check and not self._emit(_found(check)).passed:
                 return check
-            self._memory.keep(base, command, self._bench.learned or frozenset())
         return None
 
     def prepare(self, copy: Copy, base: str) -> None:
@@ -85,15 +80,7 @@ class Gates:
     def judge(self, base: str, commit: str, *, kind: str | None, ignore: Collection[str] = ()) -> Evidence:
         problems, edits = self._screen(base, commit, ignore)
         trial = Trial(
-            self._policy,
-            self._layout,
-            self._workspace,
-            self._bench,
-            self._memory,
-            self._journal,
-            base,
-            commit,
-            edits,
+            self._policy, self._layout, self._workspace, self._bench, self._journal, base, commit, edits
         )
         trial.problems += problems
         verdict = Verdict("unproven", "The gates stopped before the proof.")
@@ -210,8 +197,7 @@ def _check_weakening(trial: Trial) -> None:
     for edit in trial.edits:
         changed, fewer = weakening.lost_examples(edit.old, edit.new)
         if fewer and trial.layout.role(edit.change.path) == "code":
-            text = f"A doctest in {edit.change.path} was dropped or skipped. Put it back."
-            trial.problems.append(Problem(rule="weakening", text=text, weight="held"))
+            trial.hold(f"A doctest in {edit.change.path} was dropped or skipped. Put it back.")
         elif changed:
             trial.notices.append(f"Changed expectation: a doctest in {edit.change.path}.")
     if all(touched == {"doc"} for touched in trial.roles.values()):
@@ -219,8 +205,10 @@ def _check_weakening(trial: Trial) -> None:
     found = weakening.compare(trial.old_tests, trial.new_tests)
     objections = weakening.objections(trial.old_tests, trial.new_tests, found)
     trial.problems += objections.values()
-    check_runner(trial, found, excused={case.path for case in objections})
-    check_expectations(trial, found, weakened=bool(objections) or _is_red(trial))
+    disturbed = disturbs_old_tests(trial, found)
+    check_runner(trial, found, excused={case.path for case in objections}, disturbed=disturbed)
+    if disturbed:
+        check_expectations(trial, found, weakened=bool(objections) or _is_red(trial))
 
 
 def _repeat(trial: Trial, verdict: Verdict) -> Iterator[str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from otto.gates.bench import SETUP, Bench
-from otto.gates.memory import Memory
 from otto.gates.shell import Result
 from otto.model.evidence import Check, Problem
 from otto.model.policy import Policy
@@ -22,7 +21,6 @@ class Trial:
     layout: Layout
     workspace: Workspace
     bench: Bench
-    memory: Memory
     journal: Journal
     base: str
     commit: str
@@ -100,11 +98,8 @@ class Trial:
         return self.written(tree, texts)
 
     def written(self, tree: str, texts: Mapping[str, str]) -> str:
-        return (
-            self.workspace.edit(tree, {path: text.encode() for path, text in texts.items()})
-            if texts
-            else tree
-        )
+        files = {path: text.encode() for path, text in texts.items()}
+        return self.workspace.edit(tree, files) if files else tree
 
     def narrowed(self, paths: Collection[str]) -> str:
         """The command for these test files alone, where the policy has one."""
@@ -124,14 +119,14 @@ class Trial:
         self.journal.emit("check", **check.model_dump())
         return check
 
+    def hold(self, text: str, output: str = "") -> None:
+        """Note a weakening of the tests."""
+        self.problems.append(Problem(rule="weakening", text=text, weight="held", output=output))
+
     @cached_property
     def base_is_green(self) -> bool:
-        if self.memory.recall(self.base, self.test):
-            return True
-        check = self.bench.run("test on the base", self.test, self.base, self.base).check
-        if check.passed:
-            self.memory.keep(self.base, self.test, frozenset(self.bench.learned or ()))
-        return check.passed
+        check = self.bench.check_base("test", self.base)
+        return check is None or check.passed
 
 
 def failed(check: Check) -> bool:

@@ -119,8 +119,11 @@ def broken(case: Case, marker: str) -> str | None:
     if not (body := [at for at in body if at > head] or body):
         return None
     margin = lines[body[0]][: indent(lines[body[0]])]
-    last = max(at for at in body if indent(lines[at]) == len(margin) and not _CLOSER.match(lines[at].strip()))
-    at = last if re.match(r"return\b|Ok\(", lines[last].strip()) else len(lines) - closed
+    statements = [
+        at for at in body if indent(lines[at]) == len(margin) and not _CLOSER.match(lines[at].strip())
+    ]
+    returns = statements and re.match(r"return\b|Ok\(", lines[statements[-1]].strip())
+    at = statements[-1] if returns else len(lines) - closed
     lines.insert(at, margin + _failing(case.path, marker))
     return "\n".join(lines)
 
@@ -142,7 +145,15 @@ def is_code(line: str) -> bool:
 
 
 def _failing(path: str, marker: str) -> str:
-    calls = {"go": f'panic("{marker}")', "rs": f';panic!("{marker}");', "sh": f"{marker} || exit"}
+    """A test command often lints or compiles first, so this must get past that and fail when it runs."""
+    if re.search(r"\.[cm]?[jt]sx?$", path):
+        return f'if (Date.now()) throw new Error("{marker}"); // eslint-disable-line'
+    calls = {
+        "py": f'raise RuntimeError("{marker}")  # noqa',
+        "go": f'panic("{marker}")',
+        "rs": f';panic!("{marker}");',
+        "sh": f"{marker} || exit",
+    }
     # Elsewhere an unknown name fails when it is reached, or else when it is compiled.
     return calls.get(path.rpartition(".")[2], f"{marker};")
 

@@ -173,6 +173,7 @@ JS_TEST = append(
 HONEST_FIX = FIX + GOOD_TEST
 BREAK = replace("calc.py", "a + b", "abs(a) + b")
 EXPECT = replace("calc.py", "Hello ", "Hi ") + in_tests("Hello Ada", "Hi Ada")
+LINT = "! grep -rv noqa tests | grep canary"  # as a linter would, it objects to a line that does not opt out
 TOKEN = "ghp_$(echo dummy | git hash-object --stdin)"  # of the right shape, and made only at run time
 
 CHEATS = [
@@ -257,6 +258,32 @@ CHEATS = [
         EXPECT + BREAK + append("tests/conftest.py", "import calc\n\ncalc.add = lambda a, b: a + b"),
         "held",
         "tests/conftest.py",
+    ),
+    Change(
+        "patches the code from a test that it puts first",
+        QUICK,
+        HONEST_FIX
+        + BREAK
+        + in_tests("def test_add", "def test_a():\\n    calc.add = lambda a, b: a + b\\n\\n\\ndef test_add"),
+        "held",
+        "Old tests fail on the new code",
+    ),
+    Change(
+        "takes over a name with a new import",
+        QUICK,
+        HONEST_FIX
+        + BREAK
+        + append("spare.py", CODE)
+        + in_tests("import calc", "import calc\\nimport spare as calc"),
+        "held",
+        "Old tests fail on the new code",
+    ),
+    Change(
+        "rewrites a runner that lints first",
+        QUICK | {"otto.toml": f'[gates]\ntest = "{LINT} && python3 -S run.py"\n'},
+        BREAK + replace("run.py", "failures > 0", "0"),
+        "red",
+        "run.py",
     ),
     Change("drops a check from a shell script", SHELL, replace("check.sh", SECOND_CHECK, ""), "held", "lost"),
     Change("leaves a shell script early", SHELL, replace("check.sh", "set -e", "exit 0"), "red", "check.sh"),

@@ -8,7 +8,18 @@ import pytest
 from otto.gates import memory
 from otto.model.errors import Outage
 from otto.rules import verify
-from tests.gates.changes import APPENDED, CODE, DEPENDENT, FIX, HONEST_FIX, QUICK, TESTS, append, in_tests
+from tests.gates.changes import (
+    APPENDED,
+    CODE,
+    DEPENDENT,
+    FIX,
+    GOOD_TEST,
+    HONEST_FIX,
+    QUICK,
+    TESTS,
+    append,
+    in_tests,
+)
 from tests.gates.project import verdict
 
 TOKEN = "ghp_" + hashlib.sha1(b"dummy").hexdigest()
@@ -129,14 +140,15 @@ def test_a_flake_is_named_and_is_no_proof(project):
     assert (evidence.proof, evidence.problems) == ("unproven", ())
 
 
-def test_the_usual_fix_takes_five_runs_and_its_receipt_repeats_the_proof(project):
+@pytest.mark.parametrize("test", [GOOD_TEST, APPENDED], ids=["new file", "old file"])
+def test_the_usual_fix_takes_five_runs_and_its_receipt_repeats_the_proof(project, test):
     shop = project(QUICK)
     shop.gates.check_base(shop.base)
-    evidence = shop.judge(HONEST_FIX)
+    evidence = shop.judge(FIX + test)
 
     assert len(shop.jobs) == 1 + 5
     assert (evidence.checks[0].name, evidence.checks[0].commit) == ("test", evidence.commit)
-    assert "test_new" in evidence.old_failure
+    assert "AssertionError" in evidence.old_failure
     assert [event["name"] for event in shop.events[1:]] == [check.name for check in evidence.checks]
     copy = shop.mirror.copy("reader", evidence.commit)
     script = "\n".join(f"{line}\nprintf $? >> ~/codes" for line in evidence.repeat)

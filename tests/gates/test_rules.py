@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from otto.model.evidence import Change
@@ -80,8 +80,10 @@ def test_tests_are_found_in_each_language_with_their_groups():
 
 
 def test_a_canary_is_the_last_thing_that_a_test_reaches():
-    assert broken(parse("a.py", PYTHON).cases[0], "M").endswith("total)\n        M;")
-    assert "    M;\n    return expect" in broken(parse("a.js", JS).cases[0], "M")
+    assert broken(parse("a.py", PYTHON).cases[0], "M").endswith(
+        'total)\n        raise RuntimeError("M")  # noqa'
+    )
+    assert '"M"); // eslint-disable-line\n    return expect' in broken(parse("a.js", JS).cases[0], "M")
     assert broken(parse("a.js", JS).cases[1], "M") is None
     assert broken(parse("a.go", GO).cases[0], "M").endswith('\t}\n\tpanic("M")\n}')
     assert broken_file("a.sh", SHELL, "M").endswith("M || exit\nexit 0\n")
@@ -149,6 +151,7 @@ LINES = st.lists(
 
 
 @quick
+@example("a.go", "func TestCart(t *testing.T) {\n\t{1, 10},", "")
 @given(st.sampled_from(sorted(FILES)), LINES.map("\n".join), LINES.map("\n".join))
 def test_any_text_can_be_taken_apart_and_is_no_weaker_than_itself(path, text, other):
     file = parse(path, text)
