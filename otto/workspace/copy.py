@@ -15,14 +15,13 @@ from typing import Any
 from otto.model.jobs import Place
 from otto.workspace import lfs
 from otto.workspace.command import join, split
-from otto.workspace.files import Stamp, await_tick, fingerprint, survey
+from otto.workspace.files import LITTER, Stamp, await_tick, fingerprint, survey
 from otto.workspace.objects import ABSENT, GITLINK, Entry, folders_of
 from otto.workspace.repository import ATTRIBUTES, Repository
 from otto.workspace.scratch import remove
 from otto.workspace.store import lay_out
 
-USUAL_LITTER = "__pycache__\n*.pyc\n.*_cache\nnode_modules\n.venv\n*.egg-info\n.DS_Store\n"
-FAR_FUTURE = 2**31 - 1
+FAR_FUTURE = 2**32 - 1  # the last second that git can count
 
 
 class WorkingCopy:
@@ -151,7 +150,7 @@ class WorkingCopy:
             "HEAD": f"ref: refs/heads/{self._branch}\n",
             f"refs/heads/{self._branch}": f"{head}\n",
             "config": config + lfs.FOR_THE_AGENT * self._lfs,
-            "info/exclude": USUAL_LITTER,
+            "info/exclude": "".join(f"{name}\n" for name in LITTER),
             "objects/info/alternates": "".join(f"{objects}\n" for objects in self.place.reads),
             "packed-refs": self._repository.store.tags or "",
         }

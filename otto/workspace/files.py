@@ -11,9 +11,11 @@ from pathlib import Path
 
 from otto.workspace.scratch import remove
 
-LITTER = re.compile(
-    r"(\A|/)(__pycache__|\.(pytest|mypy|ruff)_cache|node_modules|\.venv|\.DS_Store|[^/]*\.(pyc|egg-info))(/|\Z)"
+LITTER = (
+    *("__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache", "*.egg-info"),
+    *(".venv", "node_modules", ".DS_Store"),
 )
+IN_LITTER = re.compile(r"(\A|/)({})(/|\Z)".format("|".join(map(re.escape, LITTER)).replace(r"\*", "[^/]*")))
 
 Stamp = tuple[int, ...]  # differs after any write: no program can set a file's ctime back
 
@@ -33,19 +35,22 @@ def survey(root: Path, wanted: Container[str], only: Container[str] | None = Non
         folder = folders.pop()
         for entry in _entries(f"{root}/{folder}"):
             path = folder + entry.name
-            if path == ".git" or (path not in wanted and LITTER.search(path)):
+            if path == ".git" or (path not in wanted and IN_LITTER.search(path)):
                 continue
-            with suppress(OSError):  # another user's, or a path too long for git as well
+            try:
                 info = entry.stat(follow_symlinks=False)
-                if stat.S_ISDIR(info.st_mode) and entry.name != ".git":
+                kind = stat.S_IFMT(info.st_mode)
+                if kind == stat.S_IFDIR and entry.name != ".git":
                     if only is None or path in only:
                         folders.append(f"{path}/")
-                elif stat.S_IFMT(info.st_mode) in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
+                elif kind in (stat.S_IFREG, stat.S_IFLNK, stat.S_IFDIR):
                     if not info.st_mode & stat.S_IRUSR:
                         (root / path).chmod(info.st_mode | stat.S_IRUSR)
                     found[path] = (info.st_ctime_ns, info.st_mtime_ns, info.st_size, info.st_ino)
                 else:
                     (root / path).unlink()
+            except OSError:  # another user's, or a path too long for git as well
+                continue
     return found
 
 

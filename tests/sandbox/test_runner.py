@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
@@ -40,6 +41,12 @@ def test_a_long_prompt_arrives_whole_and_then_ends(rig):
     assert rig.output == prompt
     assert lines == prompt.splitlines()
     assert errors.read_text() == "aside\n"
+
+
+@pytest.mark.parametrize("kind", ["bwrap"])
+def test_the_jobs_user_has_bash_if_the_machine_does(rig):
+    shell = "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"
+    assert rig.says("grep ^otto: /etc/passwd").endswith(f":{shell}\n")
 
 
 def test_a_job_need_not_read_its_prompt(rig):
@@ -146,7 +153,12 @@ def test_silence_is_a_stall(rig):
 
 
 @pytest.mark.parametrize(
-    ("kind", "work"), [("bwrap", "while :; do :; done"), ("none", "while echo; do sleep 0.1; done")]
+    ("kind", "work"),
+    [
+        ("bwrap", "while :; do :; done"),
+        ("none", "while :; do :; done"),
+        ("none", "while echo; do sleep 0.1; done"),
+    ],
 )
 def test_slow_work_is_no_stall(rig, work):
     assert rig.run(work, stall=0.8, timeout=1.3).cut == "timeout"

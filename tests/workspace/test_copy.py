@@ -115,6 +115,19 @@ def test_a_file_and_a_folder_may_swap_places(copy, work, base, changed):
     assert copy.tree() == tree
 
 
+def test_a_checkout_writes_only_what_differs_and_still_sees_edits_everywhere(mirror, copy, work, base, fix):
+    untouched = (work / "lib/util.py").stat().st_ctime_ns
+    copy.checkout(fix)
+    assert (work / "lib/util.py").stat().st_ctime_ns == untouched
+    assert mirror.changes(fix, copy.tree()) == ()
+
+    write(work, {"app.py": "FIXED\n", "lib/util.py": "TWO\n"})
+    assert git(work, "diff", "--name-only").split() == ["app.py", "lib/util.py"]
+    assert len(mirror.changes(fix, copy.tree())) == 2
+    copy.checkout(base)
+    assert [(work / name).read_text() for name in ("app.py", "lib/util.py")] == ["one\n", "two\n"]
+
+
 def test_checkout_undoes_everything_but_ignored_files(copy, work, base):
     write(work, {"stray/deep/a": "x", "kept.log": "x", "hidden": "x", ".gitignore": "hidden\n"})
     git(work, "checkout", "-qb", "other")

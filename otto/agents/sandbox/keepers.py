@@ -34,16 +34,17 @@ class Keeper:
             )
         self.close = weakref.finalize(self, _end, self.process, self._jobs)
 
-    def give(self, line: int, streams: Sequence[int]) -> None:
+    def give(self, line: int, *streams: int) -> None:
         with suppress(ConnectionError):  # then the line ends without a word
             socket.send_fds(self._jobs, [b" "], [line, *streams])
 
     def cpu_seconds(self) -> float:
+        """What the processes under it have used. Its own count would include earlier jobs."""
         import psutil
 
         total = 0.0
         with suppress(psutil.Error):
-            for process in [keeper := psutil.Process(self.process.pid), *keeper.children(recursive=True)]:
+            for process in psutil.Process(self.process.pid).children(recursive=True):
                 with suppress(psutil.Error):
                     total += sum(process.cpu_times()[:4])  # its own, and that of the children that it reaped
         return total

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from io import FileIO
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -70,24 +71,22 @@ class Run:
         self._events = stack.enter_context(selectors.PollSelector())
         with ExitStack() as theirs:
 
-            def pipe(mode: Literal["rb", "wb"], handler: Callable[[Any], None]) -> int:
-                """Watch one end of a new pipe, and give the other."""
-                ours, other = os.pipe()[:: 1 if mode == "rb" else -1]
-                theirs.callback(os.close, other)
-                self._watch(stack.enter_context(os.fdopen(ours, mode, 0)), handler, mode == "wb")
-                return other
+            def pipe() -> list[IO[bytes]]:
+                return [stack.enter_context(FileIO(*end)) for end in zip(os.pipe(), "rw", strict=True)]
 
-            def log(path: Path, on_line: OnLine = None) -> int:
-                return pipe("rb", partial(self._store, stack.enter_context(closing(Output(path, on_line)))))
-
-            stdin, stdout = pipe("wb", self._feed), log(job.stdout, on_line)
-            stderr = log(job.stderr) if job.stderr else stdout
-            self._line, line = socket.socketpair()
-            self._watch(stack.enter_context(self._line), self._hear)
-            theirs.enter_context(line)
-            self._keeper = Keeper(launch.wrapper, launch.fds, stderr) if launch.wrapper else take(idle)
-            stack.callback(self._leave)
-            self._keeper.give(line.fileno(), (stdin, stdout, stderr))
+            stdin, feed = pipe()
+            self._watch(feed, self._feed, selectors.EVENT_WRITE)
+            streams = [theirs.enter_context(stdin).fileno()]
+            for path, listen in [(job.stdout, on_line), *([(job.stderr, None)] if job.stderr else [])]:
+                drain, out = pipe()
+                self._watch(drain, partial(self._store, stack.enter_context(closing(Output(path, listen)))))
+                streams.append(theirs.enter_context(out).fileno())
+            self._line, line = map(stack.enter_context, socket.socketpair())
+            self._watch(self._line, self._hear)
+            self._keeper = Keeper(launch.wrapper, launch.fds, streams[-1]) if launch.wrapper else take(idle)
+            self._keeper.give(theirs.enter_context(line).fileno(), *streams[:2], streams[-1])
+        self._ending = stack.enter_context(ExitStack())
+        self._ending.callback(self._end)
         self._watchdog = Watchdog(job, self._keeper, launch.proxy)
         for listener in launch.proxy.listeners if launch.proxy else ():
             self._watch(listener, self._accept)
@@ -100,7 +99,7 @@ class Run:
         cut = None
         while not self._over and not (cut := self._watchdog.verdict()):
             self._turn(self._watchdog.period)
-        self._end()
+        self._ending.close()
         deadline = time.monotonic() + GRACE
         while self._turn(0) and time.monotonic() < deadline:
             pass
@@ -124,9 +123,9 @@ class Run:
         listen = list(launch.proxy.inside) if launch.proxy else []
         return marshal.dumps((argv, encoded, bytes(launch.cwd), launch.user, listen))
 
-    def _watch(self, file: Any, handler: Callable[[Any], None], write: bool = False) -> None:
+    def _watch(self, file: Any, handler: Callable[[Any], None], event: int = selectors.EVENT_READ) -> None:
         os.set_blocking(file.fileno(), False)
-        self._events.register(file, selectors.EVENT_WRITE if write else selectors.EVENT_READ, handler)
+        self._events.register(file, event, handler)
 
     def _turn(self, timeout: float) -> bool:
         ready = self._events.select(timeout)
@@ -173,14 +172,10 @@ class Run:
             self._line.settimeout(GRACE)
             while not self._over:
                 self._hear(self._line)
-        if self._launch.wrapper or len(self._report.split()) < 2:
-            self._keeper.close()
-
-    def _leave(self) -> None:
-        if self._keeper.close.alive:
-            self._end()
-        if self._keeper.close.alive:
+        if self._over and len(self._report.split()) == 2 and not self._launch.wrapper:
             self._idle.append(self._keeper)
+        else:
+            self._keeper.close()
 
 
 def run(job: Job, launch: Launch, on_line: OnLine, idle: list[Keeper]) -> Finished:
