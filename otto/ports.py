@@ -128,7 +128,8 @@ class GitHub(Protocol):
 
     def still_open(self, numbers: Iterable[int]) -> set[int]: ...
 
-    def pulls(self, branches: Iterable[str]) -> dict[str, Pull]: ...
+    def pulls(self, branches: Iterable[str]) -> dict[str, list[Pull]]:
+        """By branch, in any state, oldest first. Those from forks are left out."""
 
     def recent_issues(self) -> list[Ticket]:
         """The newest ones, with only their text and author."""

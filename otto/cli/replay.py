@@ -4,18 +4,25 @@ import os
 import sys
 import termios
 import tty
+from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 
+from otto.cli.settings import load
 from otto.journal.log import read, runs
 from otto.journal.report import Report
 from otto.journal.words import Event, describe, details, one_line
 from otto.model.errors import UsageError
+from otto.ports import Clock
 
 _MOVES = {b"\n": 1, b"\r": 1, b"n": 1, b" ": 1, b"p": -1}
 _QUIT = (b"q", b"\x04", b"")
+
+
+def main(arguments: Namespace, _: Clock) -> int:
+    return replay(load(arguments.env_file).otto_home, arguments.run, arguments.html)
 
 
 def replay(home: Path, run: str | None, html: Path | None) -> int:

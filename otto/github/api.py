@@ -70,8 +70,7 @@ class Api(Reader):
 
     def open_draft(self, branch: str, base: str, title: str, body: str) -> int:
         def look() -> Any:
-            found = self.pulls([branch]).get(branch)
-            return found and {"number": found.number}
+            return next(({"number": p.number} for p in self.pulls([branch])[branch] if p.base == base), None)
 
         fields = {"head": branch, "base": base, "title": title, "body": body, "draft": True}
         try:

@@ -143,6 +143,8 @@ class Client:
         ):  # not this ticket's fault
             needs = answer.headers.get("x-accepted-github-permissions", "a repository that it may write to")
             raise Outage(f"GitHub refused {method} {path}: {answer.message}. The token needs {needs}.")
+        if answer.status == 403 and "not permitted" in answer.message:
+            raise Outage(f"{answer.message} Allow it in the repository's settings, under Actions, General.")
         if answer.status >= 300:
             raise Refused(f"GitHub refused {method} {path}: {answer.message}.")
         return answer.data

@@ -62,6 +62,7 @@ def ticket(node: Node, comments: list[Node], repo: str) -> Ticket:
         body=node["body"],
         id=int(node["fullDatabaseId"]),
         open=node["state"] == "OPEN",
+        locked=node["locked"],
         created=_time(node["createdAt"]),
         author=login(node["author"]),
         labels=frozenset(label["name"].lower() for label in nodes(node["labels"])),

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 COMMENT = """
 fragment who on Actor { __typename login }
-fragment comment on IssueComment { fullDatabaseId body createdAt author { ...who } editor { ...who } }
+fragment comment on IssueComment { fullDatabaseId body createdAt author { ...who } }
 """
 
 _TICKET = """
 fragment ticket on Issue {
-  fullDatabaseId number title body state createdAt lastEditedAt author { ...who } editor { ...who }
+  fullDatabaseId number title body state locked createdAt lastEditedAt author { ...who } editor { ...who }
   labels(first: 100) { nodes { name } }
   userContentEdits(first: 20) { nodes { editedAt editor { ...who } } }
   comments(first: 100) { pageInfo { hasNextPage endCursor } nodes { ...comment } }
@@ -29,16 +29,15 @@ _BLOCKERS = "blockedBy(first: 50) { nodes { number state repository { nameWithOw
 
 _PULL = """
 fragment pull on PullRequest {
-  number state isDraft isCrossRepository headRefName headRefOid baseRefName mergeable mergedAt body
+  number state isDraft isCrossRepository headRefOid baseRefName mergeable mergedAt body
   mergeCommit { oid }
-  labels(first: 100) { nodes { name } }
   comments(last: 100) { nodes { ...comment } }
-  reviews(last: 50) { nodes { fullDatabaseId state body submittedAt author { ...who } editor { ...who } } }
+  reviews(last: 50) { nodes { fullDatabaseId state body submittedAt author { ...who } } }
   reviewThreads(last: 50) {
     nodes {
       isResolved path line
       comments(last: 20) {
-        nodes { fullDatabaseId state body createdAt author { ...who } editor { ...who } }
+        nodes { fullDatabaseId state body createdAt author { ...who } }
       }
     }
   }
@@ -70,7 +69,7 @@ def backlog(files: Iterable[str], *, first_page: bool, blockers: bool) -> str:
     if not first_page:
         return _query(variables, fields, _ticket(blockers))
     fields += """
-      nameWithOwner url isArchived viewerPermission defaultBranchRef { name }
+      nameWithOwner url isArchived defaultBranchRef { name }
       labels(first: 100, query: "ulk:") { nodes { name } }
       collaborators(first: 100) { edges { permission node { login } } }
       root: object(expression: "HEAD:") { ... on Tree { entries { name } } }

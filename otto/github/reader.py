@@ -62,14 +62,14 @@ class Reader:
             found |= {number for number in batch if repo[f"n{number}"] and not repo[f"n{number}"]["closed"]}
         return found
 
-    def pulls(self, branches: Iterable[str]) -> dict[str, Pull]:
+    def pulls(self, branches: Iterable[str]) -> dict[str, list[Pull]]:
         found = {}
         for batch in _batches(branches, 20):
             names: dict[str, Any] = {f"b{index}": branch for index, branch in enumerate(batch)}
             repo = self._data(self.client.query(queries.pulls(len(batch)), **names))["repository"]
             for alias, branch in names.items():
-                if own := [node for node in nodes(repo[alias]) if not node["isCrossRepository"]]:
-                    found[branch] = parse.pull(own[-1])
+                own = (node for node in nodes(repo[alias]) if not node["isCrossRepository"])
+                found[branch] = [parse.pull(node) for node in own]
         return found
 
     def is_writer(self, login: str) -> bool:

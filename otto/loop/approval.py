@@ -8,7 +8,7 @@ from otto.model.ledger import Ask
 def require(run: Run, number: int, ask: Ask, why: str | None, detail: str = "") -> None:
     """Go on if a writer approved this very digest. With no `why`, the gate passes on record."""
     approved = run.board[number].ledger.approved
-    if ask.digest in approved:
+    if approved.get(ask.digest) or (ask.digest in approved and not why):
         return
     if why:
         raise Blocked(why, detail, ask)

@@ -12,7 +12,7 @@ from otto.model.jobs import Reply
 from otto.model.tickets import Label
 from otto.model.work import Work
 from otto.ports import Copy
-from otto.rules import stack, stages, verdicts
+from otto.rules import feedback, stack, stages, verdicts
 from otto.rules.repairs import Move
 from otto.text import clean
 from otto.text.excerpt import excerpt
@@ -25,9 +25,9 @@ def attempt(job: Job) -> Result:
     run = job.run
     run.phase("EXECUTE")
     run.check_budget()
-    if "author" in job.copies:
-        job.confirm()
+    is_first = "author" not in job.copies
     copy, failure = _working_copy(job), job.ledger.failure
+    job.confirm(if_stale=is_first)
     _enter(job)
     before = job.ledger.cost_usd
     reply = ask.call(job, "implement", _prompt(job, failure), copy.place)
@@ -63,6 +63,9 @@ def _working_copy(job: Job) -> Copy:
 
 
 def _enter(job: Job) -> None:
+    if not job.feedback:  # these go into the prompt now, and so are no feedback on the pull request later
+        told = [item.key for item in feedback.instructions(job.case, job.run.people)]
+        job.jot(handled=tuple(dict.fromkeys([*job.ledger.handled, *told])))
     ledger = job.ledger
     counts = {"attempts": ledger.attempts + 1, "retries": ledger.retries + (ledger.attempts > 0)}
     entered = stages.enter(job.case, "working") if ledger.stage == "queued" else ledger
@@ -72,14 +75,8 @@ def _enter(job: Job) -> None:
     job.run.journal.emit("attempt", number=job.ledger.attempts, task=job.steps[job.ledger.step])
 
 
-def _unfinished(job: Job) -> Work | None:
-    """The earlier work on this step, if there is any."""
-    work = job.work
-    return work if work and work.step == job.ledger.step and not job.is_pushed(work) else None
-
-
 def _prompt(job: Job, failure: str) -> str:
-    repository, work = job.run.repository, _unfinished(job)
+    repository, work = job.run.repository, job.work
     return ask.prompt(
         job,
         "implement",
@@ -111,7 +108,7 @@ def _answer(reply: Reply) -> Implementation:
 
 def _commit(job: Job, tree: str) -> Evidence:
     run, task = job.run, job.steps[job.ledger.step]
-    subject = f"Answer {job.feedback[0].source}" if job.feedback else task or job.case.ticket.title
+    subject = f"Answer {job.feedback[0].source}" if job.feedback else task or job.ticket.title
     message = f"{clean.title(subject, 72)}\n\nFor issue #{job.number}.\n"
     if run.policy.signoff:
         message += f"\nSigned-off-by: {run.repository.login} <{run.repository.email}>\n"
@@ -122,35 +119,37 @@ def _commit(job: Job, tree: str) -> Evidence:
 def restate(job: Job, work: Work) -> Work:
     """The same work as a commit on top of whatever was merged in since, ready for the gates."""
     evidence = _commit(job, job.start)
-    return work.but(evidence=evidence, parents=job.parents, verdict="pending", budgets=job.ledger.budgets)
+    built_on = {"parents": job.parents, "head": job.head, "budgets": job.ledger.budgets}
+    return work.but(evidence=evidence, verdict="pending", **built_on)
 
 
 def _work(job: Job, tree: str, answer: Implementation, failure: str) -> Work:
-    ledger, past, unfinished = job.ledger, job.work, _unfinished(job)
-    rounds = past.rounds if past else ()
-    if rounds and unfinished:
-        given = tuple(d for d in answer.dispositions if any(d.id == f.id for f in rounds[-1].findings))
-        rounds = (*rounds[:-1], rounds[-1].but(dispositions=given or rounds[-1].dispositions))
-        for disposition in given:
-            job.run.journal.emit("disposition", **disposition.model_dump())
-    finished = past if past and not unfinished else None
-    earlier = [past.earlier if past else "", finished.summary if finished else ""]
-    return Work(
+    ledger, last, task = job.ledger, job.work, job.steps[job.ledger.step]
+    evidence = _commit(job, tree)
+    changed = not task or any(
+        c.path != ledger.card for c in job.run.tools.workspace.changes(job.parents[0], tree)
+    )
+    work = Work(
         branch=ledger.branch,
         serial=ledger.serial,
         budgets=ledger.budgets,
         digest=ledger.digest,
         step=ledger.step,
         parents=job.parents,
+        head=job.head,
         verdict="pending",
-        evidence=_commit(job, tree),
-        summary=answer.summary or (unfinished.summary if unfinished else ""),
-        earlier="\n\n".join(filter(None, earlier))[:6000],
+        evidence=evidence,
+        summary=answer.summary or (last.summary if last else ""),
         questions=answer.questions,
-        rounds=rounds,
-        setbacks=(*(past.setbacks if past else ()), *failure.splitlines()[:1]),
-        waived=(
-            *(past.waived if past else ()),
-            *(p.text for p in (verdicts.held(finished) if finished else ())),
-        ),
+    )
+    work = verdicts.with_history(work, last, job.past, ledger)
+    given = tuple(
+        each for each in answer.dispositions if last and any(each.id == f.id for f in last.findings)
+    )
+    for disposition in given:
+        job.run.journal.emit("disposition", **disposition.model_dump())
+    return work.but(
+        rounds=(*work.rounds[:-1], work.rounds[-1].but(dispositions=given)) if given else work.rounds,
+        setbacks=(*work.setbacks, *failure.splitlines()[:1]),
+        idle=(*(other for other in work.idle if other != task), *([] if changed else [task])),
     )

@@ -7,7 +7,7 @@ from typing import Any
 from otto.loop.meter import Meter
 from otto.model.errors import Gone
 from otto.model.ledger import Case, Ledger
-from otto.model.tickets import Ticket
+from otto.model.tickets import Pull, Ticket
 from otto.ports import GitHub
 from otto.rules import queue, trust
 from otto.text.status import status_comment
@@ -24,8 +24,8 @@ class Writers:
 
 
 class Board:
-    def __init__(self, github: GitHub, people: trust.People, meter: Meter) -> None:
-        self._github, self._people, self._meter = github, people, meter
+    def __init__(self, github: GitHub, people: trust.People, meter: Meter, base: str) -> None:
+        self._github, self._people, self._meter, self._base = github, people, meter, base
         self.cases: dict[int, Case] = {}
         self.still_open: set[int] = set()  # of the issues that tickets depend on
         self._stored: dict[int, Ledger] = {}
@@ -45,7 +45,7 @@ class Board:
         cases = [trust.open_case(ticket, self._people) for ticket in tickets]
         pulls = self._github.pulls(case.ledger.branch for case in cases if _may_have_live_pull(case))
         for case in cases:
-            self.put(replace(case, pull=pulls.get(case.ledger.branch)))
+            self._put_with_pull(case, pulls.get(case.ledger.branch, []))
             self._stored[case.number] = case.ledger
             self._meter.learn(*case.ledger.day)
         wanted = {number for case in cases if case.ticket.open for number in queue.depends_on(case.ticket)}
@@ -72,7 +72,13 @@ class Board:
     def refresh_pull(self, number: int) -> None:
         case = self[number]
         if branch := case.ledger.branch:
-            self.put(replace(case, pull=self._github.pulls([branch]).get(branch)))
+            self._put_with_pull(case, self._github.pulls([branch])[branch])
+
+    def _put_with_pull(self, case: Case, pulls: list[Pull]) -> None:
+        """People may open others from Otto's branch, such as a backport."""
+        known = case.ledger.pull
+        ours = (pull for pull in pulls if (pull.number == known if known else pull.base == self._base))
+        self.put(replace(case, pull=next(ours, None)))
 
     def jot(self, number: int, **changes: Any) -> None:
         """Change the ledger here. It reaches GitHub with the next save."""

@@ -35,9 +35,10 @@ def run_its_course(journal: Journal, preflight: Callable[[], Run], work: Callabl
         stopped, error = "infrastructure", f"Otto has a bug, which is worth a report: {fault!r} at {where}."
     finally:
         if run and run.held:
-            run.tools.lease.release()
+            with suppress(Interrupted):  # the run is over, and its report is still due
+                run.tools.lease.release()
     action = report.next_action(None, "infrastructure")
-    with suppress(OttoError):  # a rule may have one more question for a GitHub that is down
+    with suppress(OttoError, Interrupted):  # a rule may have one more question for a GitHub that is down
         if run:
             report.report(run)
         action = report.next_action(run, stopped)

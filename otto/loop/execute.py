@@ -1,6 +1,5 @@
 """EXECUTE: attempts and retries, step by step, until the gates accept the work or a bound is reached."""
 
-
 from otto.loop import approval, attempt
 from otto.loop.endings import Blocked
 from otto.loop.gates import gates
@@ -28,55 +27,57 @@ def execute(job: Job) -> Work | None:
 
 def _next_step(job: Job, done: Work) -> None:
     job.keep()
-    if job.ledger.step <= done.step:
-        job.jot(step=done.step + 1, attempts=0, running="", failure="")
+    job.jot(step=done.step + 1, attempts=0, running="", failure="")
+    job.work, job.past = None, done
     job.start_from(done.commit)
     job.build_on(job.base)
 
 
 def _work_on_step(job: Job) -> bool:
-    """Leaves work that has a final verdict in `job.work`, or raises Blocked."""
-    fallback: Work | None = None  # could have shipped, and was retried only to make it better
-    previous: Work | None = None
-    pending = job.work and job.work.verdict == "pending" and verdicts.is_current(job.work, job.ledger)
-    if pending and job.work:
+    """Leaves work with a final verdict in `job.work`, or raises Blocked. False if nothing is to change."""
+    judged: Work | None = None
+    if job.work and job.work.verdict == "pending" and verdicts.is_current(job.work, job.ledger):
         job.work = attempt.restate(job, job.work)
-    while True:
-        if not pending:
-            if reason := _out_of_budget(job):
-                if fallback is None:
-                    raise _gave_up(job, reason)
-                job.work = fallback
-                return True
-            result = attempt.attempt(job)
-            if result == "unchanged":
-                return False
-            if result == "failed":
-                continue
-        pending = False
-        work = gates(job)
-        same = previous is not None and verdicts.fails_alike(previous, work)
-        repeated = (
-            previous is not None
-            and same
-            and not job.run.tools.workspace.changes(previous.commit, work.commit)
-        )
-        previous = work
-        last = repeated or _out_of_budget(job) is not None
-        verdict = verdicts.judge(work, job.run.policy.review.conflict, last=last)
-        better = verdicts.could_be_better(work, final_step=work.step == len(job.steps) - 1)
-        if verdict == "ship" and better and not _out_of_budget(job):
-            fallback = job.work = work.but(verdict="ship", setbacks=(*work.setbacks, " ".join(better)))
-        elif verdict == "retry":
-            job.work = work.but(verdict=verdict, setbacks=(*work.setbacks, verdicts.setback(work)))
-        else:
-            job.work = (
-                fallback
-                if fallback and verdict == "block" and not verdicts.critical(work)
-                else work.but(verdict=verdict)
-            )
-            job.spiral = repeated and job.work.verdict == "block"
+        judged = gates(job)
+        if _conclude(job, judged, repeated=False):
             return True
+    while not (reason := _out_of_budget(job)):
+        result = attempt.attempt(job)
+        if result == "unchanged":
+            return False
+        if result == "changed":
+            previous, judged = judged, gates(job)
+            if _conclude(job, judged, repeated=previous is not None and _is_spiral(job, previous, judged)):
+                return True
+    if (
+        job.work
+        and (job.work.verdict == "ship" or job.work.fallback)
+        and verdicts.is_current(job.work, job.ledger)
+    ):
+        job.work = job.work if job.work.verdict == "ship" else job.work.fallback
+        return True
+    raise _gave_up(job, reason)
+
+
+def _is_spiral(job: Job, previous: Work, work: Work) -> bool:
+    return verdicts.fails_alike(previous, work) and not job.run.tools.workspace.changes(
+        previous.commit, work.commit
+    )
+
+
+def _conclude(job: Job, work: Work, *, repeated: bool) -> bool:
+    """Give the work its verdict. False if it is to be retried."""
+    spent = _out_of_budget(job) is not None
+    work = work.but(verdict=verdicts.judge(work, job.run.policy.review.conflict, last=repeated or spent))
+    better = verdicts.could_be_better(work, final_step=work.step == len(job.steps) - 1)
+    if work.verdict == "retry" or (work.verdict == "ship" and better and not spent):
+        setback = verdicts.setback(work) if work.verdict == "retry" else " ".join(better)
+        job.work = work.but(setbacks=(*work.setbacks, setback))
+        return False
+    # A critical finding may be as true of the earlier work, so only red work gives way to it.
+    job.work = work.fallback if work.fallback and verdicts.red(work) else work
+    job.spiral = repeated and job.work.verdict == "block"
+    return True
 
 
 def _out_of_budget(job: Job) -> str | None:
@@ -106,6 +107,8 @@ def _ask_a_person(job: Job, work: Work) -> None:
         detail = _details(job)
         if job.kept is not job.work:
             raise Blocked(f"The change is held, and GitHub refused to store it. {cause}", detail)
+        if not verdicts.can_be_shown(work):
+            raise Blocked(f"The change is held for too many reasons to approve at once. {cause}", detail)
         ask = Ask(gate="change", digest=verdicts.approval_digest(work), what=f"commit {work.commit[:7]}")
         approval.require(job.run, job.number, ask, f"The change is held for your approval. {cause}", detail)
     if work.questions:

@@ -13,6 +13,7 @@ def file_issues(run: Run, number: int) -> list[int]:
     assert filing
     issues = ((markers.marked(issue.body, "issue"), issue) for issue in run.github.recent_issues())
     found = {key: issue.number for key, issue in issues if key and run.people.may_be_otto(issue.author)}
+    found |= case.ledger.filed
     numbers: dict[str, int] = {}
     for draft in filing.drafts:
         before = [f"Depends on #{n}" for n in list(numbers.values())[-1:] if filing.purpose == "split"]
@@ -43,7 +44,7 @@ def filed(case: Case) -> Ledger:
     if not filing or filing.purpose != "split":
         return ledger
     parts = "\n".join(f"1. #{ledger.filed[draft.key]}" for draft in filing.drafts)
-    detail = f"{parts}\n\nAdd `{Label.AUTO}` to those that Otto should take. It takes them in this order."
+    detail = f"{parts}\n\nAdd `{Label.AUTO}` to those that Otto should take, which it does in this order."
     return stages.block(
         case, f"This is more than one job, so Otto split it into {len(filing.drafts)}.", detail, ledger=ledger
     )

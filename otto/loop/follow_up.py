@@ -1,9 +1,10 @@
 """Follow-up on an open pull request: reviews, instructions, red checks and conflicts."""
 
-from otto.loop import attempt, claim, plan, reconcile
+from otto.loop import attempt, claim, reconcile
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.execute import execute
 from otto.loop.job import Job
+from otto.loop.resume import resume
 from otto.loop.run import Run
 from otto.model.errors import Refused
 from otto.model.events import Outcome
@@ -56,18 +57,20 @@ def _feedback(run: Run, case: Case, *, logs: bool) -> list[Feedback]:
 
 
 def _round(job: Job) -> Outcome:
-    if not job.ledger.round:
+    if job.ledger.round:  # a round that was cut off, or waited for a person
+        job.feedback = [item for item in job.feedback if item.key in job.ledger.round or not item.asked]
+        resume(job)
+        if job.work and job.is_pushed(job.work):
+            return _finish(job, job.work)
+        if not job.feedback:  # it was withdrawn, or a person dealt with it
+            job.jot(round=())
+            raise Withdrawn
+    else:
         _begin(job)
-    job.feedback = [item for item in job.feedback if item.key in job.ledger.round or not item.asked]
-    plan.resume(job)
+        resume(job)
     if not job.head:
         raise Withdrawn
-    work = job.work if job.work and job.work.serial == job.ledger.serial and job.is_pushed(job.work) else None
-    if not work and not job.feedback:  # it was withdrawn, or a person dealt with it
-        job.jot(round=())
-        raise Withdrawn
-    _finish(job, work or _push(job))
-    return "updated"
+    return _finish(job, _push(job))
 
 
 def _begin(job: Job) -> None:
@@ -98,15 +101,16 @@ def _push(job: Job) -> Work | None:
         if work is None:
             return None
         head = job.run.tools.workspace.fetch(ref).get(ref)
-        if head is None:
+        if head is None or not job.contains(head, job.head):  # deleted or rewritten: the next run starts over
             raise Withdrawn
         if job.contains(work.commit, head):
             try:
                 job.push(work, ref)
                 return work
             except Refused:
-                if (head := job.run.tools.workspace.fetch(ref).get(ref, job.head)) == job.head:
+                if job.run.tools.workspace.fetch(ref).get(ref) == head:
                     raise
+                continue
         # A person pushed meanwhile. Their commit goes underneath, and the gates run again.
         job.head = head
         job.start_from(work.commit, work.parents)
@@ -115,7 +119,7 @@ def _push(job: Job) -> Work | None:
     raise Withdrawn
 
 
-def _finish(job: Job, work: Work | None) -> None:
+def _finish(job: Job, work: Work | None) -> Outcome:
     case, ledger = job.case, job.ledger
     assert case.pull
     if work and (body := pull.refreshed(case.pull.body, pull.body(case, work))) and body != case.pull.body:
@@ -129,3 +133,4 @@ def _finish(job: Job, work: Work | None) -> None:
     for thread in dict.fromkeys(item.thread for item in job.feedback if item.thread):
         done = stages.with_note(case, done, said, on_pull=True, thread=thread)
     reconcile.transition(job.run, job.number, done)
+    return "updated"

@@ -11,10 +11,15 @@ def gates(job: Job) -> Work:
     run, work, triage = job.run, job.work, job.ledger.triage
     assert work
     run.phase("GATES")
-    evidence = run.tools.gates.judge(
-        job.base, work.commit, kind=triage.kind if triage else None, ignore=job.ignored(work.commit)
-    )
+    kind = triage.kind if triage else None
+    evidence = run.tools.gates.judge(job.base, work.commit, kind=kind, ignore=job.ignored(work.commit))
     work = work.but(evidence=evidence)
+    if job.head and verdicts.held(work) and not verdicts.red(work):
+        # What people committed on the branch is their decision (promise 9), not the agent's to undo.
+        theirs = run.tools.gates.judge(
+            job.base_of(job.head), job.head, kind=kind, ignore=job.ignored(job.head)
+        )
+        work = work.but(waived=(*work.waived, *(p.text for p in theirs.problems if p.weight == "held")))
     return work if verdicts.red(work) else _reviewed(job, work)
 
 

@@ -75,7 +75,7 @@ def _plan(job: Job, tasks: dict[str, Case], move: goals.Plan) -> None:
         if key not in job.ledger.filed
     )
     goal = old.but(
-        tasks={key: task.but(body="") for key, task in planned.items()},
+        tasks=planned | {draft.key: goals.filed(planned[draft.key]) for draft in drafts},
         troubles=(*old.troubles, *move.troubles),
         reason=move.reason,
         revisions=old.revisions + bool(old.tasks),

@@ -1,22 +1,22 @@
 """One ticket in hand: its commits, its working copies, and the work so far."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
-
-from pydantic import ValidationError
 
 from otto.loop.endings import Withdrawn
 from otto.loop.run import Run
 from otto.model.errors import Refused
 from otto.model.jobs import Place
 from otto.model.ledger import Case, Ledger
-from otto.model.tickets import STATES, Label
+from otto.model.tickets import STATES, Label, Ticket
 from otto.model.work import Work, gated_ref, work_ref
 from otto.ports import Copy
 from otto.rules import feedback as feedback_rules
 from otto.rules import trust
 from otto.rules.feedback import Feedback
 from otto.rules.paths import Layout
+
+STALE_AFTER = 10  # seconds after which the ticket is worth another request
 
 
 @dataclass
@@ -30,7 +30,8 @@ class Job:
     parents: tuple[str, ...] = ()  # of its commit, so that no failed attempt stays in history
     head: str = ""  # of Otto's branch, once that is on GitHub
     conflicts: tuple[str, ...] = ()
-    work: Work | None = None  # the last that was judged, by this run or an earlier one
+    work: Work | None = None  # the latest on this step, by this run or an earlier one
+    past: Work | None = None  # that of the steps and rounds before it, which is only history
     kept: Work | None = None  # the last that is on GitHub
     failed_gates: bool = False
     spiral: bool = False
@@ -38,7 +39,7 @@ class Job:
     copies: dict[str, Copy] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.base = self.tip
+        self.base, self._read_at = self.tip, self.run.clock.time()
         self.start_from(self.tip)
 
     @property
@@ -50,19 +51,26 @@ class Job:
         return self.case.ledger
 
     @property
+    def ticket(self) -> Ticket:
+        """With a title that is fit for a branch, a card or a commit."""
+        return replace(self.case.ticket, title=self.run.secrets.redact(self.case.ticket.title))
+
+    @property
     def steps(self) -> tuple[str, ...]:
         return self.ledger.triage.steps if self.ledger.triage and not self.ledger.pull else ("",)
 
     def jot(self, **changes: Any) -> None:
         self.run.board.jot(self.number, **changes)
 
-    def confirm(self) -> None:
+    def confirm(self, *, if_stale: bool = False) -> None:
         """Reread the ticket, and stop if a person has stepped in (promise 9)."""
-        board, people = self.run.board, self.run.people
-        case = board.refresh(self.number)
+        board, people, now = self.run.board, self.run.people, self.run.clock.time()
+        if if_stale and now - self._read_at < STALE_AFTER:
+            return
+        self._read_at, case = now, board.refresh(self.number)
         if case.ledger.stage == "review":
             board.refresh_pull(self.number)
-            wanted = feedback_rules.follows_up(self.case, people) and Label.BLOCKED not in case.ticket.labels
+            wanted = feedback_rules.still_wanted(self.case, people, self.feedback)
         else:
             own = {Label.IN_PROGRESS} if case.ledger.stage == "working" else set()
             wanted = case.ticket.labels & {Label.AUTO, *STATES} == {Label.AUTO} | own
@@ -93,6 +101,9 @@ class Job:
     def contains(self, commit: str, ancestor: str) -> bool:
         return commit == ancestor or self.run.tools.workspace.merge_base(commit, ancestor) == ancestor
 
+    def base_of(self, commit: str) -> str:
+        return self.run.tools.workspace.merge_base(commit, self.tip) or self.tip
+
     def is_pushed(self, work: Work) -> bool:
         return bool(self.head) and self.contains(self.head, work.commit)
 
@@ -106,29 +117,12 @@ class Job:
         self.parents = (*(parent for parent in self.parents if not self.contains(commit, parent)), commit)
         self.start = workspace.commit(tree, self.parents, "Work so far")
 
-    def recall(self) -> str | None:
-        """Load what an earlier run left on GitHub. Returns the tip of the branch, if there is one."""
-        workspace, branch, gated = (
-            self.run.tools.workspace,
-            f"refs/heads/{self.ledger.branch}",
-            gated_ref(self.number),
-        )
-        tips = workspace.fetch(branch, gated)
-        try:
-            work = Work.model_validate_json(workspace.message(tips[gated]))
-        except (KeyError, ValidationError):
-            work = None
-        if work and work.branch == self.ledger.branch:
-            self.work = self.kept = work
-            if work.stamp == self.ledger.stamp and work.verdict != "pending":
-                self.jot(cost_usd=max(work.cost_usd, self.ledger.cost_usd), running="")
-        return tips.get(branch)
-
     def push(self, work: Work, ref: str) -> None:
         """The evidence travels with the commit, so that no pushed work is paid for twice (promise 3)."""
         workspace = self.run.tools.workspace
         work = work.but(cost_usd=self.ledger.cost_usd, stamp=self.ledger.stamp)
-        record = workspace.commit(work.commit, [work.commit], work.model_dump_json())
+        commits = dict.fromkeys(each.commit for each in (work, work.fallback) if each)
+        record = workspace.commit(work.commit, list(commits), work.model_dump_json())
         self.run.tools.lease.push({ref: work.commit, gated_ref(self.number): record})
         self.work = self.kept = work
 

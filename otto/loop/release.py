@@ -11,6 +11,8 @@ from otto.text import clean
 
 
 def release(run: Run) -> None:
+    if run.policy.environments and not run.options.deploy:
+        return  # left for an Otto that may deploy
     releasing = [case for case in run.board.cases.values() if case.ledger.stage == "releasing"]
     for case in sorted(releasing, key=lambda case: case.pull.merged_at if case.pull else 0):
         if not run.concerns(case.number):

@@ -64,7 +64,7 @@ class Run:
     @property
     def context(self) -> Context:
         return Context(
-            self.people, self.policy.limits, self.options.deploy and bool(self.policy.environments)
+            self.people, self.policy.limits, self.base, self.options.deploy and bool(self.policy.environments)
         )
 
     def concerns(self, number: int) -> bool:

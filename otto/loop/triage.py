@@ -9,8 +9,6 @@ from otto.rules import markers, stages, trust
 from otto.text import clean
 from otto.text.render import render
 
-STALE_AFTER = 5  # seconds of triage after which the ticket is worth another request
-
 
 def triage(job: Job) -> Triage:
     run, digest = job.run, trust.text_digest(job.case.ticket)
@@ -21,7 +19,8 @@ def triage(job: Job) -> Triage:
         )
     if job.ledger.triage and job.ledger.digest == digest:
         return job.ledger.triage
-    started, place = run.clock.time(), job.view(job.tip)
+    job.confirm(if_stale=True)
+    place = job.view(job.tip)
     answer = ask.answer(job, "triage", ask.prompt(job, "triage"), place, Triage)
     if answer.verdict == "refuse":
         raise Blocked("The agent declined this ticket.", render("plan", triage=answer))
@@ -31,8 +30,6 @@ def triage(job: Job) -> Triage:
         review = ask.answer(job, "review", ask.prompt(job, "review", diff=None, triage=answer), place, Review)
         answer = _with_review(job, answer, review)
     job.jot(triage=answer.but(subtasks=()), digest=digest, step=0)
-    if run.clock.time() - started > STALE_AFTER:
-        job.confirm()
     return answer
 
 
@@ -44,17 +41,19 @@ def _with_review(job: Job, plan: Triage, review: Review) -> Triage:
         (questions if finding.severity == "critical" else advice).append(
             f"The plan's reviewer: {finding.text[:300]}"
         )
-    return plan.but(questions=tuple(questions), reason="\n\n".join(filter(None, advice)))
+    reason = "\n\n".join(filter(None, advice))
+    return Triage.model_validate(dict(plan) | {"questions": questions[-20:], "reason": reason})
 
 
 def split(job: Job, answer: Triage) -> None:
     job.confirm()
+    parts = {part.title.casefold(): part for part in answer.subtasks}  # a second split reuses their issues
     drafts = tuple(
         Draft(
-            key=markers.digest(job.number, job.ledger.filed, index, part.title),
+            key=markers.digest(job.number, title),
             title=clean.title(part.title, 200),
             body=f"The agent wrote this part.\n\n{clean.prose(part.body, 3000)}",
         )
-        for index, part in enumerate(answer.subtasks)
+        for title, part in parts.items()
     )
     reconcile.transition(job.run, job.number, job.ledger.but(filing=Filing(purpose="split", drafts=drafts)))

@@ -7,9 +7,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from otto.model.policy import any_case
 from otto.model.record import Record
 
-Line = Annotated[str, AfterValidator(lambda text: text.strip()[:300])]
+Line = Annotated[str, AfterValidator(lambda text: text.strip()[:300].strip())]
 Title = Annotated[Line, Field(pattern=r"\S")]
-Text = Annotated[str, AfterValidator(lambda text: text.strip()[:3000])]
+Text = Annotated[str, AfterValidator(lambda text: text.strip()[:3000].strip())]
 Lines = Annotated[tuple[Line, ...], AfterValidator(lambda lines: tuple(filter(None, lines)))]
 Kind = Literal["fix", "feature", "refactor", "docs", "test", "chore"]
 

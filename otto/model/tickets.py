@@ -51,6 +51,7 @@ class Ticket:
     body: str = ""
     id: int = 0
     open: bool = True
+    locked: bool = False
     created: float = 0
     author: str = ""
     labels: frozenset[str] = frozenset()  # in lower case

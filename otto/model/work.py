@@ -24,6 +24,7 @@ class Work(Record):
     digest: str
     step: int
     parents: tuple[str, ...]
+    head: str = ""  # of the branch that it was built on
     verdict: Verdict
     evidence: Evidence
     summary: str = ""  # the agent's words
@@ -31,7 +32,9 @@ class Work(Record):
     questions: tuple[str, ...] = ()
     rounds: tuple[Round, ...] = ()
     setbacks: tuple[str, ...] = ()  # why each retry was needed
-    waived: tuple[str, ...] = ()  # held problems that a writer approved earlier
+    waived: tuple[str, ...] = ()  # held problems that a writer approved earlier, or committed
+    idle: tuple[str, ...] = ()  # tasks in which nothing changed
+    fallback: "Work | None" = None  # could have shipped, and was retried only to make it better
     stamp: tuple[int, ...] = ()  # the last attempt that `cost_usd` covers
     cost_usd: float = 0  # the ticket's, up to here
 

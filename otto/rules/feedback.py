@@ -1,6 +1,6 @@
 """What people have asked for on an open pull request and Otto has not yet dealt with."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from otto.model.ledger import Case
@@ -27,7 +27,12 @@ def source_of(key: str, known: Iterable[Feedback]) -> str:
 def follows_up(case: Case, people: People) -> bool:
     if case.ledger.stage != "review" or not queue.awaits_review(case) or Label.AUTO not in case.ticket.labels:
         return False
-    return not trust.unvouched(case, people)
+    return not trust.distrusted(case, people)
+
+
+def still_wanted(case: Case, people: People, round: Sequence[Feedback]) -> bool:
+    taken_over = round and not any(item.asked for item in round) and case.pull and not case.pull.draft
+    return follows_up(case, people) and Label.BLOCKED not in case.ticket.labels and not taken_over
 
 
 def instructions(case: Case, people: People) -> list[Feedback]:

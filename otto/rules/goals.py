@@ -42,12 +42,18 @@ class Finish:
     """Report, and close the goal."""
 
 
+def _was_reopened(case: Case) -> bool:
+    return any(event.kind == "reopened" for event in case.ticket.events)
+
+
 def is_active(case: Case, people: People) -> bool:
     labels = case.ticket.labels
     if not case.ticket.open or Label.AUTO not in labels or Label.BLOCKED in labels or case.ledger.v > VERSION:
         return False
-    reopened = case.ledger.stage == "done" and any(event.kind == "reopened" for event in case.ticket.events)
-    return not reopened and queue.goal_days(case, people) is not None
+    reopened = case.ledger.stage == "done" and _was_reopened(case)
+    # Until a writer approves its plan, a goal rests on the word of the operator who filed it.
+    distrusted = case.ledger.approved and trust.distrusted(case, people)
+    return not reopened and not distrusted and queue.goal_days(case, people) is not None
 
 
 def digest(goal: Goal) -> str:
@@ -59,7 +65,8 @@ def day_of(goal: Goal, today: str) -> int:
 
 
 def dropped(goal: Goal, tasks: Tasks) -> list[int]:
-    return [case.number for key, case in tasks.items() if case.ticket.open and key not in goal.tasks]
+    unplanned = (case for key, case in tasks.items() if key not in goal.tasks)
+    return [case.number for case in unplanned if case.ticket.open and not _was_reopened(case)]
 
 
 def _trouble(task: GoalTask, case: Case, day: int) -> str | None:
@@ -95,19 +102,25 @@ def describe(task: GoalTask, case: Case | None) -> str:
     return f"{task.title} ({task.lane}, days {task.days}): {state}"
 
 
+def filed(task: GoalTask) -> GoalTask:
+    """Once its issue holds the body, the ledger keeps only a digest of it."""
+    return task.but(body=markers.digest(task.body))
+
+
 def merge_plan(
     number: int, old: Goal, answer: GoalPlan, tasks: Tasks, day: int, days: int
 ) -> dict[str, GoalTask]:
-    """A task keeps its issue while it keeps its title. Those that are closed or have a pull request stay."""
-    keys = {task.title.casefold(): key for key, task in old.tasks.items()}
-    planned = {
-        k: task for k, task in old.tasks.items() if k in tasks and (not tasks[k].ticket.open or tasks[k].pull)
-    }
+    """A task keeps its issue unless its title or body changes. Those that are closed or in review stay."""
+    known = {task.title.casefold(): (key, task.body) for key, task in old.tasks.items()}
+    settled = {key for key, case in tasks.items() if not case.ticket.open or case.pull}
+    planned = {key: task for key, task in old.tasks.items() if key in settled}
     for task in answer.tasks:
-        key = keys.get(task.title.casefold()) or markers.digest(
-            number, old.revisions, bool(old.tasks), task.title
-        )
+        key, body = known.get(task.title.casefold(), ("", ""))
+        if key not in settled and (not key or (task.body and markers.digest(task.body) != body)):
+            key, body = markers.digest(number, old.revisions, bool(old.tasks), task.title), task.body
         first, last = task.days or (day, days)
-        if key not in tasks or tasks[key].ticket.open:
-            planned[key] = task.but(days=(max(first, 1), max(last, day)))
+        if not old.start:  # a revised plan may have to run over
+            first, last = min(first, days), min(last, days)
+        if key not in settled or tasks[key].ticket.open:
+            planned[key] = task.but(days=(max(first, 1), max(last, day)), body=body)
     return planned

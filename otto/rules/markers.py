@@ -43,4 +43,6 @@ def decode(value: str) -> Ledger:
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:16]
+    """Defaults are left out, so that a field added by a later release changes no stored digest."""
+    text = json.dumps(parts, default=lambda record: record.model_dump(mode="json", exclude_defaults=True))
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

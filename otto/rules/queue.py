@@ -17,6 +17,7 @@ _DEPENDS = re.compile(
 )
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 NO_PRIORITY = 4
+MOST_COMMENTS = 2500  # that GitHub takes on one issue
 
 
 def priority(ticket: Ticket) -> int:
@@ -59,10 +60,10 @@ def not_eligible(case: Case, people: People, still_open: Container[int]) -> str 
         return f"Is labelled {label}."
     if goal_days(case, people):
         return "Is a goal: its tasks are the tickets."
-    if reason := trust.unvouched(case, people):
+    if reason := trust.distrusted(case, people):
         return reason
-    if editor := trust.edited_since_vouched(case, people):
-        return f"Was edited by {editor} after a writer vouched for it."
+    if len(ticket.comments) >= MOST_COMMENTS or (ticket.locked and people.me.endswith("[bot]")):
+        return "Is locked or full, so Otto could not keep its ledger there."
     waits = dict.fromkeys([*ticket.blockers, *(f"#{n}" for n in depends_on(ticket) if n in still_open)])
     return f"Waits for {', '.join(waits)}." if waits else None
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from otto.model.ledger import STAGE_LABELS, VERSION, Case, Ledger, Note, Word
 from otto.model.policy import Limits
 from otto.model.tickets import STATES, Comment, Event, Label
-from otto.rules import markers, stages, trust
+from otto.rules import markers, queue, stages, trust
 from otto.rules.trust import People
 
 
@@ -60,6 +60,7 @@ BY_HAND = "A person blocked it."
 class Context:
     people: People
     limits: Limits
+    base: str
     deploys: bool = False
 
 
@@ -123,14 +124,15 @@ def cut_off_attempt(case: Case, context: Context) -> Repair | None:
 
 
 def unadopted_pull(case: Case, _: Context) -> Repair | None:
-    if case.pull and case.ledger.pull is None and case.ledger.stage in ("queued", "working"):
+    ledger = case.ledger
+    if case.pull and ledger.stage in ("queued", "working") and (case.ticket.open or ledger.pull is None):
         return Adopt(stages.enter(case, "review").but(pull=case.pull.number, running="", failure=""))
     return None
 
 
 def merged_pull(case: Case, context: Context) -> Repair | None:
     pull, ledger = case.pull, case.ledger
-    if not pull or pull.state != "merged" or ledger.merged:
+    if not pull or pull.state != "merged" or pull.base != context.base or ledger.merged:
         return None
     ledger = stages.enter(case, "releasing" if context.deploys else "done")
     ledger = ledger.but(pull=pull.number, merged=pull.merge_commit or pull.head, round=())
@@ -151,9 +153,7 @@ def blocked_by_hand(case: Case, _: Context) -> Repair | None:
     return None
 
 
-def abandoned_work(case: Case, context: Context) -> Repair | None:
-    if case.ledger.stage == "releasing" and not context.deploys:
-        return Save(stages.enter(case, "done"), "Deployments are off, so the record is closed.")
+def abandoned_work(case: Case, _: Context) -> Repair | None:
     if case.ledger.stage != "working":
         return None
     labels = case.ticket.labels
@@ -164,9 +164,18 @@ def abandoned_work(case: Case, context: Context) -> Repair | None:
 
 
 def closed_pull(case: Case, _: Context) -> Repair | None:
-    if case.ledger.stage == "review" and case.ticket.open and case.pull and case.pull.state == "closed":
-        why = f"Pull request #{case.pull.number} was closed without a merge."
-        return Save(stages.block(case, why), why)
+    pull = case.pull
+    if case.ledger.stage != "review" or not case.ticket.open or not pull or pull.state == "open":
+        return None
+    how = "closed without a merge" if pull.state == "closed" else "merged into another branch than the base"
+    why = f"Pull request #{pull.number} was {how}."
+    return Save(stages.block(case, why), why)
+
+
+def closed_ticket(case: Case, _: Context) -> Repair | None:
+    """If it is reopened, its pull request is adopted again."""
+    if case.ledger.stage == "review" and not case.ticket.open and Label.REVIEW_NEEDED in case.ticket.labels:
+        return Save(stages.enter(case, "queued").but(why="The issue is closed."))
     return None
 
 
@@ -200,17 +209,23 @@ def unblocked_by_hand(case: Case, context: Context) -> Repair | None:
 
 
 def unheard_order(case: Case, context: Context) -> Repair | None:
-    if Label.BLOCKED not in case.ticket.labels or not (case.ticket.open or case.ledger.merged):
+    labelled = Label.BLOCKED in case.ticket.labels
+    if not (labelled or case.ledger.stage == "blocked") or not (case.ticket.open or case.ledger.merged):
         return None
-    # Where a person blocked it, there is no comment of Otto's to count from.
     added = (e.at for e in case.ticket.events if e.kind == "labeled" and e.label == Label.BLOCKED)
-    since = max(added, default=0) if case.ledger.why in ("", BY_HAND) else 0
+    blocked_at = max(added, default=0)
+    # Where a person blocked it, there is no comment of Otto's to count from.
+    since = blocked_at if case.ledger.why in ("", BY_HAND) else 0
     orders = trust.orders(case, context.people)
     unheard = [(c, order) for c, order in orders if c.id > case.ledger.heard and c.at >= since]
-    if not unheard:
+    if not unheard or (not labelled and trust.unvouched(case, context.people)):
         return None
     comment, order = unheard[-1]
-    ledger, ask = case.ledger.but(heard=comment.id), case.ledger.asking
+    ledger, ask, word = (
+        case.ledger.but(heard=comment.id),
+        case.ledger.asking,
+        Word(by=comment.author, at=comment.at),
+    )
     if order == "instruct":
         ledger, approval = stages.fresh_budget(ledger).but(serial=ledger.serial + 1, round=()), None
     elif ask is None:
@@ -218,20 +233,26 @@ def unheard_order(case: Case, context: Context) -> Repair | None:
             stages.with_note(case, ledger, f"Nothing here waits for an approval. {stages.RETRY_HINT}")
         )
     elif order == "reject":
-        ledger = ledger.but(asking=None, why=f"{comment.author} rejected {ask.what}.")
-        return Save(ledger, ledger.why, ("rejected", comment.author))
-    else:
-        ledger = ledger.but(approved={**ledger.approved, ask.digest: comment.author})
-        approval = ("approved", comment.author)
-    word = Word(by=comment.author, at=comment.at)
-    ledger = stages.relayed(case, stages.unblock(case, ledger), word, Label.BLOCKED, context.people.me)
-    return Save(ledger, f"{comment.author} answered, so Otto goes on.", approval)
+        ledger = stages.rejected(ledger).but(why=f"{word.by} rejected {ask.what}.")
+        return Save(ledger, ledger.why, ("rejected", word.by))
+    else:  # it answers the question, and vouches for nothing that changed since
+        ledger, approval = (
+            ledger.but(approved={**ledger.approved, ask.digest: word.by}),
+            ("approved", word.by),
+        )
+        word = word.but(at=min(word.at, blocked_at))
+    ledger = stages.unblock(case, ledger)
+    if labelled:
+        ledger = stages.relayed(case, ledger, word, Label.BLOCKED, context.people.me)
+    return Save(ledger, f"{word.by} answered, so Otto goes on.", approval)
 
 
 def edited_text(case: Case, context: Context) -> Repair | None:
-    ticket = case.ticket
-    queued = case.ledger.stage == "queued" and ticket.open and Label.AUTO in ticket.labels
-    if not queued or not ticket.labels.isdisjoint(STATES):
+    labels, stage = case.ticket.labels, case.ledger.stage
+    in_play = (stage == "queued" and labels.isdisjoint(STATES)) or (
+        stage == "review" and queue.awaits_review(case)
+    )
+    if not in_play or not case.ticket.open or Label.AUTO not in labels:
         return None
     editor = trust.edited_since_vouched(case, context.people)
     if not editor or trust.unvouched(case, context.people):
@@ -254,10 +275,11 @@ RULES: tuple[Callable[[Case, Context], Repair | None], ...] = (
     blocked_by_hand,
     abandoned_work,
     closed_pull,
+    closed_ticket,
     reopened_ticket,
     stale_label,
-    unblocked_by_hand,
     unheard_order,
+    unblocked_by_hand,
     edited_text,
 )
 

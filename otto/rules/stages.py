@@ -60,7 +60,7 @@ def unblock(case: Case, ledger: Ledger) -> Ledger:
     """Back to where the ticket's pull request puts it."""
     if ledger.merged:
         return enter(case, "releasing", ledger)
-    if case.pull and ledger.pull and case.pull.state != "closed":
+    if case.pull and ledger.pull and case.pull.state == "open":
         return enter(case, "review", ledger)
     return enter(case, "queued", without_pull(ledger) if ledger.pull else ledger)
 
@@ -70,9 +70,16 @@ def without_pull(ledger: Ledger) -> Ledger:
     return ledger.but(past_pulls=past, pull=None, branch="", merged="", round=(), triage=None)
 
 
+def rejected(ledger: Ledger) -> Ledger:
+    """Whatever is done next starts from something other than what was rejected."""
+    triage = None if ledger.asking and ledger.asking.gate == "plan" else ledger.triage
+    return ledger.but(asking=None, triage=triage, round=(), handled=(*ledger.handled, *ledger.round))
+
+
 def fresh_budget(ledger: Ledger) -> Ledger:
-    # A ticket that never got as far as a branch is looked at anew, with whatever was answered since.
-    triage = ledger.triage if ledger.branch else None
+    # A ticket that has not passed its plan gate is looked at anew, with whatever was answered since.
+    planned = ledger.branch and not (ledger.asking and ledger.asking.gate == "plan")
+    triage = ledger.triage if planned else None
     spent = {"attempts": 0, "retries": 0, "follow_ups": 0, "budget_from": ledger.cost_usd}
     return ledger.but(budgets=ledger.budgets + 1, triage=triage, **spent)
 

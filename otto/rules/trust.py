@@ -80,6 +80,14 @@ def edited_since_vouched(case: Case, people: People) -> str | None:
     return None
 
 
+def distrusted(case: Case, people: People) -> str | None:
+    """Why the ticket's text may not reach an agent."""
+    if reason := unvouched(case, people):
+        return reason
+    editor = edited_since_vouched(case, people)
+    return editor and f"Was edited by {editor} after a writer vouched for it."
+
+
 Order = Literal["approve", "reject", "instruct"]
 _NOT_SAID = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|<!--.*?(?:-->|\Z)", re.M | re.S)
 _ORDER = re.compile(r"^\ufeff? {0,3}/otto(?![\w/-])[:,]?(.*)$", re.M | re.I)
@@ -90,10 +98,11 @@ def order_in(body: str) -> Order | None:
     found = _ORDER.search(_NOT_SAID.sub("", body)) if "/otto" in body.lower() else None
     if not found:
         return None
-    words = re.findall(r"\w+", found[1].lower())
-    if words == ["approve"]:  # "approve, but ..." is not what Otto asked about
+    words = found[1].strip().lower()
+    if re.fullmatch(r"approve\W*", words):  # "approve, but ..." is not what Otto asked about
         return "approve"
-    return "reject" if words[:1] == ["reject"] else "instruct"
+    # "reject empty carts" is an instruction.
+    return "reject" if re.match(r"reject\s*(\W*$|[:,.;!(-]|because\b|(this|it)\W*$)", words) else "instruct"
 
 
 def orders(case: Case, people: People) -> list[tuple[Comment, Order]]:

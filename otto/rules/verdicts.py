@@ -10,6 +10,8 @@ from otto.model.policy import Conflict
 from otto.model.work import Round, Verdict, Work
 from otto.rules import markers
 
+MOST_SHOWN = 20
+
 
 def identify(findings: Sequence[Finding], rounds: Sequence[Round]) -> tuple[Finding, ...]:
     """Number the findings. One that is raised again keeps its id, so that a dispute follows it."""
@@ -23,8 +25,9 @@ def identify(findings: Sequence[Finding], rounds: Sequence[Round]) -> tuple[Find
 
 
 def _same(old: Finding, new: Finding) -> bool:
-    alike = old.id == new.id or SequenceMatcher(None, old.text[:300], new.text[:300]).ratio() > 0.8
-    return alike and old.path == new.path
+    # A reviewer may reuse an id for something else. Missing a match costs only another round.
+    likeness = SequenceMatcher(None, old.text[:300].split(), new.text[:300].split()).ratio()
+    return old.path == new.path and likeness > (0.4 if old.id == new.id else 0.7)
 
 
 def critical(work: Work) -> list[Finding]:
@@ -58,9 +61,32 @@ def is_this_budgets(work: Work, ledger: Ledger) -> bool:
     return is_current(work, ledger) and work.budgets == ledger.budgets
 
 
+def has_passed(work: Work, ledger: Ledger) -> bool:
+    return work.verdict == "ship" or (work.verdict == "hold" and approval_digest(work) in ledger.approved)
+
+
 def is_accepted(work: Work, ledger: Ledger) -> bool:
-    approved = work.verdict == "hold" and approval_digest(work) in ledger.approved
-    return is_current(work, ledger) and (work.verdict == "ship" or approved)
+    return is_current(work, ledger) and has_passed(work, ledger)
+
+
+def with_history(work: Work, last: Work | None, past: Work | None, ledger: Ledger) -> Work:
+    """What new work inherits from the `last` attempt at its step, or else from `past` steps and rounds."""
+    before = last or past
+    if before is None:
+        return work
+    work = work.but(
+        **{name: getattr(before, name) for name in ("earlier", "rounds", "setbacks", "waived", "idle")}
+    )
+    if last:
+        return work.but(fallback=last.but(fallback=None) if is_accepted(last, ledger) else last.fallback)
+    approved = [problem.text for problem in held(before)] if has_passed(before, ledger) else []
+    earlier = "\n\n".join(filter(None, (before.earlier, before.summary)))[:6000]
+    return work.but(earlier=earlier, waived=(*before.waived, *approved))
+
+
+def can_be_shown(work: Work) -> bool:
+    """An approval covers only what fits in the comment that asks for it."""
+    return len(work.evidence.problems) + len(critical(work)) <= MOST_SHOWN
 
 
 def judge(work: Work, conflict: Conflict, *, last: bool) -> Verdict:
@@ -98,7 +124,8 @@ def could_be_better(work: Work, *, final_step: bool) -> list[str]:
 def setback(work: Work) -> str:
     """Why the work cannot ship, in a line."""
     if problems := red(work) or held(work):
-        return problems[0].text
+        fact, _, remedy = problems[0].text.rpartition(". ")  # the remedy speaks to the agent
+        return f"{fact}." if fact else remedy
     return "The review had a critical finding." if critical(work) else "The agent has questions."
 
 

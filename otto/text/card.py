@@ -32,11 +32,12 @@ def folder(config: bytes | None) -> str:
 def locate(
     ticket: Ticket, kind: str, day: str, under: str, paths: Sequence[str], read: Callable[[str], str]
 ) -> str:
-    """The ticket's existing card, by the same title or by a mention in its text, or else a new one."""
+    """The ticket's existing card, by its title or a line "Card: PATH" in its text, or else a new one."""
     slug = clean.slug(ticket.title)
     named = re.compile(rf"/\d{{4}}-\d\d-\d\d-[a-z]+-{slug}(-{ticket.number})?/CARD\.md$")
+    stated = re.findall(r"^\W*card\W+(\S+/CARD\.md)", ticket.body, re.I | re.M)
     for path in paths:
-        if named.search(path) or (path.endswith("/CARD.md") and path in ticket.body):
+        if named.search(path) or path in stated:
             owner = _OTTOS.search(read(path))
             if not owner or int(owner[1]) == ticket.number:
                 return path

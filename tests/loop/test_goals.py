@@ -84,3 +84,19 @@ def test_an_instruction_instead_of_an_approval_brings_another_plan(world, repo, 
     world.run()
     assert (state(goal), world.prompts("implement")) == ({BLOCKED}, [])
     assert "Approving closes #3," in notes(goal)[-1]
+
+
+def test_a_task_whose_body_is_revised_gets_a_new_issue_and_a_reopened_one_stays_open(world, repo, goal):
+    repo.comment(goal, "/otto leave payments alone")
+    world.will(
+        "goal",
+        tasks=[TASKS[0] | {"body": "No payments.", "days": [2, 99]}, {"title": "Launch", "days": [3, 9]}],
+    )
+    world.run()
+    assert "| 2–10 |" in notes(goal)[-1]
+    repo.comment(goal, "/otto approve")
+    world.run()
+    assert [issue.state for issue in goal.sub_issues] == ["closed", "open", "open"]
+    assert "No payments." in repo.issues[4].body
+    repo.reopen(2)
+    world.run_quietly()

@@ -61,6 +61,9 @@ def test_the_plain_report_goes_to_stdout_and_progress_to_stderr(world, repo):
     assert "EXECUTE" in result.err
     assert "EXECUTE" not in result.out
     assert len((world.home / "autopilot.jsonl").read_text().splitlines()) == 1
+    assert "FAILED tests/test_1.sh" in world.otto("replay").out
+    assert world.otto("replay", "--html", "run.html").code == 0
+    assert "Add a cart" in (world.folder / "cwd" / "run.html").read_text()
 
 
 def test_the_card_ships_as_done(world, repo):

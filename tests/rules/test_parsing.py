@@ -78,9 +78,7 @@ def test_a_damaged_ledger_is_a_new_one(text):
 @pytest.mark.parametrize(("name", "shape"), [("ledger-1.json", Ledger), ("work-1.json", Work)])
 def test_what_a_released_otto_stored_still_opens_whole(name, shape):
     text = (STORED / name).read_text()
-    assert shape.model_validate_json(text).model_dump(
-        mode="json", include=set(json.loads(text))
-    ) == json.loads(text)
+    assert shape.model_validate_json(text).model_dump(mode="json", exclude_unset=True) == json.loads(text)
 
 
 @given(texts)

@@ -34,7 +34,14 @@ def cases(draw):
     if draw(st.integers(0, 4)) == 0:
         return Case(ticket)
     pull = draw(
-        st.none() | st.builds(Pull, st.just(2), st.sampled_from(["open", "closed", "merged"]), st.just("abc"))
+        st.none()
+        | st.builds(
+            Pull,
+            st.just(2),
+            st.sampled_from(["open", "closed", "merged"]),
+            st.just("abc"),
+            st.sampled_from(["main", "main", "other"]),
+        )
     )
     ledger = Ledger(
         stage=draw(st.sampled_from(["queued", "working", "review", "blocked", "releasing", "done"])),
@@ -62,7 +69,7 @@ def settled(case, context):
 @settings(max_examples=600)
 @given(cases(), st.booleans())
 def test_repairs_converge_on_a_state_that_makes_sense(before, deploys):
-    context = repairs.Context(PEOPLE, Limits(), deploys)
+    context = repairs.Context(PEOPLE, Limits(), "main", deploys)
     case, made = settled(before, context)
     labels, ledger = case.ticket.labels, case.ledger
 
@@ -83,4 +90,4 @@ def test_repairs_converge_on_a_state_that_makes_sense(before, deploys):
 @given(cases())
 def test_a_ledger_of_a_newer_otto_is_never_touched(case):
     newer = replace(case, ledger=Ledger(v=2), status_id=1)
-    assert repairs.next_repair(newer, repairs.Context(PEOPLE, Limits())) is None
+    assert repairs.next_repair(newer, repairs.Context(PEOPLE, Limits(), "main")) is None
