@@ -92,7 +92,7 @@ class Workspace(Protocol):
 class Lease(Protocol):
     """The right to write to a repository (promise 4), and the only way to push (promise 1)."""
 
-    spent_today: float  # as read when the lease was taken; what is set here is stored with the next move
+    spend: tuple[str, float]  # a day and its dollars: read when the lease is taken, stored with each move
 
     def take(self) -> bool:
         """Take it and keep renewing it. False if another Otto is at work."""

@@ -5,20 +5,15 @@ import importlib
 
 import pydantic
 
-from otto.text import render
+from otto.cli.warm import warm_up
+from otto.model.policy import Policy
+from otto.rules.paths import Layout
 
-for name in (
-    "structlog",
-    "apprise",
-    "psutil",
-    "markdown_it",
-    "otto.agents.sandbox",
-    "otto.workspace.lease",
-    "tests.launcher",
-):
+for name in ("structlog", "apprise", "markdown_it", "otto.text.hidden", "tests.launcher"):
     importlib.import_module(name)
 for name in ("main", "run", "goal", "inbox"):
     importlib.import_module(f"otto.cli.{name}")
+warm_up()
 
 
 def _build(model):
@@ -29,6 +24,5 @@ def _build(model):
 
 
 _build(pydantic.BaseModel)
-for template in render._environment().list_templates():
-    render._environment().get_template(template)
+Layout(Policy())  # fills the cache of regular expressions
 gc.freeze()

@@ -1,5 +1,6 @@
 """The entry point. A command's module, and so its libraries, load only when it runs."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -32,7 +33,11 @@ def main(argv: Sequence[str] | None = None, clock: "Clock" = time) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
+        # Imports make many objects and no garbage. Collecting among them costs a fifth of the start-up.
+        gc.disable()
         module = importlib.import_module(f"otto.cli.{_MODULES.get(arguments.command, arguments.command)}")
+        gc.freeze()
+        gc.enable()
         return int(module.main(arguments, clock))
     except (Interrupted, BrokenPipeError):
         return 0

@@ -4,9 +4,11 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from threading import Thread
 
 from otto.cli.notify import Notifier, summarize
 from otto.cli.settings import Settings, load
+from otto.cli.warm import warm_up
 from otto.cli.wiring import Connection
 from otto.journal.log import EventLog, Listener
 from otto.journal.panel import progress
@@ -76,6 +78,9 @@ def main(arguments: Namespace, clock: Clock, work: Work = machine.work) -> int:
     settings = load(arguments.env_file)
     repos, options, code = settings.repositories(arguments.repo), options_from(arguments, settings), 0
     notifier = Notifier(arguments.notify, settings)
+
+    if not options.dry_run:
+        Thread(target=warm_up, daemon=True).start()
 
     def publish(report: Report) -> None:
         summarize(report, settings)

@@ -37,8 +37,8 @@ def _sections(run: Run, home: Path) -> Iterator[tuple[str, list[str]]]:
     lease = cast(GitLease, run.tools.lease)
     holder = lease.holder()
     yield "Lease", [f"held by process {holder.pid} on {holder.host}" if holder else "free"]
-    spent = max(lease.spent_today, run.meter.day_usd)
-    yield "Today", [f"{money(spent)} of {money(run.policy.limits.daily_usd)} (the day is UTC's)"]
+    run.meter.learn(*lease.spend)
+    yield "Today", [f"{money(run.meter.day_usd)} of {money(run.policy.limits.daily_usd)} (the day is UTC's)"]
     yield "Last run", _last_run(home, run.repository.name)
     yield "Next", [report.next_action(run, "busy" if holder else "dry-run")]
 

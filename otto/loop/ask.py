@@ -27,16 +27,15 @@ def prompt(job: Job, role: Role, **values: Any) -> str:
 
 
 def call(job: Job, role: Role, text: str, place: Place) -> Reply:
-    run, lease = job.run, job.run.tools.lease
+    run = job.run
     agent = run.tools.agents[role == "review"]
     text = run.secrets.redact(text)
-    lease.check()
+    run.tools.lease.check()
     run.journal.emit("agent.prompt", role=role, agent=agent.name, text=text)
     started = run.clock.time()
     reply = agent.ask(role, text, place, run.tools.gates.hosts)
     usage = reply.usage
-    run.meter.add(usage)
-    lease.spent_today = run.meter.day_usd
+    run.charge(usage)
     job.jot(cost_usd=job.ledger.cost_usd + usage.cost_usd, estimated=job.ledger.estimated or usage.estimated)
     seconds = run.clock.time() - started
     run.journal.emit(

@@ -34,7 +34,6 @@ def attempt(job: Job) -> Result:
     job.jot(running="gates", last_usd=job.ledger.cost_usd - before)
     result = _take_in(job, reply, copy, failure)
     run.board.save(job.number)
-    job.keep()  # the gates may take long, and this work is paid for
     return result
 
 

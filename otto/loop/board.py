@@ -90,7 +90,7 @@ class Board:
 
     def save(self, number: int, ledger: Ledger | None = None) -> Case:
         case = self[number]
-        ledger = (ledger or case.ledger).but(day=(self._meter.today, round(self._meter.day_usd, 6)))
+        ledger = (ledger or case.ledger).but(day=self._meter.day)
         status_id, body = case.status_id, status_comment(ledger)
         if status_id:
             try:

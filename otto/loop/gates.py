@@ -1,5 +1,7 @@
 """GATES: Otto's own checks on the commit, then a fresh agent's review of work that passed them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from otto.loop import ask
 from otto.loop.job import Job
 from otto.model.answers import Review
@@ -8,9 +10,17 @@ from otto.rules import verdicts
 
 
 def gates(job: Job) -> Work:
-    run, work, triage = job.run, job.work, job.ledger.triage
-    assert work
-    run.phase("GATES")
+    assert job.work
+    job.run.phase("GATES")
+    with ThreadPoolExecutor(1) as meanwhile:  # the gates may take long, and this work is paid for
+        work, stored = job.work, meanwhile.submit(job.keep)
+        work = _checked(job, work)
+    stored.result()
+    return work if verdicts.red(work) else _reviewed(job, work)
+
+
+def _checked(job: Job, work: Work) -> Work:
+    run, triage = job.run, job.ledger.triage
     kind = triage.kind if triage else None
     evidence = run.tools.gates.judge(job.base, work.commit, kind=kind, ignore=job.ignored(work.commit))
     work = work.but(evidence=evidence)
@@ -20,7 +30,7 @@ def gates(job: Job) -> Work:
             job.base_of(job.head), job.head, kind=kind, ignore=job.ignored(job.head)
         )
         work = work.but(waived=(*work.waived, *(p.text for p in theirs.problems if p.weight == "held")))
-    return work if verdicts.red(work) else _reviewed(job, work)
+    return work
 
 
 def _reviewed(job: Job, work: Work) -> Work:

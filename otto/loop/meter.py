@@ -22,11 +22,16 @@ class Meter:
     def day_usd(self) -> float:
         return self._days.get(self.today, 0)
 
+    @property
+    def day(self) -> tuple[str, float]:
+        return self.today, round(self.day_usd, 6)
+
     def learn(self, day: str, usd: float) -> None:
         """The lease and each ledger hold the day's total at their last write. The highest counts."""
         self._days[day] = max(self._days.get(day, 0), usd)
 
-    def add(self, usage: Usage) -> None:
-        self.tokens += usage.tokens
-        self.run_usd += usage.cost_usd
+    def add(self, usage: Usage, *, this_run: bool) -> None:
+        if this_run:
+            self.tokens += usage.tokens
+            self.run_usd += usage.cost_usd
         self.learn(self.today, self.day_usd + usage.cost_usd)

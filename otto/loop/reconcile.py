@@ -7,6 +7,7 @@ from dataclasses import replace
 from otto.loop import filing
 from otto.loop.run import Run
 from otto.model.errors import Gone, Refused
+from otto.model.jobs import Usage
 from otto.model.ledger import Case, Ledger, Note
 from otto.model.tickets import PULL_LABELS, Label
 from otto.model.work import gated_ref, work_ref
@@ -94,8 +95,7 @@ def _post(run: Run, case: Case, note: Note) -> int:
 
 def _before_saving(run: Run, case: Case, repair: Save | Adopt | Merged) -> None:
     if estimate := repair.ledger.cost_usd - case.ledger.cost_usd:
-        run.meter.learn(run.meter.today, run.meter.day_usd + estimate)
-        run.tools.lease.spent_today = run.meter.day_usd
+        run.charge(Usage(cost_usd=estimate), this_run=False)
     if isinstance(repair, Adopt) and case.pull and case.pull.state == "open":
         word = trust.last_word(case)
         run.github.add_labels(case.pull.number, PULL_LABELS)

@@ -8,6 +8,7 @@ from otto.loop.board import Board
 from otto.loop.endings import Stop
 from otto.loop.meter import Meter
 from otto.model.events import Phase
+from otto.model.jobs import Usage
 from otto.model.options import Options
 from otto.model.policy import Policy
 from otto.model.tickets import Repository
@@ -82,7 +83,12 @@ class Run:
             raise Stop("busy")
         self.held = True
         self.github.bound(fence=lease.check)
-        self.meter.learn(self.meter.today, lease.spent_today)
+        self.meter.learn(*lease.spend)
+        self.charge(Usage())  # a ledger may know of more
+
+    def charge(self, usage: Usage, *, this_run: bool = True) -> None:
+        self.meter.add(usage, this_run=this_run)
+        self.tools.lease.spend = self.meter.day
 
     def tally(self) -> switches.Tally:
         meter, seconds = self.meter, self.clock.time() - self.started

@@ -28,17 +28,16 @@ class GitLease:
         never: Collection[str],
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
-        self.spent_today = 0.0
+        self.spend: tuple[str, float] = ("", 0)
         self._mirror = mirror
         self._seconds, self._now, self._never, self._sleep = seconds, now, never, sleep
         self._moving = threading.RLock()
         self._me: Holder | None = None  # None unless it is held
         self._tip = ""
         self._moved = (0.0, 0.0)  # when, by GitHub's clock and by this machine's
-        self._day, self._stored, self._earlier = "", 0.0, 0.0  # see _spend
 
     def holder(self) -> Holder | None:
-        """Who is at work, if anyone. It writes nothing, and reads `spent_today` too."""
+        """Who is at work, if anyone. It writes nothing, and reads `spend` too."""
         with self._moving:
             self._mirror.fetch()
             _, seen = self._seen()
@@ -119,9 +118,9 @@ class GitLease:
     def _swap(self, me: Holder, old: str, updates: Mapping[str, str | None], *, free: bool = False) -> bool:
         """False if the lease was not at `old`. The mirror has then seen where it is."""
         moved = (self._now(), time.time())
-        spent = self._spend()
+        day, spent = self.spend
         expires = 0 if free else moved[0] + self._seconds + DATE_RESOLUTION
-        text = me.but(expires=expires, day=self._day, spent=spent, move=uuid.uuid4().hex).model_dump_json()
+        text = me.but(expires=expires, day=day, spent=spent, move=uuid.uuid4().hex).model_dump_json()
         new = self._mirror.commit(self._mirror.repository.objects.write("tree", b""), [], text)
         try:
             push(self._mirror, updates, Swap(old, new), self._never)
@@ -171,15 +170,4 @@ class GitLease:
         return holder is not None and holder.at_work(self._now())
 
     def _read_spend(self, seen: Holder | None) -> None:
-        self._day, self._earlier = self._today(), 0
-        self.spent_today = self._stored = max(seen.spent, 0) if seen and seen.day == self._day else 0
-
-    def _spend(self) -> float:
-        """The spend to store. In a run that passes midnight, what was stored before is yesterday's."""
-        if (today := self._today()) != self._day:
-            self._day, self._earlier = today, self._stored
-        self._stored = self.spent_today
-        return max(self._stored - self._earlier, 0)
-
-    def _today(self) -> str:
-        return time.strftime("%Y-%m-%d", time.gmtime(self._now()))
+        self.spend = (seen.day, max(seen.spent, 0)) if seen else ("", 0)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.world import BLOCKED, BREAK, FIX, NUMBER, notes, state
+from tests.world import ATTEMPT_ENDED, BLOCKED, BREAK, FIX, NUMBER, notes, state
 
 
 def queue(world, count, policy=""):
@@ -35,6 +35,15 @@ def test_the_days_spend_is_kept_in_github(world):
     assert (result.stopped, result.outcomes) == ("budget", {})
     world.hub.sleep(86_400)
     assert world.run().outcomes == {2: "shipped"}
+
+
+def test_a_run_past_midnight_does_not_charge_yesterday_to_today(world):
+    queue(world, 1)
+    world.will("implement", FIX, cost=4)
+    world.will("review", cost=2)
+    world.hub.faults.on(ATTEMPT_ENDED, lambda _: world.hub.sleep(86_400))
+    world.run()
+    assert "$2.00 of $50.00" in world.otto("status").out
 
 
 def test_a_spent_run_returns_the_ticket_with_its_work(world):

@@ -55,24 +55,13 @@ def test_a_stale_view_of_a_free_lease_takes_nothing(open_mirror, new_lease):
 def test_release_frees_at_once_and_keeps_the_spend_for_the_day(lease, new_lease, clock):
     reader = new_lease()
     assert reader.holder().pid == os.getpid()
-    lease.spent_today = 4.5
+    lease.spend = ("2030-01-01", 4.5)
     lease.release()
 
-    assert (reader.holder(), reader.spent_today) == (None, 4.5)
+    assert (reader.holder(), reader.spend) == (None, ("2030-01-01", 4.5))
     with pytest.raises(LeaseLost):
         lease.check()
-    clock.now += 86400
     assert reader.take()
-    assert reader.spent_today == 0
-
-
-def test_a_run_past_midnight_does_not_charge_yesterday_to_today(origin, lease, clock):
-    lease.spent_today = 40
-    lease.push({})
-    clock.now += 86400
-    lease.spent_today += 2
-    lease.release()
-    assert stated(origin)["spent"] == 2
 
 
 def test_a_holder_that_was_replaced_writes_nothing(origin, lease, new_lease, clock, fix):
