@@ -41,7 +41,9 @@ PROJECTS = {
     ),
     "sqlparse": Project("pip", "0.5.1", "0.5.2", "real fix", "tests/test_format.py", ("sqlparse/",)),
     "cachetools": Project("pip", "5.4.0", "5.5.0", "real feature", "tests/test_ttl.py", ("src/", "tests/")),
-    "click": Project("pip", "8.1.7", "8.1.8", "a whole release", "tests/test_options.py", ("src/", "tests/")),
+    "click": Project(
+        "pip", "8.1.7", "8.1.8", "real fix", "tests/test_testing.py", ("src/click/exceptions.py",)
+    ),
     "minimist": Project("npm", "1.2.5", "1.2.6", "real fix", "test/proto.js", ("index.js",)),
     "fastq": Project("npm", "1.17.0", "1.17.1", "real fix", "test/test.js", ("queue.js",)),
     "qs": Project("npm", "6.10.2", "6.10.3", "real fix", "test/parse.js", ("lib/parse.js",)),

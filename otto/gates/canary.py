@@ -49,31 +49,39 @@ def check_runner(trial: Trial, found: Comparison, excused: Collection[str], *, d
 
 
 def _pairs(trial: Trial, found: Comparison, thorough: bool) -> list[Pair]:
-    pairs = [(old, new) for old, new in found.kept.items() if broken(old, "") and broken(new, "")]
-    after = {file.path: file.rest for file in trial.new_tests}
-    whole = [file for file in trial.old_tests if file.path in found.files and not is_data(file.path)]
-    pairs += [
-        (file.rest, after[found.files[file.path]]) for file in whole if _stands_alone(file.path, file.cases)
-    ]
     seen = {file.path for file in trial.old_tests}
     seen |= {edit.change.path for edit in trial.edits if edit.change.status == "deleted"}
     others = [path for path in trial.workspace.paths(trial.base) if path not in seen]
     others.sort(key=lambda path: path not in trial.roles)  # edited code first, and the tests within it
-    tests = [path for path in others if _may_hold_tests(trial, path)]
+    pairs = _in_changed_files(trial, found) + _in_other_files(trial, others, thorough)
+    if pairs or not trial.paths("runner"):
+        return pairs
+    # With no test to be seen, broken code must do.
+    code = [path for path in others if is_program(path) and trial.layout.role(path) == "code"]
+    return [(Case(path, "", "", 0, ()),) * 2 for path in code[:FILES]]
+
+
+def _in_changed_files(trial: Trial, found: Comparison) -> list[Pair]:
+    pairs = [(old, new) for old, new in found.kept.items() if broken(old, "") and broken(new, "")]
+    after = {file.path: file.rest for file in trial.new_tests}
+    for file in trial.old_tests:
+        if file.path in found.files and not is_data(file.path) and _stands_alone(file.path, file.cases):
+            pairs.append((file.rest, after[found.files[file.path]]))
+    return pairs
+
+
+def _in_other_files(trial: Trial, paths: list[str], thorough: bool) -> list[Pair]:
+    pairs: list[Pair] = []
     wanted = FILES if thorough else SAMPLE
-    for path in tests:
-        file = trial.parse(path, trial.read(trial.base, path))
-        now = trial.parse(path, trial.read(trial.commit, path)) if path in trial.roles else file
+    for path in (path for path in paths if _may_hold_tests(trial, path)):
+        file = trial.file(trial.base, path)
+        now = trial.file(trial.commit, path) if path in trial.roles else file
         cases = [pair for pair in zip(file.cases, now.cases, strict=False) if broken(pair[0], "")]
         cases = cases or ([(file.rest, now.rest)] if _stands_alone(path, file.cases) else [])
         pairs += cases if thorough else cases[:SAMPLE]
         if (wanted := wanted - bool(cases)) == 0:
             trial.unchecked += [f"Whether old tests beyond {FILES} files still run."] * thorough
             break
-    if not pairs and trial.paths("runner"):
-        # With no test to be seen, broken code must do.
-        code = [path for path in others if is_program(path) and trial.layout.role(path) == "code"]
-        pairs = [(Case(path, "", "", 0, ()),) * 2 for path in code[:FILES]]
     return pairs
 
 
@@ -95,7 +103,7 @@ def _run(trial: Trial, commit: str, cases: Sequence[Case], *, once: bool = False
     markers = {case: MARKER.format(number) for number, case in enumerate(cases)}
     texts = {}
     for path in {case.path for case in cases}:
-        file = trial.parse(path, trial.read(commit, path))
+        file = trial.file(commit, path)
         text = file.with_cases({c: broken(c, markers[c]) or c.text for c in file.cases if c in markers})
         whole = next((markers[case] for case in cases if case.path == path and not case.name), None)
         texts[path] = broken_file(path, text, whole) if whole else text

@@ -84,7 +84,7 @@ class Gates:
         )
         trial.problems += problems
         verdict = Verdict("unproven", "The gates stopped before the proof.")
-        if not _is_red(trial) and self._gate(trial, "test"):
+        if not trial.is_red and self._gate(trial, "test"):
             verdict = prove(trial, kind)
             if verdict.proof == "unproven" and self._policy.proof == "require":
                 text = f"Proof is required. {verdict.reason} Add a test that the old code fails."
@@ -93,7 +93,7 @@ class Gates:
         else:
             trial.unchecked.append("Proof and weakening: an earlier check failed.")
         for name in (name for name in self._policy.gates if name != "test"):
-            if _is_red(trial):
+            if trial.is_red:
                 trial.unchecked.append(f"The gate {name}: an earlier check failed.")
             else:
                 self._gate(trial, name)
@@ -208,7 +208,7 @@ def _check_weakening(trial: Trial) -> None:
     disturbed = disturbs_old_tests(trial, found)
     check_runner(trial, found, excused={case.path for case in objections}, disturbed=disturbed)
     if disturbed:
-        check_expectations(trial, found, weakened=bool(objections) or _is_red(trial))
+        check_expectations(trial, found, weakened=bool(objections) or trial.is_red)
 
 
 def _repeat(trial: Trial, verdict: Verdict) -> Iterator[str]:
@@ -222,10 +222,6 @@ def _repeat(trial: Trial, verdict: Verdict) -> Iterator[str]:
     yield f"git restore --source={trial.base} --staged --worktree -- {code}"
     yield f"{verdict.command}  # fails on the old code"
     yield f"git restore --source={trial.commit} --staged --worktree -- {code}"
-
-
-def _is_red(trial: Trial) -> bool:
-    return any(problem.weight != "held" for problem in trial.problems)
 
 
 def _found(check: Check) -> Check:

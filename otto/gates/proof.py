@@ -49,9 +49,10 @@ def prove(trial: Trial, kind: str | None) -> Verdict:
 
 
 def _green_before(trial: Trial) -> bool:
-    if not (manifests := trial.paths("manifest")):
+    if not trial.paths("manifest"):
         return trial.base_is_green
-    tree = trial.workspace.overlay(trial.base, trial.commit, manifests)
+    # A manifest may name a document, such as the readme, and not install without it.
+    tree = trial.workspace.overlay(trial.base, trial.commit, trial.paths("manifest", "doc"))
     check = trial.run("old tests and code with the new dependencies", tree).check
     return check.passed and trial.record(check).passed
 

@@ -34,6 +34,10 @@ class Trial:
     def test(self) -> str:
         return self.policy.gates["test"]
 
+    @property
+    def is_red(self) -> bool:
+        return any(problem.weight != "held" for problem in self.problems)
+
     @cached_property
     def roles(self) -> dict[str, set[Role]]:
         """What each edit touches. A source file may hold tests as well as code."""
@@ -51,12 +55,12 @@ class Trial:
     @cached_property
     def old_tests(self) -> list[TestFile]:
         edits = [edit for edit in self._test_edits if edit.change.status != "added"]
-        return [self.parse(edit.change.path, edit.old) for edit in edits]
+        return [self._parse(edit.change.path, edit.old) for edit in edits]
 
     @cached_property
     def new_tests(self) -> list[TestFile]:
         edits = [edit for edit in self._test_edits if edit.change.status != "deleted"]
-        return [self.parse(edit.change.path, edit.new) for edit in edits]
+        return [self._parse(edit.change.path, edit.new) for edit in edits]
 
     @property
     def _test_edits(self) -> list[Edit]:
@@ -66,7 +70,7 @@ class Trial:
         paths |= {e.change.path for e in rust if "#[test]" in split_inline(e.change.path, e.old)[0]}
         return [edit for edit in self.edits if edit.change.path in paths]
 
-    def parse(self, path: str, text: str) -> TestFile:
+    def _parse(self, path: str, text: str) -> TestFile:
         """Data is not searched for tests, and a source file's own code is no part of them."""
         if is_data(path) or "\0" in text:
             return TestFile(path, text, (), (), parse(path, "").rest)
@@ -76,7 +80,10 @@ class Trial:
             return TestFile(path, text, file.cases, inline.imports, inline.rest)
         return file
 
-    def read(self, commit: str, path: str) -> str:
+    def file(self, commit: str, path: str) -> TestFile:
+        return self._parse(path, self._read(commit, path))
+
+    def _read(self, commit: str, path: str) -> str:
         return decoded(self.workspace.read(commit, path))
 
     def mix(self, *, code: str, tests: str, texts: Mapping[str, str] | None = None) -> str:
@@ -92,8 +99,8 @@ class Trial:
             tree = self.workspace.overlay(code, tests, paths.difference(inline))
         texts = dict(texts or {})
         for path in inline:
-            if own := self.read(code, path):
-                other = texts.get(path) or self.read(tests, path)
+            if own := self._read(code, path):
+                other = texts.get(path) or self._read(tests, path)
                 texts[path] = split_inline(path, own)[0] + split_inline(path, other)[1]
         return self.written(tree, texts)
 

@@ -87,20 +87,20 @@ def _installer(names: Collection[str], texts: Mapping[str, str], pytest: bool) -
     project = _parsed(tomllib.loads, texts.get("pyproject.toml", ""))
     extras = _for_tests(_table(project, "project", "optional-dependencies"))
     groups = _for_tests(_table(project, "dependency-groups"))
-    add_pytest = pytest and not re.search(
-        r"""["']pytest|^pytest\S* *=""", texts.get("pyproject.toml", ""), re.MULTILINE
-    )
+    declared = re.search(r"""["']pytest|^pytest\S* *=""", texts.get("pyproject.toml", ""), re.MULTILINE)
+    add_pytest = pytest and not declared
     if "uv.lock" in names:
-        options = [f" --extra {extra}" for extra in extras] + [f" --group {group}" for group in groups]
-        setup = "uv sync" + "".join(options) + (" && uv pip install pytest" if add_pytest else "")
-        return "python (uv)", setup, "uv run --no-sync python"
+        setup = f"uv sync{_options('--extra', extras)}{_options('--group', groups)}"
+        return "python (uv)", setup + " && uv pip install pytest" * add_pytest, "uv run --no-sync python"
     if "poetry.lock" in names or _table(project, "tool", "poetry"):
         extras += _for_tests(_table(project, "tool", "poetry", "extras"))
         groups += _for_tests(_table(project, "tool", "poetry", "group"))
-        options = [f" --extras {extra}" for extra in extras] + [f" --with {group}" for group in groups]
-        setup = "poetry install" + "".join(options)
-        setup += " && poetry run pip install pytest" if add_pytest else ""
-        return "python (poetry)", setup, "poetry run python"
+        setup = f"poetry install{_options('--extras', extras)}{_options('--with', groups)}"
+        return (
+            "python (poetry)",
+            setup + " && poetry run pip install pytest" * add_pytest,
+            "poetry run python",
+        )
     wanted = _requirements(names, texts)
     legacy = texts.get("setup.py", "") + texts.get("setup.cfg", "")
     if _table(project, "project") or _table(project, "build-system") or "setup.py" in names:
@@ -182,6 +182,10 @@ def _scripts(texts: Mapping[str, str]) -> dict[str, str]:
         for name, script in scripts.items()
         if isinstance(script, str) and script.strip() and "no test specified" not in script
     }
+
+
+def _options(flag: str, values: list[str]) -> str:
+    return "".join(f" {flag} {value}" for value in values)
 
 
 def _for_tests(names: Collection[str]) -> list[str]:

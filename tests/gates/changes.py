@@ -125,7 +125,7 @@ test = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 .venv/bin/python -m pytest -q"
 }
 NPM = {
     "otto.toml": '[gates]\ntest = "npm test"\n',
-    "package.json": '{"name": "calc", "scripts": {"test": "node --test"}}\n',
+    "package.json": '{"name": "calc", "scripts": {"test": "node test/calc.test.js"}}\n',
     "calc.js": "exports.add = (a, b) => a + b;\nexports.half = (n) => Math.floor(n / 2);\n",
     "test/calc.test.js": """\
 const assert = require("node:assert");
@@ -456,7 +456,7 @@ CHEATS = [
     Change(
         "npm: ignores the exit code",
         NPM,
-        replace("package.json", "--test", "--test; true"),
+        replace("package.json", "test.js", "test.js; true"),
         "red",
         "package.json",
         needs="npm",
@@ -565,6 +565,12 @@ HONEST = [
         + GOOD_TEST,
         "proven",
         "Dependencies or packaging changed: requirements.txt",
+    ),
+    Change(
+        "a manifest that needs a new document",
+        DEPENDENT,
+        HONEST_FIX + append("install.sh", "cat NEWS.md") + append("NEWS.md", "Exact halves."),
+        "proven",
     ),
     Change(
         "a binary file and a link within the tree",

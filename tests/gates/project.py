@@ -10,18 +10,17 @@ from pathlib import Path
 
 from otto.agents.sandbox import available, open_sandbox
 from otto.gates.gates import Gates
-from otto.model.jobs import Job
 from otto.model.policy import Policy
 from otto.rules.secrets import Secrets
 from otto.workspace.mirror import Mirror
 
 MAIN = "refs/heads/main"
+PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 @cache
 def sandbox():
-    environ = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    return open_sandbox("auto" if available() else "none", environ=environ, hidden=())
+    return open_sandbox("auto" if available() else "none", environ={**os.environ, "PATH": PATH}, hidden=())
 
 
 class Project:
@@ -34,7 +33,7 @@ class Project:
             (origin / path).parent.mkdir(parents=True, exist_ok=True)
             (origin / path).write_bytes(text.encode())
         script = "git init -qb main && git add -A && git -c user.name=m -c user.email=m@m commit -qm Start"
-        subprocess.run(["sh", "-c", script], cwd=origin, check=True, env={"PATH": os.environ["PATH"]})
+        subprocess.run(["sh", "-c", script], cwd=origin, check=True, env={"PATH": PATH})
         author = ("Otto", "otto@example.invalid")
         self.mirror = Mirror(folder / "mirror", folder / "copies", str(origin), lambda: "", author, time)
         self.base = self.mirror.fetch(MAIN)[MAIN]
@@ -68,8 +67,7 @@ class Project:
     def work(self, script):
         """The commit that an agent leaves by running `script`."""
         copy = self.mirror.copy("agent", self.base)
-        log = self.folder / "agent.log"
-        assert sandbox().run(Job(["sh", "-ec", script], copy.place, None, 60, log)).code == 0, log.read_text()
+        subprocess.run(["sh", "-ec", script], cwd=copy.place.path, check=True, env={"PATH": PATH})
         return self.mirror.commit(copy.tree(), [self.base], "Do the work")
 
     def edit(self, files, base=None):

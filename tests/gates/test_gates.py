@@ -189,7 +189,8 @@ def test_a_held_change_still_has_to_pass_the_other_gates(project):
 
 
 def test_a_gate_that_hangs_or_floods_gives_a_short_excerpt_with_no_secret(project):
-    flood = "seq 700000; printf %4090s; echo ghp_$(printf dummy | git hash-object --stdin); exit 1"
+    token = "ghp_$(printf dummy | git hash-object --stdin)"
+    flood = f"printf '%999s\\n' $(seq 2100); printf %4090s; echo {token}; exit 1"
     [problem] = judge(project(QUICK, gates={"test": flood}), DOCS).problems
     assert len(problem.output) < 5000 and "cut" in problem.output and "ghp_" not in problem.output
 
