@@ -5,8 +5,10 @@ import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, islice
 from os.path import isfile
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
 from otto.agents.runner import Call
@@ -16,6 +18,24 @@ from otto.model.policy import AgentPolicy
 
 UNAVAILABLE = 75  # EX_TEMPFAIL
 SCRIPTS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
+MOST_MODULES = 300
+
+
+def script_of(policy: AgentPolicy) -> str | None:
+    """The script that an interpreter is given, if the command has that shape."""
+    first = next((word for word in policy.command[1:] if not word.startswith("-")), "")
+    return (
+        first
+        if first.endswith(SCRIPTS) and "-c" not in policy.command and "-e" not in policy.command
+        else None
+    )
+
+
+def _modules_beside(script: Path) -> list[Path]:
+    """What a script may import: files of its own kind next to it, and in Python packages there."""
+    packages = (marker.parent for marker in script.parent.glob("*/__init__.py"))
+    files = chain(script.parent.glob(f"*{script.suffix}"), *(package.rglob("*.py") for package in packages))
+    return [file for file in islice(files, MOST_MODULES) if file.is_file() and not file.is_symlink()]
 
 
 class Command(Call):
@@ -38,6 +58,9 @@ class Command(Call):
     @contextmanager
     def prepare(self, job: Job) -> Iterator[Job]:
         files = [Path(word) for word in self.policy.command if word.startswith("/") and self._may_see(word)]
+        shared = (Path(self.environ.get("HOME") or "/"), Path(gettempdir()))  # where neighbours are strangers
+        scripts = [file for file in files if file.suffix in SCRIPTS and file.parent not in shared]
+        files += [module for script in scripts for module in _modules_beside(script)]
         place = replace(job.place, reads=(*job.place.reads, *files))
         yield replace(job, argv=self.policy.command, place=place)
 
@@ -66,5 +89,7 @@ class Command(Call):
     def ended(self, finished: Finished) -> None:
         super().ended(finished)
         # An interpreter reports a missing script with an ordinary exit status.
-        scripts = [self.place.path / word for word in self.policy.command[1:2] if word.endswith(SCRIPTS)]
-        self.outage |= finished.code == UNAVAILABLE or any(not script.exists() for script in scripts)
+        script = script_of(self.policy)
+        self.outage |= finished.code == UNAVAILABLE or bool(
+            script and not (self.place.path / script).exists()
+        )

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from otto.agents import choose
-from otto.agents.command import SCRIPTS
+from otto.agents.command import script_of
 from otto.agents.sandbox import open_sandbox
 from otto.cli.notify import Notifier
 from otto.cli.settings import Settings, load
@@ -158,9 +158,15 @@ class Examination(ExitStack):
         name = agent.name or choose.first_on_path(os.environ)
         if problem := choose.diagnose(agent, os.environ):
             raise Outage(problem)
-        for script in agent.command[1:2]:
-            if script.startswith("/") and script.endswith(SCRIPTS) and not Path(script).exists():
-                raise Outage(f"The agent's script {script} is missing. Correct `command` in otto.toml.")
+        if (script := script_of(agent)) and not self._exists(script):
+            raise Outage(f"The agent's script {script} is missing. Correct `command` in otto.toml.")
+        unset = [
+            name
+            for name in (*self.settings.otto_agent_env, *self.settings.otto_gate_env)
+            if name not in os.environ
+        ]
+        if unset:
+            raise UsageError(f"OTTO_AGENT_ENV or OTTO_GATE_ENV names {unset[0]}, which is not set. Set it.")
         program = agent.command[0] if name == "command" else name
         if "sandbox" not in self.passed or "/" in program:  # a path is the repository's, or lent to each call
             return f"{program} was not started."
@@ -170,6 +176,12 @@ class Examination(ExitStack):
         if name == "command":  # starting it might spend
             return self._start(["sh", "-c", 'command -v "$0"', program], remedy)
         return f"{name}: {self._start([name, '--version'], remedy)}. Its key was not tried."
+
+    def _exists(self, script: str) -> bool:
+        if script.startswith("/"):
+            return Path(script).exists()
+        tip = self._tip(self.policy.base or self.repository.default_branch)
+        return self.tools.workspace.read(tip, os.path.normpath(script)) is not None
 
     def _start(self, argv: Sequence[str], remedy: str) -> str:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))

@@ -3,25 +3,21 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
-from otto.cli.survey import surveys
+from otto.cli.survey import survey
 from otto.loop.run import Run
 from otto.model.errors import UsageError
 from otto.model.ledger import Case
 from otto.model.tickets import Label
 from otto.ports import Clock
 from otto.rules import repairs
-from otto.text.clean import plain
 
 
 def main(arguments: Namespace, clock: Clock) -> int:
-    if arguments.command != "inbox" and len(arguments.repo) > 1:
+    if arguments.command == "inbox":
+        return survey(arguments, clock, _inbox)
+    if len(arguments.repo) > 1:
         raise UsageError(f"`otto {arguments.command}` takes one --repo.")
-    for run in surveys(arguments, clock):
-        lines = (
-            _inbox(run) if arguments.command == "inbox" else _answer(run, arguments.number, arguments.command)
-        )
-        print(plain("\n".join(lines)))
-    return 0
+    return survey(arguments, clock, lambda run: _answer(run, arguments.number, arguments.command))
 
 
 def _waits(run: Run, case: Case) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from otto.cli.settings import load
-from otto.cli.survey import surveys
+from otto.cli.survey import survey
 from otto.journal import log
 from otto.journal.report import Report
 from otto.journal.words import money, one_line
@@ -19,12 +19,14 @@ from otto.workspace.lease import GitLease
 
 def main(arguments: Namespace, clock: Clock) -> int:
     home = load(arguments.env_file).otto_home
-    for run in surveys(arguments, clock):
-        print(run.repository.name)
-        for name, rows in _sections(run, home):
-            for index, row in enumerate(rows or ["none"]):
-                print(f"  {'' if index else name:<10}{one_line(run.secrets.redact(row))}")
-    return 0
+    return survey(arguments, clock, lambda run: _lines(run, home))
+
+
+def _lines(run: Run, home: Path) -> Iterator[str]:
+    yield run.repository.name
+    for name, rows in _sections(run, home):
+        for index, row in enumerate(rows or ["none"]):
+            yield f"  {'' if index else name:<10}{one_line(run.secrets.redact(row))}"
 
 
 def _sections(run: Run, home: Path) -> Iterator[tuple[str, list[str]]]:

@@ -1,15 +1,18 @@
 """A look at each repository, for the commands that show things and make no run."""
 
+import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from otto.cli.settings import load
 from otto.cli.wiring import Connection
 from otto.loop.run import Run
+from otto.model.errors import OttoError, UsageError
 from otto.model.events import Kind
 from otto.model.options import Options
 from otto.ports import Clock
+from otto.text.clean import plain
 
 
 class NoJournal:
@@ -17,10 +20,16 @@ class NoJournal:
         """A look is no run, and leaves no log."""
 
 
-def surveys(arguments: Namespace, clock: Clock) -> Iterator[Run]:
-    settings = load(arguments.env_file)
+def survey(arguments: Namespace, clock: Clock, show: Callable[[Run], Iterable[str]]) -> int:
+    """One repository that cannot be read does not hide the others."""
+    settings, code = load(arguments.env_file), 0
+    options = Options(dry_run=True, onlooker=True, deploy=settings.otto_deploy)
     for repo in settings.repositories(arguments.repo):
         with Connection(settings, repo, clock) as connection:
-            yield connection.preflight(
-                NoJournal(), Options(dry_run=True, onlooker=True, deploy=settings.otto_deploy)
-            )
+            try:
+                text = "\n".join(show(connection.preflight(NoJournal(), options)))
+                print(plain(connection.secrets.redact(text)))
+            except OttoError as error:
+                print(f"otto: {plain(str(error))}", file=sys.stderr)
+                code = max(code, 2 if isinstance(error, UsageError) else 1)
+    return code

@@ -22,7 +22,7 @@ from otto.model.tickets import Repository
 from otto.ports import Agent, Clock, Journal, Sandbox
 from otto.rules import markers
 from otto.rules.policy import reviewer
-from otto.rules.secrets import Secrets
+from otto.rules.secrets import Secrets, is_setting
 
 if TYPE_CHECKING:
     from otto.workspace.lease import GitLease
@@ -39,7 +39,8 @@ class Connection(ExitStack):
             (*settings.otto_agent_env, *settings.otto_gate_env, *settings.otto_deploy_env)
         )
         own = (settings.github_token, settings.gh_token, settings.otto_notify_url)
-        self.secrets = Secrets([*own, *passed.values(), *choose.secrets(os.environ)])
+        guarded = [value for name, value in passed.items() if not is_setting(name, value)]
+        self.secrets = Secrets([*own, *guarded, *choose.secrets(os.environ)])
         if key := settings.app_key():
             login: Login = AppLogin(
                 settings.otto_app_id, key, settings.github_api_url, repo, clock, self.secrets.add

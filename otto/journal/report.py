@@ -1,6 +1,6 @@
 """What a run did, folded from its events alone (promise 10)."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -130,7 +130,10 @@ class Report:
         return "\n\n".join([*parts, *(f"**{name}:** {text}" for name, text in self._ending(say))])
 
     def _headline(self) -> str:
-        return f"{self.repo}: {_STOPS.get(self.stopped, 'the run ended')} ({self.stopped})."
+        counts = Counter(done["outcome"] for done in self._done.values())
+        handled = "".join(f"{number} {outcome}, " for outcome, number in counts.items())
+        why = _STOPS.get(self.stopped, "the run ended")
+        return f"{self.repo}: {handled}{'and now ' * bool(handled)}{why} ({self.stopped})."
 
     def _sections(self, say: Callable[[str], str]) -> list[tuple[str, list[str]]]:
         sections = {

@@ -75,6 +75,8 @@ def count(number: int, one: str, many: str = "") -> str:
 
 
 def verdict(check: Event) -> str:
+    if check.get("passed") and check.get("code"):
+        return "failed, as it must"
     return ("passed on a second try" if check.get("flaky") else "passed") if check.get("passed") else "failed"
 
 

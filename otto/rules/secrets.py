@@ -46,6 +46,14 @@ _ORDINARY = re.compile(
 )
 
 
+def is_setting(name: str, value: str) -> bool:
+    """Whether a variable that the operator passes in is plain configuration, such as MODE=unit-tests."""
+    words = re.fullmatch(r"[a-z]{1,12}([-_./][a-z]{1,12}){1,2}", value)
+    return bool(words) and not re.search(
+        "key|token|secret|pass|pw|cred|auth|private|salt", f"{name} {value}".lower()
+    )
+
+
 class Secrets:
     """The values that Otto knows to be secret, and the shapes of other people's."""
 

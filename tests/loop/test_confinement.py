@@ -3,7 +3,7 @@
 import pytest
 
 from tests import needs
-from tests.world import FILES, FIX
+from tests.world import FILES, FIX, notes
 
 
 @pytest.fixture(autouse=True)
@@ -49,3 +49,16 @@ def test_with_no_sandbox_otto_refuses_before_it_writes(world, repo):
     result = world.otto(PATH=str(world.folder / "bin"))
     assert (result.code, world.hub.writes) == (2, [])
     assert "OTTO_SANDBOX=none" in result.err
+
+
+def test_an_agent_outside_the_repository_finds_its_modules_and_nothing_else_there(world):
+    folder = world.folder / "user" / "agent"
+    folder.mkdir()
+    (folder / "key.txt").write_text("private")
+    (folder / "helper.py").write_text("VERDICT = 'refuse'")
+    script = "import helper, json, os, sys; print(json.dumps(dict(verdict=helper.VERDICT, reason=REASON)))"
+    (folder / "main.py").write_text(script.replace("REASON", "str(sorted(os.listdir(sys.path[0])))"))
+    issue = world.create(f'[agent]\ncommand = ["python3", "-u", "{folder}/main.py"]').open_issue("Add a cart")
+    world.run()
+    assert "helper.py" in notes(issue)[0]
+    assert "key.txt" not in notes(issue)[0]

@@ -109,3 +109,27 @@ def test_a_program_that_the_repository_needs_is_named_and_costs_no_attempt(world
     issue = world.create('[gates]\ntest = "no-such-runner"', FILES).open_issue("Add a cart")
     refused(world.otto(), 1, "no-such-runner")
     assert (issue.comments, world.prompts()) == ([], [])
+
+
+def test_a_missing_script_is_no_fault_of_the_ticket_and_doctor_names_it(world):
+    issue = world.create('[agent]\ncommand = ["python3", "-u", "agent.py"]').open_issue("Add a cart")
+    refused(world.otto(), 1, "agent.py")
+    refused(world.otto("doctor"), 1, "agent.py is missing")
+    assert issue.comments == []
+
+
+def test_plain_configuration_that_is_passed_in_is_no_secret(world, repo):
+    repo.open_issue("Document the smoke-tests mode, not battery-staple")
+    world.run(OTTO_GATE_ENV="MODE,DB_PASSWORD", MODE="smoke-tests", DB_PASSWORD="battery-staple")
+    assert world.pull.title == "[Otto] Document the smoke-tests mode, not [redacted]"
+    assert "battery" not in world.pull.head
+
+
+def test_status_shows_the_repositories_that_it_can_read(world, repo):
+    repo.open_issue("Add a cart")
+    refused(
+        world.otto("status", "--repo", "acme/absent", "acme/shop"),
+        1,
+        "no repository acme/absent",
+        "#1 Add a cart",
+    )

@@ -68,7 +68,7 @@ class Bubblewrap(Unconfined):
         if tried.returncode:
             raise UsageError(
                 f"bubblewrap cannot make a sandbox here ({tried.stderr.strip()}). On Ubuntu 24.04 or later, "
-                "allow it user namespaces with an AppArmor profile (docs/sandbox.md has one). "
+                "allow it user namespaces with an AppArmor profile (deploy/bwrap.apparmor). "
                 f"In a container, run Otto as root with OTTO_SANDBOX=user. {WAY_OUT}"
             )
         for service in self.services:
