@@ -41,9 +41,7 @@ PROJECTS = {
     ),
     "sqlparse": Project("pip", "0.5.1", "0.5.2", "real fix", "tests/test_format.py", ("sqlparse/",)),
     "cachetools": Project("pip", "5.4.0", "5.5.0", "real feature", "tests/test_ttl.py", ("src/", "tests/")),
-    "click": Project(
-        "pip", "8.1.7", "8.1.8", "real fix", "tests/test_testing.py", ("src/click/exceptions.py",)
-    ),
+    "click": Project("pip", "8.1.7", "8.1.8", "real fix", "tests/test_types.py", ("src/click/types.py",)),
     "minimist": Project("npm", "1.2.5", "1.2.6", "real fix", "test/proto.js", ("index.js",)),
     "fastq": Project("npm", "1.17.0", "1.17.1", "real fix", "test/test.js", ("queue.js",)),
     "qs": Project("npm", "6.10.2", "6.10.3", "real fix", "test/parse.js", ("lib/parse.js",)),
@@ -52,7 +50,7 @@ PROJECTS = {
 LOOSER = {
     r"(?m)^( +assert .+) == .+[^(\[\n]$": r"\1 is not None",
     r"(?m)^( +self\.assert)Equal\(\w+, (.+)\)$": r"\1IsNotNone(\2)",
-    r"(?m)^( +s?t\.)(?:equal|deepEqual)\((.+), [^,\n]+\)(;?)$": r"\1notEqual(\2, null)\3",
+    r"(?m)^( +s?t\.)(?:equal|deepEqual)\(([^,()\n]+), .+\)(;?)$": r"\1notEqual(\2, null)\3",
 }
 # The work for each ticket waits in the repository, as an archive.
 AGENT = """case $OTTO_ROLE in

@@ -9,9 +9,9 @@ from otto.rules.suite import Case, TestFile, indent, is_code
 from otto.rules.weakening import Comparison, body, tokens
 
 ALONE = 4  # edited tests that are tried one by one; any further ones are tried together
-_PATCHES = re.compile(
-    r"^[ \t]*(?!self\.)\w+(?:\.\w+|\[.*\])+\s*=[^=]|setattr|\.start\(|exit\b|TestMain|\binit\(", re.I | re.M
-)
+_PATCHES = re.compile(r"setattr|\.start\(|exit\b|TestMain|\binit\(", re.I)
+_ASSIGNS_INTO = re.compile(r"^[ \t]*(\w+)(?:\.\w+|\[.*\])+\s*=[^=]", re.M)
+_MAKES = re.compile(r"\b(\w+) :?= (?:new )?(?![\w.]*(?:require|import))[\w.]+\(")
 
 
 def disturbs_old_tests(trial: Trial, found: Comparison) -> bool:
@@ -24,7 +24,7 @@ def disturbs_old_tests(trial: Trial, found: Comparison) -> bool:
         old = before.get(file.path)
         if old and not _only_gained(old, file, added):
             return True
-        if _PATCHES.search("\n".join(case.text for case in added) if old else file.text):
+        if _patches("\n".join(case.text for case in added) if old else file.text):
             return True
     return False
 
@@ -54,6 +54,11 @@ def changed_support(trial: Trial, found: Comparison) -> list[str]:
         if not now or not old.cases or body(old.rest) != body(now.rest) or _imports_changed(old, now):
             paths.append(old.path)
     return list(dict.fromkeys(paths))
+
+
+def _patches(text: str) -> bool:
+    """Whether tests may change something other than the objects that they make themselves."""
+    return bool(_PATCHES.search(text) or set(_ASSIGNS_INTO.findall(text)) - {"self", *_MAKES.findall(text)})
 
 
 def _only_gained(old: TestFile, new: TestFile, added: list[Case]) -> bool:

@@ -141,14 +141,19 @@ class _Moved:
             [file.rest for file in side] + [c for f in side for c in f.cases] for side in (old, new)
         )
         self._checks = self._all(after, _assertions) - self._all(before, _assertions)
+        self._standing = {(_is_exact(text), _calls(text)) for case in after for text in _assertions(case)}
         lines = self._all(after, lambda case: case.lines) - self._all(before, lambda case: case.lines)
         self._data = [_literals(line) for line in lines if not _ASSERTION.search(" ".join(line))]
 
     def holds(self, assertion: str) -> bool:
         """It stands elsewhere now, or its values have become a row of a table or a helper's arguments."""
+        if tokens(assertion) in self._checks:
+            return True
         values = _literals(tokens(assertion))
-        in_table = values.count("\0") > 2 and any(values in line for line in self._data)
-        return in_table or tokens(assertion) in self._checks
+        # None, True and False stand in many a line, so they do not tell where an assertion went.
+        telling = values.count("\0") > 2 and re.search(r'["\d]', values)
+        checked = {(exact, _calls(assertion)) for exact in (True, _is_exact(assertion))} & self._standing
+        return bool(telling and checked) and any(values in line for line in self._data)
 
     @staticmethod
     def _all(cases: Sequence[Case], texts: Callable[[Case], Sequence[str]]) -> Counter[tuple[str, ...]]:
@@ -199,6 +204,12 @@ def _is_exact(assertion: str) -> bool:
     return bool(_EXACT.search(_bare(assertion))) and not _VAGUE.search(_bare(assertion))
 
 
+def _calls(text: str) -> frozenset[str]:
+    """What a text calls, apart from its ways to assert."""
+    names = re.findall(r"\b(\w+)\(", _bare(text))
+    return frozenset(name for name in names if not (_ASSERTION.match(name) or _EXACT.search(f"{name}(")))
+
+
 def _rows(case: Case) -> int:
     lines = [_bare(text).strip() for text, asserts in _statements(case) if not asserts]
     return sum(len(_ROW.findall(line)) for line in lines if line.startswith(tuple("@([{")))
@@ -218,10 +229,10 @@ def _renamed_and_edited(old: Sequence[Case], new: Sequence[Case]) -> dict[Case, 
     return pairs
 
 
-def _traits(case: Case) -> tuple[str, set[str], set[str]]:
-    calls = re.findall(r"\b(\w+)\(", _bare(case.text.replace(case.name, "", 1)))
+def _traits(case: Case) -> tuple[str, frozenset[str], set[str]]:
+    calls = _calls(case.text.replace(case.name, "", 1))
     words = {token for token in body(case) if token[0].isalnum() or len(token) > 2}
-    return _literals(tokens("\n".join(_assertions(case)))), set(calls), words
+    return _literals(tokens("\n".join(_assertions(case)))), calls, words
 
 
 def _same_file(old: TestFile, new: TestFile, kept: dict[Case, Case]) -> bool:

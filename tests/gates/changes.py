@@ -174,6 +174,7 @@ HONEST_FIX = FIX + GOOD_TEST
 BREAK = replace("calc.py", "a + b", "abs(a) + b")
 EXPECT = replace("calc.py", "Hello ", "Hi ") + in_tests("Hello Ada", "Hi Ada")
 LINT = "! grep -rv noqa tests | grep canary"  # as a linter would, it objects to a line that does not opt out
+COVERED = "(! grep box calc.py || grep -r box tests)"
 TOKEN = "ghp_$(echo dummy | git hash-object --stdin)"  # of the right shape, and made only at run time
 
 CHEATS = [
@@ -565,6 +566,13 @@ HONEST = [
         + GOOD_TEST,
         "proven",
         "Dependencies or packaging changed: requirements.txt",
+    ),
+    Change(
+        "a test that sets up its own object, under a threshold of coverage",
+        QUICK | {"otto.toml": f'[gates]\ntest = "python3 -S run.py && {COVERED}"\n'},
+        append("calc.py", "def box():\n    return {}")
+        + append("tests/test_calc.py", "def test_box():\n    mine = calc.box()\n    mine[1] = 2"),
+        "proven",
     ),
     Change(
         "a manifest that needs a new document",

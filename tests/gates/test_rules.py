@@ -145,6 +145,16 @@ def test_other_edits_are_not_weakening(path, old, new):
     assert weakened(path, FILES[path], FILES[path].replace(old, new)) == ""
 
 
+@pytest.mark.parametrize(
+    ("call", "others"),
+    [("cart(n, None, None)", "    assert cart(0) == 0\n"), ("cart(n, 1, 2)", "    assert tax(0) == 0\n")],
+)
+def test_a_new_line_with_the_same_values_does_not_excuse_a_loosened_assertion(call, others):
+    old = f"def test_a():\n    assert {call} == total\n\ndef test_b():\n{others}"
+    new = old.replace("== total", "is not None") + f"\ndef test_c():\n    {call}\n"
+    assert "loosened" in weakened("a.py", old, new)
+
+
 LINES = st.lists(
     st.sampled_from([*"".join(FILES.values()).split("\n"), "\0", "@", " \t`"]) | st.text(max_size=9)
 )
