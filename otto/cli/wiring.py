@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from otto.agents import choose
 from otto.cli.settings import Settings
-from otto.gates.gates import Gates
 from otto.github.api import Api
 from otto.github.client import Client
 from otto.github.login import AppLogin, Login
@@ -25,6 +24,7 @@ from otto.rules.policy import reviewer
 from otto.rules.secrets import Secrets, is_setting
 
 if TYPE_CHECKING:
+    from otto.gates.gates import Gates
     from otto.workspace.lease import GitLease
     from otto.workspace.mirror import Mirror
 
@@ -131,7 +131,9 @@ class Toolbox:
         return sandbox
 
     @cached_property
-    def gates(self) -> Gates:
+    def gates(self) -> "Gates":
+        from otto.gates.gates import Gates
+
         settings = self.connection.settings
         gates = Gates(
             policy=self.policy,

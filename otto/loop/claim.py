@@ -1,6 +1,7 @@
 """Taking a ticket in hand, and letting go of it in order however the work ends."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from otto.loop import reconcile
@@ -24,8 +25,10 @@ def base_tip(run: Run) -> str:
 
 def claim(run: Run, number: int) -> Job | None:
     """Hold the lease and reread the ticket, since a list may lag. None if it is gone."""
-    _ = run.tools.agents  # a missing sandbox or agent is found before anything is written
-    tip = base_tip(run)
+    _ = run.tools.agents, run.tools.workspace  # a missing sandbox or agent is found before any write
+    with ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(lambda: run.tools.gates)
+        tip = base_tip(run)
     run.hold()
     run.check_budget()
     # A pull request that seems not to count against the limit may only seem so.

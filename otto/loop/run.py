@@ -1,9 +1,8 @@
 """What all phases of one run share."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from otto.gates.gates import Gates
 from otto.loop.board import Board
 from otto.loop.endings import Stop
 from otto.loop.meter import Meter
@@ -18,6 +17,9 @@ from otto.rules.repairs import Context
 from otto.rules.secrets import Secrets
 from otto.rules.trust import People
 
+if TYPE_CHECKING:
+    from otto.gates.gates import Gates
+
 
 class Tools(Protocol):
     """Each is made when it is first used, so that a run with nothing to do needs none of them."""
@@ -29,7 +31,7 @@ class Tools(Protocol):
     def lease(self) -> Lease: ...
 
     @property
-    def gates(self) -> Gates: ...
+    def gates(self) -> "Gates": ...
 
     @property
     def agents(self) -> tuple[Agent, Agent]:

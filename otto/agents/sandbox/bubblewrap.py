@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from threading import Thread
 
 from otto.agents.sandbox import proxy
 from otto.agents.sandbox.base import WAY_OUT, Unconfined
@@ -63,6 +64,7 @@ class Bubblewrap(Unconfined):
         if not program:
             raise UsageError(f"Otto's sandbox needs bubblewrap (`apt install bubblewrap`). {WAY_OUT}")
         self._program = program
+        Thread(target=lambda: self.view, daemon=True).start()  # slow, so do it while Otto waits for git
         trial = [program, *ISOLATE, "--ro-bind", "/", "/", *PRIVATE[:4], "/bin/sh", "-c", ":"]
         tried = subprocess.run(trial, env={}, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
         if tried.returncode:

@@ -47,6 +47,7 @@ SYSTEM_SETTINGS = (
     "/etc/xdg/pip/pip.conf",
     "/etc/uv/uv.toml",
     "/etc/npmrc",
+    "/usr/etc/npmrc",
     "/usr/local/etc/npmrc",
 )
 MIRROR_KEYS = r"""((extra[-_])?index[-_])?url|index|find[-_]links|trusted[-_]host|cert|cafile|cainfo
