@@ -10,6 +10,7 @@ from otto.loop.job import Job
 from otto.loop.run import Run
 from otto.model.errors import Interrupted, LeaseLost, OttoError, Outage, Refused, UsageError
 from otto.model.events import Outcome
+from otto.model.ledger import Case
 from otto.rules import stages, switches
 from otto.rules.queue import awaits_review
 from otto.rules.repairs import Save
@@ -32,12 +33,8 @@ def claim(run: Run, number: int) -> Job | None:
     run.hold()
     run.check_budget()
     # A pull request that seems not to count against the limit may only seem so.
-    unsure = [
-        c.number
-        for c in run.board.cases.values()
-        if c.pull and c.pull.state == "open" and not awaits_review(c)
-    ]
-    run.board.reread({number, *unsure})
+    in_review = (case for case in run.board.cases.values() if case.pull and case.pull.state == "open")
+    run.board.reread({number, *(case.number for case in in_review if not awaits_review(case))})
     with reconcile.passing_over(run, number):
         reconcile.settle(run, number)
         return Job(run, number, tip)
@@ -47,12 +44,9 @@ def claim(run: Run, number: int) -> Job | None:
 def check_base(job: Job) -> None:
     failed = job.run.tools.gates.check_base(job.tip)
     if failed and not job.run.options.ticket:
-        raise Stop(
-            "red-base",
-            f"`{failed.name}` fails on {job.run.base} at {job.tip[:7]} (`{failed.command}` exits "
-            f"{failed.code}). "
-            f"Fix it, or name the ticket that does with --ticket.\n{failed.output}",
-        )
+        what = f"`{failed.command}` exits {failed.code} on {job.run.base} at {job.tip[:7]}."
+        remedy = "Fix it, or name the ticket that does with --ticket."
+        raise Stop("red-base", f"{what} {remedy}\n{failed.output}")
 
 
 def attend(job: Job, work: Callable[[Job], Outcome]) -> None:
@@ -70,21 +64,29 @@ def attend(job: Job, work: Callable[[Job], Outcome]) -> None:
         raise
     finally:
         job.close()
-        ledger = run.board.cases.get(job.number, known).ledger
-        shipped = job.work if outcome in ("shipped", "updated") else None
-        run.results.append(switches.Result(outcome, job.failed_gates, job.spiral))
-        run.journal.emit(
-            "ticket.done",
-            ticket=job.number,
-            outcome=outcome,
-            pull=ledger.pull,
-            retries=ledger.retries,
-            proof=shipped and shipped.evidence.proof,
-            cost_usd=round(ledger.cost_usd, 6),
-            reason=run.passed_over.get(job.number, ledger.why),
-        )
-        if outcome == "returned":
-            run.passed_over.setdefault(job.number, "Was handed back in this run.")
+        _record(job, known, outcome)
+
+
+def _record(job: Job, before: Case, outcome: Outcome) -> None:
+    run = job.run
+    ledger = run.board.cases.get(job.number, before).ledger
+    if outcome == "returned" and ledger.stage == "blocked":
+        outcome = "blocked"
+    elif outcome == "returned" and ledger.pull and not before.ledger.pull:  # it was cut off at the very end
+        outcome = "shipped"
+    run.results.append(switches.Result(outcome, job.failed_gates, job.spiral))
+    run.journal.emit(
+        "ticket.done",
+        ticket=job.number,
+        outcome=outcome,
+        pull=ledger.pull,
+        retries=ledger.retries,
+        proof=job.work.evidence.proof if job.work and outcome in ("shipped", "updated") else None,
+        cost_usd=round(ledger.cost_usd, 6),
+        reason=run.passed_over.get(job.number, ledger.why),
+    )
+    if outcome == "returned":
+        run.passed_over.setdefault(job.number, "Was handed back in this run.")
 
 
 def _work_or_block(job: Job, work: Callable[[Job], Outcome]) -> Outcome:
@@ -94,9 +96,10 @@ def _work_or_block(job: Job, work: Callable[[Job], Outcome]) -> Outcome:
         except (Blocked, Refused) as ending:
             job.confirm()
             block(job.run, job.number, ending if isinstance(ending, Blocked) else _refused(ending))
+            return "blocked"
     except Withdrawn:
         _hand_back(job)
-    return "blocked" if job.ledger.stage == "blocked" else "returned"
+    return "returned"
 
 
 def _refused(refusal: Refused) -> Blocked:

@@ -86,9 +86,8 @@ def _begin(job: Job) -> None:
         step=0,
         attempts=0,
         follow_ups=ledger.follow_ups + unasked,
-        budget_from=ledger.budget_from
-        if unasked
-        else ledger.cost_usd,  # a writer's request is a fresh budget
+        # A writer's request is a fresh budget.
+        budget_from=ledger.budget_from if unasked else ledger.cost_usd,
     )
 
 

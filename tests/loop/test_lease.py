@@ -98,3 +98,10 @@ def test_the_working_copies_of_a_killed_run_go_with_the_next(world, repo):
     assert list((home / "work").iterdir())
     world.run(OTTO_HOME=str(home))
     assert list((home / "work").iterdir()) == []
+
+
+def test_a_signal_just_after_the_draft_is_opened_still_reports_it(world, repo):
+    issue = repo.open_issue("Add a cart")
+    world.hub.faults.on("POST .*/pulls$", lambda _: world.started[0].signal(signal.SIGTERM), after=True)
+    result = world.run()
+    assert (result.stopped, result.outcomes, state(issue)) == ("interrupted", {1: "shipped"}, {REVIEW})
