@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from dotenv import load_dotenv
 from platformdirs import user_state_path
@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from otto.model.errors import UsageError
+from otto.model.policy import any_case
 
 _REPO = re.compile(r"(?:^|[:/])([\w.-]+/[\w.-]+?)(?:\.git)?/?$", re.ASCII)
 _OTTOS_OWN = ("GITHUB_TOKEN", "GH_TOKEN", "OTTO_APP_KEY_FILE", "OTTO_NOTIFY_URL")
@@ -54,7 +55,7 @@ class Settings(BaseSettings):
     otto_app_id: str = ""
     otto_app_key_file: Location | None = None
     otto_home: Location = Field(default_factory=lambda: user_state_path("otto"))
-    otto_sandbox: str = "auto"
+    otto_sandbox: Annotated[Literal["auto", "bwrap", "srt", "user", "none"], any_case] = "auto"
     otto_agent_env: Names = ()
     otto_gate_env: Names = ()
     otto_deploy_env: Names = ()
