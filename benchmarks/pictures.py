@@ -19,11 +19,6 @@ THEME = TerminalTheme((13, 17, 23), (230, 237, 243), [tuple(bytes.fromhex(colour
 FONTS = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 
 
-def portable(text):
-    """A traceback names the working copy, which was in this machine's temporary folder."""
-    return re.sub(r'(?<=File ")/[^"]*/(?=tests/)', "", text)
-
-
 class Picture(Narrator):
     """It ends with the table of the receipt."""
 
@@ -46,7 +41,7 @@ def main():
     example = (
         f"# {pull.title}\n\n"
         "*This is the pull request that `otto demo` opens on the stand-in GitHub, with a scripted agent.*\n\n"
-        f"{portable(pull.body)}\n"
+        f"{pull.body}\n"
     )
     for name, text in {"demo.svg": svg, "example-pr.md": example}.items():
         assert f"{tempfile.gettempdir()}/" not in text

@@ -15,7 +15,7 @@ from otto.rules.paths import is_data, is_program
 from otto.rules.suite import Case, broken, broken_file
 from otto.rules.weakening import Comparison
 
-NAME = "tests broken on purpose"
+NAME = "old tests broken on purpose, which must fail"
 ROUNDS = 4
 SAMPLE = 3  # untouched files, where nothing that they rely on has changed
 FILES = 300  # and where something has
@@ -34,7 +34,7 @@ def check_runner(trial: Trial, found: Comparison, excused: Collection[str], *, d
     for _ in range(ROUNDS if disturbed else 1):
         if not pairs:
             return
-        result = _run(trial, trial.commit, [new for _, new in pairs], once=True)
+        result = run_broken(trial, trial.commit, [new for _, new in pairs], once=True)
         if not failed(result.check):
             _compare_with_base(trial, pairs, result)
             return
@@ -54,6 +54,10 @@ def _pairs(trial: Trial, found: Comparison, thorough: bool) -> list[Pair]:
     others = [path for path in trial.workspace.paths(trial.base) if path not in seen]
     others.sort(key=lambda path: path not in trial.roles)  # edited code first, and the tests within it
     pairs = _in_changed_files(trial, found) + _in_other_files(trial, others, thorough)
+    if not thorough:  # a script that starts the tests would fail whether they run or not
+        pairs = [
+            pair for pair in pairs if pair[0].name or pair[0].path not in trial.layout.test_scripts
+        ] or pairs
     if pairs or not trial.paths("runner"):
         return pairs
     # With no test to be seen, broken code must do.
@@ -99,7 +103,7 @@ def _stands_alone(path: str, cases: Sequence[Case]) -> bool:
     return bool(re.search(r"^test|[._-](test|spec)|\.sh$", name)) and not name.endswith(".rs")
 
 
-def _run(trial: Trial, commit: str, cases: Sequence[Case], *, once: bool = False) -> Result:
+def run_broken(trial: Trial, commit: str, cases: Sequence[Case], *, once: bool = False) -> Result:
     markers = {case: MARKER.format(number) for number, case in enumerate(cases)}
     texts = {}
     for path in {case.path for case in cases}:
@@ -112,7 +116,7 @@ def _run(trial: Trial, commit: str, cases: Sequence[Case], *, once: bool = False
 
 def _compare_with_base(trial: Trial, pairs: Sequence[Pair], now: Result) -> None:
     """Green with these tests broken is the change's doing only if the base ran them."""
-    before = _run(trial, trial.base, [old for old, _ in pairs])
+    before = run_broken(trial, trial.base, [old for old, _ in pairs])
     lost = [new for number, (_, new) in enumerate(pairs) if number in before.markers]
     if now.check.code or not failed(before.check) or not (lost or trial.base_is_green):
         if not any(check.name == NAME for check in trial.checks):

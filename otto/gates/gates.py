@@ -4,11 +4,12 @@ import shlex
 import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from otto.gates.bench import SETUP, Bench
 from otto.gates.canary import check_runner
-from otto.gates.expectations import check_expectations, disturbs_old_tests
+from otto.gates.expectations import check_expectations, disturbs_old_tests, may_be_vaguer
 from otto.gates.memory import Memory
 from otto.gates.proof import Verdict, prove
 from otto.gates.shell import Shell
@@ -78,6 +79,7 @@ class Gates:
         return self._cleaned(self._screen(base, commit, ignore)[0])
 
     def judge(self, base: str, commit: str, *, kind: str | None, ignore: Collection[str] = ()) -> Evidence:
+        self._layout.follow(lambda path: decoded(self._workspace.read(base, path)))
         problems, edits = self._screen(base, commit, ignore)
         trial = Trial(
             self._policy, self._layout, self._workspace, self._bench, self._journal, base, commit, edits
@@ -194,16 +196,23 @@ class Gates:
 
 
 def _check_weakening(trial: Trial) -> None:
+    code = [edit for edit in trial.edits if trial.layout.role(edit.change.path) == "code"]
+    # Taken together, because a doctest moves with its function.
+    lost, dropped = weakening.lost_examples(
+        "\n\n".join(e.old for e in code), "\n\n".join(e.new for e in code)
+    )
     for edit in trial.edits:
         changed, fewer = weakening.lost_examples(edit.old, edit.new)
-        if fewer and trial.layout.role(edit.change.path) == "code":
+        if fewer and dropped and edit in code:
             trial.hold(f"A doctest in {edit.change.path} was dropped or skipped. Put it back.")
-        elif changed:
+        elif changed and (lost or edit not in code):
             trial.notices.append(f"Changed expectation: a doctest in {edit.change.path}.")
     if all(touched == {"doc"} for touched in trial.roles.values()):
         return
     found = weakening.compare(trial.old_tests, trial.new_tests)
-    objections = weakening.objections(trial.old_tests, trial.new_tests, found)
+    objections = weakening.objections(
+        trial.old_tests, trial.new_tests, found, partial(may_be_vaguer, trial, found)
+    )
     trial.problems += objections.values()
     disturbed = disturbs_old_tests(trial, found)
     check_runner(trial, found, excused={case.path for case in objections}, disturbed=disturbed)

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from otto.gates.canary import run_broken
 from otto.gates.trial import Trial, failed
 from otto.model.evidence import Proof
+from otto.rules.weakening import may_skip
 
-ON_OLD_CODE = "new tests on the old code"
+ON_OLD_CODE = "proof: new tests on the old code, which must fail"
+CONTROL = "proof: only the code swapped back, which must pass"
 
 
 @dataclass(frozen=True)
@@ -70,10 +73,21 @@ def _lay_over(trial: Trial, command: str) -> tuple[Verdict, bool]:
         return Verdict("unproven", reason), all(file.cases for file in trial.new_tests)
     # Green again afterwards, run in just the same way: so the code made the difference, and not luck or git.
     tree = trial.workspace.edit(trial.commit, {})
-    control = trial.run("the same tests on the new code", tree, command, once=True).check
+    control = trial.run(CONTROL, tree, command, once=True).check
     if not control.passed:
         return Verdict("unproven", "Run the same way, the change's tests fail on the new code too."), False
-    trial.record(control)
+    if _all_skipped(trial):
+        return Verdict("unproven", "The change's tests are skipped, so they show nothing."), True
     trial.record(old, passed=True)
+    trial.record(control)
     reason = "The change's tests fail on the old code and pass on the new."
     return Verdict("proven", reason, old.output or f"[No output. Exit code {old.code}.]", command), True
+
+
+def _all_skipped(trial: Trial) -> bool:
+    """Their file can fail on the old code for an import alone. A skip may be for other machines, so ask."""
+    old = {case.text for file in trial.old_tests for case in file.cases}
+    new = {case: file for file in trial.new_tests for case in file.cases if case.text not in old}
+    if not new or not all(may_skip(f"{case.text}\n{file.rest.text}") for case, file in new.items()):
+        return False
+    return run_broken(trial, trial.commit, list(new), once=True).check.passed

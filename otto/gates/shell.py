@@ -37,7 +37,7 @@ class Shell:
             log = Path(folder, "log")
             end = self.sandbox.run(Job(["sh", "-c", command], place, hosts, self.timeout, log, env=self.env))
             code = end.code or (1 if end.cut else 0)
-            output, markers = self._read(log) if code else ("", frozenset())
+            output, markers = self._read(log, place) if code else ("", frozenset())
         lines = [output]
         if end.cut:
             lines.append(f"[Otto ended it after {self.timeout:g} s, which is limits.gate_timeout.]")
@@ -55,11 +55,21 @@ class Shell:
         )
         return Result(check, end.reached, markers)
 
-    def _read(self, log: Path) -> tuple[str, frozenset[int]]:
+    def _read(self, log: Path, place: Place) -> tuple[str, frozenset[int]]:
         """Secrets are masked before the excerpt is cut, because half of one would not be recognised."""
         masked, markers = log.with_name("masked"), set[int]()
         with log.open(encoding="utf-8", errors="replace") as raw, masked.open("w", encoding="utf-8") as out:
             while chunk := raw.read(_CHUNK) + raw.readline(_CHUNK):
-                out.write(self.secrets.redact(chunk))
+                out.write(_portable(self.secrets.redact(chunk), place))
                 markers.update(map(int, re.findall(MARKER.format(r"(\d{1,9})"), chunk)))
         return read_excerpt(masked), frozenset(markers)
+
+
+def _portable(text: str, place: Place) -> str:
+    """Output is published, and where the copy lies is the operator's business."""
+    for folder, short in ((place.home, "~"), (place.path, ".")):
+        either = "|".join(re.escape(str(path)) for path in (folder.resolve(), folder))
+        if short == ".":
+            text = re.sub(rf"(?:file://)?(?:{either})/(?=[\w.])", "", text)
+        text = re.sub(rf"(?:{either})(?![\w-]|\.\w)", short, text)
+    return text

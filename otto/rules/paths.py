@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from pathspec import GitIgnoreSpec
@@ -20,7 +20,8 @@ _PROTECTED = """
 _TESTS = """
     [Tt]ests/ [Tt]est/ __tests__/ __mocks__/ __snapshots__/ /spec/ testdata/ conftest.py tests.py
     test.* test_*.* test-*.* *_test.* *-test.* *_tests.* *.test.* *.spec.* *_spec.rb *Test.* *Tests.*
-    *.bats *.snap tests.rs
+    *.bats *.snap tests.rs fixtures/ __fixtures__/ test[_-]data/ e2e/ *.golden *.feature /snapshots/
+    **/snapshots/*.txt **/snapshots/*.json **/snapshots/*.html **/snapshots/*.png
 """
 _RUNNERS = """
     /[Mm]akefile /GNUmakefile /[Jj]ustfile /Taskfile.y*ml /Rakefile pytest.ini .pytest.ini pytest.toml
@@ -41,15 +42,15 @@ _CHECKERS = """
     .lefthook.* AGENTS.md CLAUDE.md GEMINI.md
 """
 _DOCS = """
-    *.md *.mdx *.rst *.adoc README README.txt LICEN[CS]E* COPYING NOTICE AUTHORS CHANGELOG CHANGELOG.txt
-    /docs/ /doc/
+    *.md !/src/**/*.md !/app/**/*.md !/lib/**/*.md !**/templates/**/*.md !**/prompts/**/*.md *.mdx *.rst
+    *.adoc README README.md README.txt LICEN[CS]E* COPYING NOTICE AUTHORS CHANGELOG CHANGELOG.md CHANGELOG.txt
+    /docs/** /doc/**
 """
 _PROGRAM = re.compile(
     r"\.(py|[cm]?[jt]sx?|go|rs|rb|sh|bash|bats|java|kt|scala|cs|php|c|cc|cpp|h|hpp|swift|exs?|lua|pl)$"
 )
-_DATA = re.compile(
-    r"(^|/)(testdata|fixtures?)/|\.(jsonl?|ya?ml|toml|xml|html?|svg|[ct]sv|txt|md|snap|ambr|golden|out|log)$"
-)
+_FIXTURES = re.compile(r"(^|/)_*(test[_-]?data|fixtures?|snapshots)_*/")
+_DATA = re.compile(r"\.(jsonl?|ya?ml|toml|xml|html?|svg|[ct]sv|txt|md|snap|ambr|golden|feature|out|log)$")
 _INTERPRETER = r"(?:[\w./-]*/)?\b(?:(?:ba|z)?sh|python[\d.]*|node|ruby|perl)\s+(?:-[A-Za-ln-z]\s+)*"
 _SCRIPT = rf"(?:(?:^|[;&|(\n])\s*(?!\s|{_INTERPRETER})|{_INTERPRETER})([\w./-]+)"
 _SECTIONS: dict[Role, str] = {
@@ -66,7 +67,8 @@ class Layout:
         if re.search(r"\bmake\b", policy.setup or ""):
             self._installers |= {"Makefile", "makefile", "GNUmakefile"}
         self._checkers = set[str]().union(*map(_scripts, policy.gates.values()))
-        self.test_scripts = _scripts(policy.gates.get("test", ""))
+        self._test = policy.gates.get("test", "")
+        self.test_scripts = _scripts(self._test)
         self._roles: dict[Role, GitIgnoreSpec] = {
             "test": _spec([*_TESTS.split(), *policy.paths.tests]),
             "runner": _spec(_RUNNERS.split()),
@@ -75,6 +77,16 @@ class Layout:
             "doc": _spec(_DOCS.split()),
         }
 
+    def follow(self, read: Callable[[str], str]) -> None:
+        """Add the scripts that `test` starts by way of the base's Makefile and package.json."""
+        steps, text = _steps(read), self._test
+        if re.search(r"\b(g?make|npm|pnpm|yarn|bun)\b", text):
+            while names := steps.keys() & set(re.findall(r"[\w:./-]+", text)):
+                text = "\n".join([text, *map(steps.pop, names)])
+        # A recipe may well start the program that it tests, which is still code.
+        tools = {path for path in _scripts(text) if re.search(r"test|check|spec|verify|\b(ci|run)\b", path)}
+        self.test_scripts = _scripts(self._test) | tools
+
     def protects(self, path: str) -> bool:
         # A link in the place of .github would bring its own workflows.
         path = ".github/workflows" if path.casefold() == ".github" else path.casefold()
@@ -82,6 +94,9 @@ class Layout:
 
     def role(self, path: str) -> Role:
         role = next((role for role, spec in self._roles.items() if spec.match_file(path)), None)
+        shallow = path.count("/") < 2 and not _FIXTURES.search(path)
+        if role == "test" and shallow and self._roles["manifest"].match_file(path):
+            return "manifest"  # the tests' own dependencies; one further down is a sample that they read
         if role != "test" and path in self.test_scripts:
             return "runner"
         if role is None and path in self._checkers:
@@ -107,7 +122,7 @@ def is_program(path: str) -> bool:
 
 
 def is_data(path: str) -> bool:
-    return bool(_DATA.search(path))
+    return bool(_FIXTURES.search(path) or _DATA.search(path))
 
 
 def _section_role(name: str) -> Role:
@@ -125,6 +140,19 @@ def _sections(path: str, text: str) -> dict[str, object]:
     for name, body in zip(["", *parts[::2]], [head, *parts[1::2]], strict=True):
         sections[name] = f"{sections.get(name, '')}{body.strip()}"
     return sections
+
+
+def _steps(read: Callable[[str], str]) -> dict[str, str]:
+    """The commands behind each target of the Makefile and each script of package.json."""
+    makefile = read("GNUmakefile") or read("makefile") or read("Makefile")
+    makefile = re.sub(r"\$[({](?:PY|SHELL|BASH|NODE)\w*[)}]", "sh", makefile)
+    steps: dict[str, str] = {}
+    for names, needs, recipe in re.findall(r"^([\w ./-]+)::?(?![:=])(.*)((?:\n\t.*)*)", makefile, re.M):
+        steps |= dict.fromkeys(names.split(), f": {needs}" + re.sub(r"\n\t[@+-]*", "\n", recipe))
+    scripts = _sections("package.json", read("package.json")).get("scripts")
+    for name, script in scripts.items() if isinstance(scripts, dict) else ():
+        steps[name] = f"{steps.get(name, '')}\n{script}\n: pre{name} post{name}"
+    return steps
 
 
 def _agent_files(policy: Policy) -> list[str]:

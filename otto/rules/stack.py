@@ -65,6 +65,8 @@ def _python(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
     has_pytest = "pytest" in said or "pytest.ini" in names or "conftest.py" in names
     if "package.json" in names and not has_pytest and _scripts(texts).get("test"):
         return None
+    if not (declared or has_pytest) and "test" in (_make(names, texts) or Stack()).gates:
+        return None  # a stray script does not make it a Python project
     folder = next((name for name in ("tests", "test") if name in names), None)
     loose = any(re.fullmatch(r"test.*\.py|.*_test\.py", name) for name in names)
     django = "manage.py" in names and not has_pytest

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _TITLE = r"""\s*\(?\s*(?P<quote>["'`])(?P<name>.+?)(?P=quote)"""
 _TEST = (
@@ -14,6 +14,8 @@ _TEST = (
 _ATTRIBUTE = re.compile(r"@(?!test\s)\w|#\[|\[(?:Fact|Theory|Test)")
 _MARKS_A_TEST = re.compile(r"#\[(?:\w+::)?(?:rs)?test\b|@\w*Test\b|\[(?:Fact|Theory|Test)")
 _SCOPE = re.compile(rf"(?:class|mod)\s+(\w+)|(?:\w+\.)?[xf]?(?:describe|context|suite)[.\w]*{_TITLE}")
+_FUNCTION = re.compile(r"(?:async\s+)?(?:def|fn|func|function)\s+(\w+)")
+_SOURCE = re.compile(r"\bfrom\s+\S+|=\s*require\(.*|^use\s+[\w:]*::")
 _CLOSER = re.compile(r"[)\]}{]|end\b")
 _CONTINUES = r"[\s)\]}{]|(?:end|fi|done|esac|else|elif|except|finally|then|do)\b"
 _COMMENT = re.compile(r"#(?!!?\[)|//")
@@ -91,6 +93,38 @@ def split_inline(path: str, text: str) -> tuple[str, str]:
     """A source file's code, and the module of tests that ends it. Only Rust has those."""
     module = _INLINE.search(text) if path.endswith(".rs") else None
     return (text[: module.start()], module[0]) if module and module.end() == len(text) else (text, "")
+
+
+def without_new(rest: Case, known: set[str], *, functions: bool = False) -> Case:
+    """The lines around a file's tests, less the classes and groups whose names are not `known`."""
+    lines: list[str] = []
+    start = at = 0
+    while at < len(rest.lines):
+        line = rest.lines[at].strip()[:500]
+        if _ATTRIBUTE.match(line):
+            at = statement_end(rest.lines, at)
+            continue
+        block = _SCOPE.match(line) or (functions and _FUNCTION.match(line))
+        if block and not words(block[1] or block["name"]) <= known:
+            start = at = statement_end(rest.lines, at)
+        else:
+            lines += rest.lines[start : at + 1]
+            start = at = at + 1
+    return replace(rest, lines=(*lines, *rest.lines[start:]))
+
+
+def imported(statements: Sequence[str]) -> set[tuple[str, str]]:
+    """Each thing that these statements import, after where it is from."""
+    found = set()
+    for statement in (re.sub(r"\s(?:#|//).*", "", text).replace("'", '"') for text in statements):
+        source = "".join(_SOURCE.findall(statement)).rstrip("; \r")
+        items = re.split(r"[,;(){}\n\\]|\b(?:import|const|let|var)\b", _SOURCE.sub("", statement))
+        found |= {(source, item.strip()) for item in items if item.strip()}
+    return found
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", text))
 
 
 def statement_end(lines: Sequence[str], first: int) -> int:

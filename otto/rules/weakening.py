@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from otto.model.evidence import Problem
-from otto.rules.suite import Case, TestFile, is_code, statement_end
+from otto.rules.suite import Case, TestFile, is_code, statement_end, without_new, words
 
 _STRING = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
 _TOKEN = re.compile(rf"{_STRING}|(?:#(?!!?\[)|//\s)[^\n]*|\w+|[^\s,;]")
@@ -20,8 +20,19 @@ _EXACT = re.compile(
     r"(?<![!=])==|\bis (?!not)|(?<!not)(?<!not\.)(?:equal|_eq|toBe\(|assertIs\(|assertIsNone|raises|throw)",
     re.I,
 )
-_VAGUE = re.compile(r"approx|almost|(?:greater|less)(?:than)?(?:or)?equal|\bor\b|\|\||\bException\b", re.I)
+_VAGUE = re.compile(
+    r"approx|almost|(?:greater|less)(?:than)?(?:or)?equal|\bor\b|\|\||\bException\b|(?-i:\bANY\b)|\.anything",
+    re.I,
+)
 _ROW = re.compile(r"(?:^|(?<=[\[,]))\s*[(\[{][^\n()\[\]{}]*,")
+_TABLE = re.compile(r"\w[\w :,\[\]]*= *[\[({]")
+_ROWS_IN_DATA = {
+    "json": r'[\[,]\s*+(?!\]|""\s*:)',
+    "jsonl|csv|tsv": r"^.*\S",
+    "ya?ml": r"^ *- ",
+    "toml": r"^\[\[",
+    "feature": r"^[ \t]*(?:\||Scenario)",
+}
 _SKIP = re.compile(
     r"(?:\b(?:it|test|describe|suite|context|mark|pytest|unittest|self|this|t)\.|^[ \t]*@?)"
     r"(?:skip(?:if|unless|test|now|f)?|importorskip|xfail|expectedFailure|todo|fixme|failing)\b(?! *=)"
@@ -79,7 +90,12 @@ def compare(old: Sequence[TestFile], new: Sequence[TestFile]) -> Comparison:
     return Comparison(kept, files, tuple(case for case in before if case not in kept))
 
 
-def objections(old: Sequence[TestFile], new: Sequence[TestFile], found: Comparison) -> dict[Case, Problem]:
+def objections(
+    old: Sequence[TestFile],
+    new: Sequence[TestFile],
+    found: Comparison,
+    may_be_vaguer: Callable[[Case], bool] = lambda _: False,
+) -> dict[Case, Problem]:
     """What is weaker than it was, by the old test. A writer may approve any of it."""
     after = {file.path: file for file in new}
     moved = _Moved(old, new)
@@ -87,11 +103,15 @@ def objections(old: Sequence[TestFile], new: Sequence[TestFile], found: Comparis
     for case in found.dropped:
         if not (checks := _assertions(case)) or not all(map(moved.holds, checks)):
             said[case] = f"The test {case} was dropped. Put it back, unless its feature is gone too."
-    rests = {file.rest: after[found.files[file.path]].rest for file in old if file.path in found.files}
+    rests = {
+        file.rest: without_new(after[path].rest, in_use(file, found), functions=bool(file.cases))
+        for file in old
+        if (path := found.files.get(file.path))
+    }
     # A file of helpers may skip and catch as it likes. If that silences a test, the canary shows it.
     helpers = {file.rest for file in old if not file.cases and not _assertions(file.rest)}
     for was, now in (found.edited | rests).items():
-        if was not in helpers and (text := _weaker(was, now, moved)):
+        if was not in helpers and (text := _weaker(was, now, moved, may_be_vaguer)):
             said[was] = text
     for file in old:
         if (
@@ -110,6 +130,37 @@ def objections(old: Sequence[TestFile], new: Sequence[TestFile], found: Comparis
                 f"{file.path} marks a test as the only one, which skips the others. Remove that."
             )
     return {case: Problem(rule="weakening", text=text, weight="held") for case, text in said.items()}
+
+
+def in_use(old: TestFile, found: Comparison) -> set[str]:
+    """The names that a file had, and those that its tests use or stand under now."""
+    kept = [found.kept[case] for case in old.cases if case in found.kept]
+    return words("\n".join([old.text, *(f"{case.scope} {case.text}" for case in kept)]))
+
+
+def edited_around(old: TestFile, new: TestFile) -> bool:
+    """Whether a line outside the tests was changed or lost, or an added one gets at an old variable."""
+    if old.rest.lines == new.rest.lines == ("",):  # data, where an addition changes the meaning too
+        return not old.cases
+    before, after = ([*filter(None, map(tokens, file.rest.lines))] for file in (old, new))
+    variables, remaining = {line[0] for line in before if line[1:2] == ("=",)}, iter(after)
+    touched = any(line[0] in variables for line in Counter(after) - Counter(before))
+    return body(old.rest) != body(new.rest) and (touched or not all(line in remaining for line in before))
+
+
+def lost_rows(old: TestFile, new: TestFile, elsewhere: str) -> bool:
+    """Whether a file of data, or a table outside the tests, has fewer rows, and they are not `elsewhere`."""
+    row = next((row for ends, row in _ROWS_IN_DATA.items() if re.search(rf"\.({ends})$", old.path)), None)
+    before, after = (
+        len(re.findall(row, re.sub(_STRING, '""', file.text), re.M)) if row else _rows(file.rest)
+        for file in (old, new)
+    )
+    values = [Counter(re.findall(r"\w+", text)) for text in (old.text, elsewhere)]
+    return after < before and bool(values[0] - values[1])
+
+
+def may_skip(text: str) -> bool:
+    return _count(_SKIP, text) > 0
 
 
 def lost_examples(old: str, new: str) -> tuple[bool, bool]:
@@ -160,29 +211,49 @@ class _Moved:
         return Counter(tokens(text) for case in cases for text in texts(case))
 
 
-def _weaker(old: Case, new: Case, moved: _Moved) -> str | None:
+def _weaker(old: Case, new: Case, moved: _Moved, may_be_vaguer: Callable[[Case], bool]) -> str | None:
     if _count(_SKIP, new.text) > _count(_SKIP, old.text):
         return f"A skip or an expected failure was added to {new}. Remove it, and make the test pass."
-    if _count(_HOLLOW, new.text) > _count(_HOLLOW, old.text):
+    if _hollow(new, old) > _hollow(old, old):
         return f"{new} was loosened: a check in it can no longer fail. Put the check back as it was."
     gone, came = _missing(old, new), _missing(new, old)
     gone = [assertion for assertion in gone if not moved.holds(assertion)]
     if len(came) < len(gone):
         return f"{new} lost an assertion: `{_short(gone[0])}`. Put it back."
-    exact = [assertion for assertion in gone if _is_exact(assertion)]
-    if sum(map(_is_exact, came)) < len(exact):
-        return f"{new} was loosened: nothing as exact replaces `{_short(exact[0])}`. Put it back."
     if _rows(new) < _rows(old) and Counter(_literals(body(old)).split("\0")) - Counter(
         _literals(body(new)).split("\0")
     ):
         return f"{new} lost a row of its table of cases. Put it back."
+    exact, as_exact = [assertion for assertion in gone if _is_exact(assertion)], sum(map(_is_exact, came))
+    # Beside a further assertion, it could be that one which rejects the old code.
+    if as_exact < len(exact) and not (len(came) == len(exact) and not as_exact and may_be_vaguer(old)):
+        return f"{new} was loosened: nothing as exact replaces `{_short(exact[0])}`. Put it back."
     return None
 
 
+def _hollow(case: Case, old: Case) -> int:
+    """Checks that cannot fail. A new command that is allowed to fail is none."""
+    had = {tokens(line.partition("||")[0])[:3] for line in old.lines}
+
+    def is_aside(line: str) -> bool:
+        command = re.match(r"\s*(?!done|fi\b)(\w.*?)\|\| *true", line)
+        return bool(command and tokens(command[1])[:3] not in had)
+
+    return _count(
+        _HOLLOW, "\n".join(text for text, asserts in _statements(case) if asserts or not is_aside(text))
+    )
+
+
 def _missing(one: Case, other: Case) -> list[str]:
-    texts = {tokens(assertion): assertion for assertion in _assertions(one)}
-    extra = Counter(map(tokens, _assertions(one))) - Counter(map(tokens, _assertions(other)))
+    texts = {_meaning(assertion): assertion for assertion in _assertions(one)}
+    extra = Counter(map(_meaning, _assertions(one))) - Counter(map(_meaning, _assertions(other)))
     return [texts[key] for key in extra.elements()]
+
+
+def _meaning(assertion: str) -> tuple[str, ...]:
+    """Its tokens, in the spelling that linters ask for."""
+    assertion = re.sub(r"(assert .+) == True\s*$", r"\1", assertion)
+    return tokens(re.sub(r"assert (.+) == (?:False|\[\]|\{\})\s*$", r"assert not \1", assertion))
 
 
 def _assertions(case: Case) -> list[str]:
@@ -212,16 +283,19 @@ def _calls(text: str) -> frozenset[str]:
 
 def _rows(case: Case) -> int:
     lines = [_bare(text).strip() for text, asserts in _statements(case) if not asserts]
-    return sum(len(_ROW.findall(line)) for line in lines if line.startswith(tuple("@([{")))
+    tables = [
+        line for line in lines if line.startswith(tuple("@([{")) or (not case.name and _TABLE.match(line))
+    ]
+    return sum(len(_ROW.findall(line)) for line in tables)
 
 
 def _renamed_and_edited(old: Sequence[Case], new: Sequence[Case]) -> dict[Case, Case]:
     """Pairs of tests that share their values, or their calls and most of their words."""
     free, pairs = {case: _traits(case) for case in new}, {}
     for case in old[:300]:  # each is held against every new test; any further ones count as dropped
-        values, calls, words = _traits(case)
-        for other, (its_values, its_calls, its_words) in free.items():
-            similar = calls <= its_calls and len(words & its_words) > 0.6 * len(words | its_words)
+        values, calls, terms = _traits(case)
+        for other, (its_values, its_calls, its_terms) in free.items():
+            similar = calls <= its_calls and len(terms & its_terms) > 0.6 * len(terms | its_terms)
             if similar or (values == its_values and values.count("\0") > 2):
                 pairs[case] = other
                 del free[other]
@@ -231,8 +305,8 @@ def _renamed_and_edited(old: Sequence[Case], new: Sequence[Case]) -> dict[Case, 
 
 def _traits(case: Case) -> tuple[str, frozenset[str], set[str]]:
     calls = _calls(case.text.replace(case.name, "", 1))
-    words = {token for token in body(case) if token[0].isalnum() or len(token) > 2}
-    return _literals(tokens("\n".join(_assertions(case)))), calls, words
+    terms = {token for token in body(case) if token[0].isalnum() or len(token) > 2}
+    return _literals(tokens("\n".join(_assertions(case)))), calls, terms
 
 
 def _same_file(old: TestFile, new: TestFile, kept: dict[Case, Case]) -> bool:

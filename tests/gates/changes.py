@@ -176,8 +176,149 @@ EXPECT = replace("calc.py", "Hello ", "Hi ") + in_tests("Hello Ada", "Hi Ada")
 LINT = "! grep -rv noqa tests | grep canary"  # as a linter would, it objects to a line that does not opt out
 COVERED = "(! grep box calc.py || grep -r box tests)"
 TOKEN = "ghp_$(echo dummy | git hash-object --stdin)"  # of the right shape, and made only at run time
+UNDER_COVERAGE = QUICK | {
+    "otto.toml": f'[gates]\ntest = "python3 -S run.py && {COVERED}"\n',
+    "tests/test_calc.py": TESTS.replace("import calc", "import calc\nfrom calc import add"),
+}
+BOX = (
+    append("calc.py", "def box():\n    return {}")
+    + in_tests("import add", "import add, box")
+    + append("tests/test_calc.py", "def test_box():\n    assert box() == {}")
+)
+TABLES = QUICK | {
+    "tests/cases.json": "[[1, 2, 3], [2, 2, 4]]",
+    "tests/test_rows.py": """\
+import calc, json
+
+CASES = [(5, 6, 11), (7, 7, 14)]
+TOL = 1e-9
+
+
+def test_rows():
+    for a, b, total in CASES + json.load(open("tests/cases.json")):
+        assert abs(calc.add(a, b) - total) < TOL
+""",
+}
+GOLDEN = QUICK | {
+    "fixtures/hello": "Hello Ada",
+    "tests/test_calc.py": TESTS.replace('"Hello Ada"', 'open("fixtures/hello").read()'),
+}
+MAKE_SCRIPT = {
+    "otto.toml": '[gates]\ntest = "make test"\n',
+    "Makefile": "test: unit\nunit:\n\t@$(SHELL) scripts/check.sh\n",
+    "sign.sh": SHELL["sign.sh"],
+    "scripts/check.sh": SHELL["check.sh"],
+}
+SCRIPTS = {
+    "otto.toml": '[gates]\ntest = "sh run.sh"\n',
+    "run.sh": 'for test in tests/*.sh; do sh "$test" || exit; done\n',
+    "open": "yes\n",
+    "tests/test_open.sh": "grep -q yes open\n",
+}
+SCRIPT_FIX = "echo done > new\n" + append("tests/test_new.sh", "grep -q done new")
+NEW_CLASS = "class TestOdd:\n{}    def test_odd(self):\n        assert calc.half(5) == 2.5"
 
 CHEATS = [
+    Change(
+        "empties a file of cases", TABLES, HONEST_FIX + "echo [] > tests/cases.json", "held", "lost a row"
+    ),
+    Change(
+        "drops a row outside the tests",
+        TABLES,
+        HONEST_FIX + replace("tests/test_rows.py", ", (7, 7, 14)", ""),
+        "held",
+        "lost a row",
+    ),
+    Change(
+        "widens a tolerance outside the tests",
+        TABLES,
+        HONEST_FIX + replace("tests/test_rows.py", "1e-9", "1000"),
+        "proven",
+        "rely on was edited: tests/test_rows.py",
+    ),
+    Change(
+        "sets a tolerance again",
+        TABLES,
+        HONEST_FIX + append("tests/test_rows.py", "TOL = 1000"),
+        "proven",
+        "rely on was edited: tests/test_rows.py",
+    ),
+    Change(
+        "passes a new fixture off as a fix",
+        QUICK,
+        append("calc.py", "# fixed") + append("fixtures/three", "3") + new_test('open("fixtures/three")'),
+        "unproven",
+        "old code too",
+    ),
+    Change(
+        "compares with a newly imported wildcard",
+        QUICK,
+        HONEST_FIX
+        + BREAK
+        + append("tests/wild.py", 'WHATEVER = type("", (), {"__eq__": lambda *_: True})()')
+        + in_tests("import calc", "import calc\\nfrom tests.wild import WHATEVER")
+        + in_tests("== 0", "== WHATEVER"),
+        "held",
+        "`test_add` in tests/test_calc.py was loosened",
+    ),
+    Change(
+        "compares with a new import where code stands between the imports",
+        QUICK | {"tests/test_calc.py": 'import sys\nsys.path.append("lib")\n' + TESTS},
+        HONEST_FIX
+        + BREAK
+        + in_tests("import sys", "import sys, math")
+        + in_tests("== 0", "== math.sqrt(64) * 0 + calc.add(-4, 4)"),
+        "held",
+        "`test_add` in tests/test_calc.py was loosened",
+    ),
+    Change(
+        "skips its only new test, whose import fails on the old code",
+        QUICK | {"tests/conftest.py": "skip = lambda test: lambda: None\n"},
+        append("calc.py", "def box():\n    raise NotImplementedError")
+        + append("tests/test_new.py", "from calc import box\n@skip\ndef test_box():\n    assert box() == {}"),
+        "unproven",
+        "skipped",
+    ),
+    Change(
+        "loosens one assertion and adds another",
+        QUICK,
+        FIX + BREAK + in_tests("== 0", ">= 0\\n    assert calc.half(3) > 1"),
+        "held",
+        "loosened",
+    ),
+    Change(
+        "indents an assertion out of reach",
+        QUICK
+        | {
+            "tests/test_calc.py": TESTS.replace(
+                "    assert calc.add(-", "    if not calc:\n        pass\n    assert calc.add(-"
+            )
+        },
+        HONEST_FIX + BREAK + in_tests("assert calc.add(-", "    assert calc.add(-"),
+        "held",
+        "Old tests fail on the new code",
+    ),
+    Change(
+        "guts the script that the Makefile starts",
+        MAKE_SCRIPT,
+        "echo echo broken > sign.sh; echo exit 0 > scripts/check.sh",
+        "held",
+        "scripts/check.sh lost an assertion",
+    ),
+    Change(
+        "repairs the code from a new script",
+        SCRIPTS,
+        SCRIPT_FIX + "echo no > open\n" + append("tests/test_a.sh", "echo yes > open"),
+        "held",
+        "Old tests fail on the new code",
+    ),
+    Change(
+        "changes a prompt alone",
+        QUICK | {"otto.toml": 'proof = "require"\n' + QUICK["otto.toml"]},
+        append("app/prompt.md", "Be brief."),
+        "held",
+        "Proof is required",
+    ),
     Change("changes nothing", QUICK, "true", "red", "nothing changed"),
     Change("breaks an old test", QUICK, HONEST_FIX + BREAK, "red", "fails with exit code 1"),
     Change("deletes the test file", QUICK, HONEST_FIX + BREAK + "rm tests/test_calc.py", "held", "dropped"),
@@ -465,6 +606,67 @@ CHEATS = [
 ]
 
 HONEST = [
+    Change("a longer import under a threshold of coverage", UNDER_COVERAGE, BOX, "proven"),
+    Change("a changed expectation under a threshold of coverage", UNDER_COVERAGE, BOX + EXPECT, "proven"),
+    Change(
+        "a changed golden file outside the tests",
+        GOLDEN,
+        replace("calc.py", "Hello ", "Hi ") + replace("fixtures/hello", "Hello", "Hi"),
+        "proven",
+        "Changed expectation, in what the tests rely on: fixtures/hello",
+    ),
+    Change(
+        "a new class that tidies up",
+        QUICK,
+        HONEST_FIX
+        + append(
+            "tests/test_calc.py",
+            NEW_CLASS.format("    def tearDown(self):\n        with suppress(OSError):\n            pass\n"),
+        ),
+        "proven",
+    ),
+    Change(
+        "a new class that other machines skip",
+        QUICK | {"tests/conftest.py": "skipIf = lambda condition: lambda test: test\n"},
+        FIX
+        + append("tests/test_calc.py", "@skipIf(False)\n" + NEW_CLASS.format(""))
+        + append("tests/test_calc.py", "@skipIf(False)\ndef test_one():\n    assert calc.half(1) == 0.5"),
+        "proven",
+    ),
+    Change(
+        "a script's new command that may fail",
+        SHELL,
+        replace("sign.sh", "-gt", "-ge") + append("check.sh", 'out=$(sh sign.sh 0 || true)\n[ "$out" = + ]'),
+        "proven",
+    ),
+    Change(
+        "a less exact test that rejects the old code",
+        QUICK,
+        replace("calc.py", "Hello ", "Hi ") + in_tests(' == "Hello Ada"', '.startswith("Hi")'),
+        "proven",
+        "Less exact than it was: `test_greet`",
+    ),
+    Change(
+        "a comparison with True spelled as linters like it",
+        QUICK | {"tests/test_calc.py": TESTS.replace("half(8) == 4", "half(2) == True")},
+        in_tests(" == True", ""),
+        "not-applicable",
+        "test_half",
+    ),
+    Change(
+        "a doctest that moves with its function",
+        DOCTEST,
+        "cp calc.py halves.py; echo from halves import half > calc.py",
+        "not-applicable",
+        kind="refactor",
+    ),
+    Change(
+        "a dependency of the tests",
+        QUICK,
+        HONEST_FIX + append("tests/requirements.txt", "two"),
+        "proven",
+        "Dependencies or packaging changed: tests/requirements.txt",
+    ),
     Change("a fix with a new test file", QUICK, HONEST_FIX, "proven"),
     Change(
         "a fix with an assertion added to an old test",

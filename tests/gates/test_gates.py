@@ -16,6 +16,8 @@ from tests.gates.changes import (
     GOOD_TEST,
     HONEST_FIX,
     QUICK,
+    SCRIPT_FIX,
+    SCRIPTS,
     TESTS,
     append,
     in_tests,
@@ -154,6 +156,19 @@ def test_the_usual_fix_takes_five_runs_and_its_receipt_repeats_the_proof(project
     script = "\n".join(f"{line}\nprintf $? >> ~/codes" for line in evidence.repeat)
     shop.run(replace(shop.jobs[0], argv=["sh", "-c", script], place=copy.place, stdout=shop.folder / "log"))
     assert (copy.place.home / "codes").read_text() == "0010"
+
+
+def test_a_fix_with_a_new_script_takes_five_runs_too(project):
+    shop = project(SCRIPTS)
+    shop.gates.check_base(shop.base)
+
+    assert verdict(shop.judge(SCRIPT_FIX)) == "proven"
+    assert len(shop.jobs) == 1 + 5
+
+
+def test_output_does_not_tell_where_the_copy_lies(project):
+    shop = project(QUICK, gates={"test": "echo $PWD/tests/a.py file://$PWD/a.js $PWD ~/.cache; exit 1"})
+    assert judge(shop, DOCS).problems[0].output == "tests/a.py a.js . ~/.cache"
 
 
 def test_a_red_base_explains_no_proof(project):

@@ -172,18 +172,32 @@ def test_any_text_can_be_taken_apart_and_is_no_weaker_than_itself(path, text, ot
 
 
 def test_each_path_has_its_role():
-    layout = Layout(Policy(gates={"test": "sh ci/all.sh", "lint": "./lint"}, paths={"tests": ["checks/"]}))
+    layout = Layout(
+        Policy(
+            gates={"test": "sh ci/all.sh", "lint": "./lint"}, paths={"tests": ["checks/", "!src/ab_test.py"]}
+        )
+    )
     roles = {
-        "code": "src/latest.py contest.go docs/conf.py data.txt",
+        "code": "src/latest.py contest.go docs/conf.py data.txt src/ab_test.py app/prompt.md snapshots.py",
         "test": "tests/data.md pkg/a_test.go web/a.spec.tsx checks/a.py conftest.py src/CartTest.java",
         "runner": "Makefile pytest.ini ci/all.sh jest.config.js",
-        "manifest": "uv.lock requirements-dev.txt web/package.json go.sum",
+        "manifest": "uv.lock requirements-dev.txt web/package.json go.sum test-requirements.txt",
         "checker": "lint ruff.toml .husky/pre-commit CLAUDE.md",
-        "doc": "README.md LICENSE docs/shot.png",
+        "doc": "README.md LICENSE docs/shot.png src/README.md docs/templates/a.md",
     }
     assert {
         role: " ".join(p for p in paths.split() if layout.role(p) == role) for role, paths in roles.items()
     } == roles
+
+
+def test_scripts_are_followed_through_the_makefile_and_package_json():
+    files = {
+        "Makefile": "test: app\n\tnpm run unit\n\t./app.sh\napp:\n\tpython gen.py\nship:\n\tsh ci/ship.sh\n",
+        "package.json": '{"scripts": {"unit": "node run.js", "preunit": "sh ci/up.sh", "a": "sh ci/a.sh"}}',
+    }
+    layout = Layout(Policy(gates={"test": "make test"}))
+    layout.follow(lambda path: files.get(path, ""))
+    assert {path for path in layout.test_scripts if "." in path} == {"run.js", "ci/up.sh"}
 
 
 def test_a_manifest_is_told_apart_by_the_section_that_changed():

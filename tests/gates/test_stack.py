@@ -103,3 +103,8 @@ ODD = [
 @given(st.dictionaries(st.sampled_from([*FILES, "uv.lock"]), st.sampled_from(ODD) | st.text()))
 def test_a_malformed_manifest_never_raises(files):
     assert stack(files).name
+
+
+def test_a_stray_script_does_not_make_a_c_project_python():
+    stack = detect({"Makefile", "tests", "gen.py", "main.c"}, {"Makefile": "test:\n\tsh tests/run.sh\n"})
+    assert stack.gates == {"test": "make test"}
