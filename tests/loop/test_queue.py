@@ -1,5 +1,6 @@
 import pytest
 
+from tests import needs
 from tests.world import AUTO, BLOCKED, FILES, REVIEW, WORKING, notes, state
 
 
@@ -152,6 +153,7 @@ def test_closed_tickets_cost_nothing(world, repo):
 
 
 def test_without_a_policy_the_stack_is_detected(world):
+    needs.program("make")
     repo = world.create(files=FILES | {"Makefile": "test:\n\tsh run.sh\n"})
     repo.commit("main", {"otto.toml": world.policy().replace('[gates]\ntest = "sh run.sh"\n', "")})
     repo.open_issue("Add a cart")

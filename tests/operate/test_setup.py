@@ -104,7 +104,7 @@ def test_doctor_goes_on_after_a_failure(world):
     assert "cannot find node" in result.out
     assert "FAILED tests/test_open.sh" in result.out
 
-    result = world.otto("doctor", GITHUB_TOKEN="ghp_wrong", OTTO_SANDBOX="cardboard", OTTO_NOTIFY_URL="x")
+    result = world.otto("doctor", GITHUB_TOKEN="ghp_wrong", OTTO_SERVICES="*:5432", OTTO_NOTIFY_URL="x")
     assert (result.code, failed(result)) == (2, ["token", "sandbox", "agent", "notify"])
 
 
