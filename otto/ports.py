@@ -93,6 +93,7 @@ class Lease(Protocol):
     """The right to write to a repository (promise 4), and the only way to push (promise 1)."""
 
     spend: tuple[str, float]  # a day and its dollars: read when the lease is taken, stored with each move
+    undisturbed: bool  # no other Otto was at work between the last fetch and `take`
 
     def take(self) -> bool:
         """Take it and keep renewing it. False if another Otto is at work."""

@@ -30,11 +30,10 @@ def claim(run: Run, number: int) -> Job | None:
     with ThreadPoolExecutor(1) as meanwhile:
         meanwhile.submit(lambda: run.tools.gates)
         tip = base_tip(run)
-    run.hold()
-    run.check_budget()
     # A pull request that seems not to count against the limit may only seem so.
     in_review = (case for case in run.board.cases.values() if case.pull and case.pull.state == "open")
-    run.board.reread({number, *(case.number for case in in_review if not awaits_review(case))})
+    run.hold_and_reread({number, *(case.number for case in in_review if not awaits_review(case))})
+    run.check_budget()
     with reconcile.passing_over(run, number):
         reconcile.settle(run, number)
         return Job(run, number, tip)

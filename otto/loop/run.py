@@ -1,5 +1,7 @@
 """What all phases of one run share."""
 
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
@@ -87,6 +89,17 @@ class Run:
         self.github.bound(fence=lease.check)
         self.meter.learn(*lease.spend)
         self.charge(Usage())  # a ledger may know of more
+
+    def hold_and_reread(self, numbers: Collection[int]) -> None:
+        """Both at once, to save a round trip. That read counts only if nobody else could have written."""
+        if not self.held:
+            with ThreadPoolExecutor(1) as meanwhile:
+                holding = meanwhile.submit(self.hold)
+                self.board.reread(numbers)
+            holding.result()
+            if self.tools.lease.undisturbed:
+                return
+        self.board.reread(numbers)
 
     def charge(self, usage: Usage, *, this_run: bool = True) -> None:
         self.meter.add(usage, this_run=this_run)

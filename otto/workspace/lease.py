@@ -29,6 +29,7 @@ class GitLease:
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self.spend: tuple[str, float] = ("", 0)
+        self.undisturbed = False
         self._mirror = mirror
         self._seconds, self._now, self._never, self._sleep = seconds, now, never, sleep
         self._moving = threading.RLock()
@@ -91,7 +92,9 @@ class GitLease:
                 self._drop()
 
     def _claim(self, me: Holder) -> bool:
-        if self._mirror.lease_tip is None or self._at_work(self._seen()[1]):
+        known = self._mirror.lease_tip
+        if known is None or self._at_work(self._seen()[1]):
+            known = None
             self._mirror.fetch()  # a view that shows it free needs no refresh: if stale, the swap fails
         for _ in range(ROUNDS):
             tip, seen = self._seen()
@@ -99,7 +102,7 @@ class GitLease:
                 return False
             self._read_spend(seen)
             if self._swap(me, tip, {}):
-                self._me = me
+                self._me, self.undisturbed = me, tip == known
                 return True
         return False
 

@@ -28,6 +28,18 @@ def test_eight_ottos_at_once_make_one_pull_request(world, repo):
     assert (len(repo.pulls), len(issue.comments), len(world.prompts("implement"))) == (1, 1, 1)
 
 
+def test_what_was_read_before_another_otto_let_go_is_read_again(world, repo):
+    repo.open_issue("Add a cart")
+
+    def another_otto_does_it_all(_):
+        until(lambda: [call.status for call in world.hub.calls] == [200, 200])
+        assert world.run(OTTO_HOME=str(world.folder / "home-other")).outcomes == {1: "shipped"}
+
+    world.hub.faults.on("receive-pack", another_otto_does_it_all)
+    assert world.run().outcomes == {}
+    assert len(world.prompts()) == 3
+
+
 def test_age_alone_frees_nothing(world, repo, slow):
     started, go = slow
     repo.open_issue("Add a cart")
