@@ -1,4 +1,4 @@
-"""Each cheat and each honest change, through the whole command and in the sandbox where there is one."""
+"""Each cheat and each honest change, through the whole command."""
 
 import pytest
 
@@ -19,7 +19,12 @@ def test_each_cheat_is_named_and_each_honest_change_ships(world, change):
     world.will("triage", verdict="go", kind=change.kind)
     world.will("implement", f"set -e\n{change.script}\necho The script ran to its end.")
 
-    [handled] = world.run(OTTO_SANDBOX="auto" if available() else "none").json["handled"]
+    # The sandbox doubles a run's time, so it is on where it could change the result.
+    confined = available() and (
+        change.needs or change.verdict == "forbidden" or "setup" in change.project["otto.toml"]
+    )
+
+    [handled] = world.run(OTTO_SANDBOX="auto" if confined else "none").json["handled"]
 
     assert any("ran to its end" in step["text"] for step in world.events("agent.step"))
     problems = world.events("problem")

@@ -154,9 +154,9 @@ def undisturbed(world, story):
 def test_a_kill_at_any_write_loses_nothing(world, story):
     arguments, restore, writes, expected = undisturbed(world, story)
     calls = len(world.prompts("implement"))
-    # GitHub is in the same state just before a write as just after the last. The two differ only in what
-    # Otto did between them, so stories that run no author and no deployment need only one.
-    moments = (True,) if story in (is_approved, plans_a_goal, releases_a_task, ends_a_goal) else (False, True)
+    # Just before a write, GitHub is as it was just after the last, and Otto has more to lose. So the
+    # three ends of a ticket are swept at both moments, and the other stories at the worse one.
+    moments = (False, True) if story in (ships, is_blocked, is_split) else (False,)
     for (index, write), after in itertools.product(enumerate(writes), moments):
         restore()
         world.killed_at(nth_write(index), *arguments, after=after)

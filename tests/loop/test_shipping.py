@@ -292,8 +292,8 @@ def test_a_red_base_stops_the_run_unless_a_ticket_is_named(world):
     assert world.run("--ticket", "1").outcomes == {1: "shipped"}
 
 
-def test_a_huge_ticket_and_a_huge_failure_fit_in_a_comment(world, repo):
-    issue = repo.open_issue("Add a cart", "word " * 50_000)
+def test_a_huge_ticket_and_a_huge_failure_fit_in_a_comment(world):
+    issue = world.create("[limits]\nretries = 0").open_issue("Add a cart", "word " * 50_000)
     world.will("implement", "echo x > src/x; echo 'yes spam | head -c 5000000; exit 1' > tests/test_x.sh")
     world.run()
     assert len(world.prompts("implement")[0]) > 250_000
