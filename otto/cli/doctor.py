@@ -18,7 +18,7 @@ from otto.cli.notify import Notifier
 from otto.cli.settings import Settings, load
 from otto.cli.survey import NoJournal
 from otto.cli.wiring import Connection, Toolbox
-from otto.model.errors import OttoError, Outage, Refused, UsageError
+from otto.model.errors import OttoError, Outage, Refused, UsageError, exit_code
 from otto.model.jobs import Job, Place
 from otto.model.policy import AgentPolicy, Policy
 from otto.ports import Clock
@@ -72,7 +72,7 @@ class Examination(ExitStack):
                 )
                 self.passed |= set() if missing else {name}
             except (OttoError, OSError) as error:
-                mark, text, code = "FAILED", str(error), max(code, 2 if isinstance(error, UsageError) else 1)
+                mark, text, code = "FAILED", str(error), max(code, exit_code(error))
             text = textwrap.indent(self.redact(plain(text)), " " * 19).strip()
             print(f"  {mark:<8}{name:<9}{text}", flush=True)
         return code
@@ -180,7 +180,7 @@ class Examination(ExitStack):
     def _exists(self, script: str) -> bool:
         if script.startswith("/"):
             return Path(script).exists()
-        tip = self._tip(self.policy.base or self.repository.default_branch)
+        tip = self._tip(self.policy.base_of(self.repository))
         return self.tools.workspace.read(tip, os.path.normpath(script)) is not None
 
     def _start(self, argv: Sequence[str], remedy: str) -> str:
@@ -195,7 +195,7 @@ class Examination(ExitStack):
         return said.rpartition("\n")[2]
 
     def _gates(self) -> str:
-        base = self.policy.base or self.repository.default_branch
+        base = self.policy.base_of(self.repository)
         if failed := self.tools.gates.check_base(self._tip(base)):
             raise Outage(
                 f"{failed.name}: `{failed.command}` exits {failed.code}. "

@@ -7,9 +7,8 @@ from otto.cli.survey import survey
 from otto.loop.run import Run
 from otto.model.errors import UsageError
 from otto.model.ledger import Case
-from otto.model.tickets import Label
 from otto.ports import Clock
-from otto.rules import repairs
+from otto.rules import queue, repairs
 
 
 def main(arguments: Namespace, clock: Clock) -> int:
@@ -22,8 +21,7 @@ def main(arguments: Namespace, clock: Clock) -> int:
 
 def _waits(run: Run, case: Case) -> bool:
     """Blocked, and no writer has answered yet."""
-    blocked = Label.BLOCKED in case.ticket.labels and (case.ticket.open or bool(case.ledger.merged))
-    return blocked and not repairs.unheard_order(case, run.context)
+    return queue.needs_a_person(case) and not repairs.unheard_order(case, run.context)
 
 
 def _inbox(run: Run) -> Iterator[str]:

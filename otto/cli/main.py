@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from otto.cli.arguments import parse
-from otto.model.errors import Interrupted, OttoError, UsageError
+from otto.model.errors import Interrupted, OttoError, exit_code
 
 if TYPE_CHECKING:
     from otto.ports import Clock
@@ -48,4 +48,4 @@ def main(argv: Sequence[str] | None = None, clock: "Clock" = time) -> int:
         print(
             f"otto: {plain(str(error)) if known else f'unexpected {type(error).__name__}'}", file=sys.stderr
         )
-        return 2 if isinstance(error, UsageError) else 1
+        return exit_code(error)

@@ -8,7 +8,7 @@ from typing import Any
 from otto.cli.settings import load
 from otto.cli.wiring import Connection
 from otto.loop.run import Run
-from otto.model.errors import OttoError, UsageError
+from otto.model.errors import OttoError, exit_code
 from otto.model.events import Kind
 from otto.model.options import Options
 from otto.ports import Clock
@@ -31,5 +31,5 @@ def survey(arguments: Namespace, clock: Clock, show: Callable[[Run], Iterable[st
                 print(plain(connection.secrets.redact(text)))
             except OttoError as error:
                 print(f"otto: {plain(str(error))}", file=sys.stderr)
-                code = max(code, 2 if isinstance(error, UsageError) else 1)
+                code = max(code, exit_code(error))
     return code

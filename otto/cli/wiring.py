@@ -115,8 +115,8 @@ class Toolbox:
     def lease(self) -> "GitLease":
         from otto.workspace.lease import GitLease
 
-        default, connection = self.repository.default_branch, self.connection
-        seconds, never = connection.settings.otto_lease_seconds, (default, self.policy.base or default)
+        connection, seconds = self.connection, self.connection.settings.otto_lease_seconds
+        never = (self.repository.default_branch, self.policy.base_of(self.repository))
         return GitLease(self.workspace, seconds=seconds, now=connection.github.now, never=never)
 
     @cached_property

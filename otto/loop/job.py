@@ -99,7 +99,7 @@ class Job:
         self.start, self.parents = commit, parents or (commit,)
 
     def contains(self, commit: str, ancestor: str) -> bool:
-        return commit == ancestor or self.run.tools.workspace.merge_base(commit, ancestor) == ancestor
+        return self.run.tools.workspace.contains(commit, ancestor)
 
     def base_of(self, commit: str) -> str:
         return self.run.tools.workspace.merge_base(commit, self.tip) or self.tip

@@ -29,7 +29,7 @@ def preflight(
     bots = [*policy.bots, *(trust.labelling_bots(tickets) if options.onlooker else ())]
     people = trust.People(repository.login, Writers(github), frozenset(bot.lower() for bot in bots))
     meter = Meter(github.now)
-    board = Board(github, people, meter, policy.base or repository.default_branch)
+    board = Board(github, people, meter, policy.base_of(repository))
     board.load(tickets)
     if options.ticket and options.ticket not in board.cases:
         board.reread([options.ticket])

@@ -50,14 +50,11 @@ def _environment(run: Run, number: int, name: str) -> tuple[bool, str]:
     github, ledger = run.github, run.board[number].ledger
     commit, key = ledger.merged, markers.digest(number, ledger.merged, name, ledger.budgets)
     ours = [deployment for deployment in github.deployments(name) if deployment.key]
-    if newer := next(
-        (d for d in ours if _covers(run, d.commit, commit) and "success" in github.deployment_states(d.id)),
-        None,
-    ):
-        return (
-            True,
-            "deployed." if newer.commit == commit else f"already has the later commit {newer.commit}.",
-        )
+    for earlier in ours:
+        covers = run.tools.workspace.contains(earlier.commit, commit)
+        if covers and "success" in github.deployment_states(earlier.id):
+            later = f"already has the later commit {earlier.commit}."
+            return True, "deployed." if earlier.commit == commit else later
     deployment = next((found.id for found in ours if found.key == key), None)
     states = github.deployment_states(deployment) if deployment else []
     if deployment and key in ledger.filed:
@@ -72,10 +69,6 @@ def _environment(run: Run, number: int, name: str) -> tuple[bool, str]:
         )
     _pass_gate(run, number, name, key)
     return _deploy(run, number, name, key, deployment or github.create_deployment(name, commit, key))
-
-
-def _covers(run: Run, deployed: str, commit: str) -> bool:
-    return deployed == commit or run.tools.workspace.merge_base(deployed, commit) == commit
 
 
 def _pass_gate(run: Run, number: int, name: str, key: str) -> None:

@@ -4,7 +4,7 @@ from otto.loop import guard, reconcile, select
 from otto.loop.run import Run
 from otto.model.events import Stopped
 from otto.model.tickets import Label
-from otto.rules import feedback
+from otto.rules import feedback, queue
 
 _NEXT: dict[Stopped, str] = {
     "busy": "Nothing: another Otto is at work on this repository.",
@@ -33,10 +33,7 @@ def next_action(run: Run | None, stopped: Stopped) -> str:
         return f"Otto would {would}."
     if waiting := guard.waiting(run):
         return f"Review {_listed(waiting)}."
-    cases = run.board.cases.values()
-    if blocked := [
-        c.number for c in cases if Label.BLOCKED in c.ticket.labels and (c.ticket.open or c.ledger.merged)
-    ]:
+    if blocked := [case.number for case in run.board.cases.values() if queue.needs_a_person(case)]:
         return f"Answer Otto on {_listed(blocked)}."
     return f"Run Otto again for #{eligible[0].number}." if eligible else f"Label an issue {Label.AUTO}."
 

@@ -64,7 +64,7 @@ class Run:
 
     @property
     def base(self) -> str:
-        return self.policy.base or self.repository.default_branch
+        return self.policy.base_of(self.repository)
 
     @property
     def context(self) -> Context:

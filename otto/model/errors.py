@@ -25,5 +25,9 @@ class LeaseLost(OttoError):
     """Another Otto holds the repository, or may by now. Nothing more may be written (promise 4)."""
 
 
+def exit_code(error: Exception) -> int:
+    return 2 if isinstance(error, UsageError) else 1
+
+
 class Interrupted(BaseException):
     """SIGINT or SIGTERM. Not an Exception, so that no library's handler swallows it."""

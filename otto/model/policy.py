@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
+from otto.model.tickets import Repository
+
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -90,3 +92,6 @@ class Policy(Table):
     paths: Paths = Field(default_factory=Paths)
     network: Network = Field(default_factory=Network)
     environments: dict[str, Environment] = {}
+
+    def base_of(self, repository: Repository) -> str:
+        return self.base or repository.default_branch

@@ -42,6 +42,11 @@ def awaits_review(case: Case) -> bool:
     return is_open and case.ticket.open and Label.REVIEW_NEEDED in case.ticket.labels
 
 
+def needs_a_person(case: Case) -> bool:
+    """A closed ticket does only while its release waits."""
+    return Label.BLOCKED in case.ticket.labels and (case.ticket.open or bool(case.ledger.merged))
+
+
 def not_eligible(case: Case, people: People, still_open: Container[int]) -> str | None:
     ticket, ledger = case.ticket, case.ledger
     if not ticket.open:

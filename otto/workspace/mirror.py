@@ -146,6 +146,9 @@ class Mirror:
         out = self.repository.git("merge-base", "--end-of-options", one, other, fine=(0, 1))
         return out.decode().strip() or None
 
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return commit == ancestor or self.merge_base(commit, ancestor) == ancestor
+
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         return self.repository.commit(tree, parents, message)
 
