@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from otto.model.events import Kind
 from otto.model.evidence import Change
-from otto.model.jobs import Finished, Hosts, Job, Place, Reply, Role
+from otto.model.jobs import Finished, Hosts, Place, ProcessSpec, Reply, Role
 from otto.model.tickets import Deployment, Pull, Repository, Ticket
 
 
@@ -25,7 +25,7 @@ class Journal(Protocol):
 class Sandbox(Protocol):
     name: str
 
-    def run(self, job: Job, on_line: Callable[[str], None] | None = None) -> Finished:
+    def run(self, job: ProcessSpec, on_line: Callable[[str], None] | None = None) -> Finished:
         """Run a job, passing on each line of its stdout. However it ends, none of its processes is left.
 
         A missing program gives code 127. Raises Outage if the sandbox itself fails.

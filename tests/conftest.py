@@ -31,7 +31,7 @@ def repo(world):
 
 
 def pytest_report_header():
-    from otto.agents.sandbox import available
+    from otto.sandbox import available
 
     if not available():
         return "This machine has no sandbox, so the tests that need one are skipped."

@@ -31,6 +31,6 @@ def installed():
 
 
 def sandbox():
-    from otto.agents.sandbox import available
+    from otto.sandbox import available
 
     return need(available(), "a sandbox")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from otto.agents.sandbox import available
+from otto.sandbox import available
 from otto.sim.model import Model
 from tests import needs
 from tests.agents import real

@@ -13,7 +13,7 @@ import uuid
 import pytest
 from github import Auth, Github
 
-from otto.agents.sandbox import available
+from otto.sandbox import available
 from otto.sim.hub import Hub
 
 AGENT = """\

@@ -13,7 +13,7 @@ from typing import Any
 
 from otto.agents.runner import Call
 from otto.agents.stream import amount, count, parse
-from otto.model.jobs import Finished, Job
+from otto.model.jobs import Finished, ProcessSpec
 from otto.model.policy import AgentPolicy
 
 UNAVAILABLE = 75  # EX_TEMPFAIL
@@ -56,7 +56,7 @@ class Command(Call):
         return None
 
     @contextmanager
-    def prepare(self, job: Job) -> Iterator[Job]:
+    def prepare(self, job: ProcessSpec) -> Iterator[ProcessSpec]:
         files = [Path(word) for word in self.policy.command if word.startswith("/") and self._may_see(word)]
         shared = (Path(self.environ.get("HOME") or "/"), Path(gettempdir()))  # where neighbours are strangers
         scripts = [file for file in files if file.suffix in SCRIPTS and file.parent not in shared]

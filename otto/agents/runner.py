@@ -12,7 +12,7 @@ from typing import Any
 
 from otto.agents.stream import EXCERPT, head, tail
 from otto.model.errors import Outage
-from otto.model.jobs import Finished, Hosts, Job, Place, Reply, Role, Usage
+from otto.model.jobs import Finished, Hosts, Place, ProcessSpec, Reply, Role, Usage
 from otto.model.policy import AgentPolicy
 from otto.ports import Journal, Sandbox
 
@@ -39,7 +39,7 @@ class Runner:
             with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
                 stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
                 env = {**self.extra_env, "OTTO_ROLE": role}
-                job = Job(
+                job = ProcessSpec(
                     (), place, hosts, self.policy.timeout, stdout, stderr, prompt, env,
                     stall=self.policy.stall, read_only=not call.edits,
                 )  # fmt: skip
@@ -70,7 +70,7 @@ class Call(ABC):
         """Why it cannot work, with the remedy. Starts nothing."""
 
     @abstractmethod
-    def prepare(self, job: Job) -> AbstractContextManager[Job]:
+    def prepare(self, job: ProcessSpec) -> AbstractContextManager[ProcessSpec]:
         """Complete the job, and afterwards take away whatever it was lent."""
 
     @abstractmethod

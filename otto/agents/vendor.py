@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from otto.agents.logins import Login
 from otto.agents.runner import Call
 from otto.agents.stream import last_object, parse
-from otto.model.jobs import Finished, Job
+from otto.model.jobs import Finished, ProcessSpec
 from otto.model.policy import AgentPolicy
 
 RETRIES = 2  # of one request; after that the daemon's back-off is the better wait
@@ -87,7 +87,7 @@ class Vendor(Call):
         return [f"--model={self.policy.model}"] if self.policy.model else []
 
     @contextmanager
-    def prepare(self, job: Job) -> Iterator[Job]:
+    def prepare(self, job: ProcessSpec) -> Iterator[ProcessSpec]:
         program = Path(shutil.which(self.name, path=self.environ.get("PATH")) or self.name).resolve()
         with ExitStack() as stack:
             self.program, self.home = str(program), stack.enter_context(_fresh_home(self.place.home))

@@ -7,7 +7,6 @@ import time
 from argparse import Namespace
 from functools import partial
 
-from otto.agents.sandbox import open_sandbox
 from otto.cli import schedule
 from otto.cli.crew import Crew
 from otto.cli.notify import Notifier
@@ -18,6 +17,7 @@ from otto.cli.wiring import Connection
 from otto.journal.panel import progress
 from otto.model.errors import Interrupted
 from otto.ports import Clock
+from otto.sandbox import open_sandbox
 
 
 def main(arguments: Namespace, clock: Clock) -> int:

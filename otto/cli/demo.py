@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from otto.agents import sandbox
+from otto import sandbox
 from otto.cli import goal, inbox, run
 from otto.cli.arguments import parse
 from otto.cli.replay import replay

@@ -13,16 +13,16 @@ from typing import Any
 
 from otto.agents import choose
 from otto.agents.command import script_of
-from otto.agents.sandbox import open_sandbox
 from otto.cli.notify import Notifier
 from otto.cli.settings import Settings, load
 from otto.cli.survey import NoJournal
 from otto.cli.wiring import Connection, Toolbox
 from otto.model.errors import OttoError, Outage, Refused, UsageError, exit_code
-from otto.model.jobs import Job, Place
+from otto.model.jobs import Place, ProcessSpec
 from otto.model.policy import AgentPolicy, Policy
 from otto.ports import Clock
 from otto.rules import policy as policy_rules
+from otto.sandbox import open_sandbox
 from otto.text.clean import plain
 from otto.workspace import command
 from otto.workspace.push import admit
@@ -188,7 +188,7 @@ class Examination(ExitStack):
         place, output = Place(folder / "work", folder / "home"), folder / "output"
         place.path.mkdir()
         place.home.mkdir()
-        finished = self.sandbox.run(Job(argv, place, frozenset(), 60, output))
+        finished = self.sandbox.run(ProcessSpec(argv, place, frozenset(), 60, output))
         said = output.read_text(errors="replace").strip()[-1000:]
         if finished.code:
             raise Outage(f"{remedy}\n{said}")

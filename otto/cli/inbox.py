@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from otto.cli.survey import survey
 from otto.loop.run import Run
 from otto.model.errors import UsageError
-from otto.model.ledger import Case
+from otto.model.ledger import TicketState
 from otto.ports import Clock
 from otto.rules import queue, repairs
 
@@ -19,7 +19,7 @@ def main(arguments: Namespace, clock: Clock) -> int:
     return survey(arguments, clock, lambda run: _answer(run, arguments.number, arguments.command))
 
 
-def _waits(run: Run, case: Case) -> bool:
+def _waits(run: Run, case: TicketState) -> bool:
     """Blocked, and no writer has answered yet."""
     return queue.needs_a_person(case) and not repairs.unheard_order(case, run.context)
 

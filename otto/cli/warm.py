@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from otto.text import render
 
-_MODULES = ("otto.agents.sandbox", "otto.workspace.lease", "git", "psutil", "otto.gates.gates")
+_MODULES = ("otto.sandbox", "otto.workspace.lease", "git", "psutil", "otto.gates.gates")
 
 
 def warm_up() -> None:

@@ -121,7 +121,7 @@ class Toolbox:
 
     @cached_property
     def sandbox(self) -> Sandbox:
-        from otto.agents.sandbox import open_sandbox
+        from otto.sandbox import open_sandbox
 
         settings = self.connection.settings
         sandbox = open_sandbox(

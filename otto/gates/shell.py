@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from otto.model.evidence import Check
-from otto.model.jobs import Hosts, Job, Place
+from otto.model.jobs import Hosts, Place, ProcessSpec
 from otto.ports import Sandbox
 from otto.rules.secrets import Secrets
 from otto.text.excerpt import read_excerpt
@@ -35,7 +35,9 @@ class Shell:
         self.scratch.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=self.scratch) as folder:
             log = Path(folder, "log")
-            end = self.sandbox.run(Job(["sh", "-c", command], place, hosts, self.timeout, log, env=self.env))
+            end = self.sandbox.run(
+                ProcessSpec(["sh", "-c", command], place, hosts, self.timeout, log, env=self.env)
+            )
             code = end.code or (1 if end.cut else 0)
             output, markers = self._read(log, place) if code else ("", frozenset())
         lines = [output]

@@ -6,7 +6,7 @@ from typing import Any
 
 from otto.loop.meter import Meter
 from otto.model.errors import Gone
-from otto.model.ledger import Case, Ledger
+from otto.model.ledger import Ledger, TicketState
 from otto.model.tickets import Pull, Ticket
 from otto.ports import GitHub
 from otto.rules import queue, trust
@@ -26,17 +26,17 @@ class Writers:
 class Board:
     def __init__(self, github: GitHub, people: trust.People, meter: Meter, base: str) -> None:
         self._github, self._people, self._meter, self._base = github, people, meter, base
-        self.cases: dict[int, Case] = {}
+        self.cases: dict[int, TicketState] = {}
         self.still_open: set[int] = set()  # of the issues that tickets depend on
         self._stored: dict[int, Ledger] = {}
         self._asked: set[int] = set()
 
-    def __getitem__(self, number: int) -> Case:
+    def __getitem__(self, number: int) -> TicketState:
         if number not in self.cases:
             raise Gone(f"Issue #{number} was deleted or moved.")
         return self.cases[number]
 
-    def put(self, case: Case) -> None:
+    def put(self, case: TicketState) -> None:
         self.cases[case.number] = case
         if not case.ticket.open:
             self.still_open.discard(case.number)
@@ -60,7 +60,7 @@ class Board:
             self.cases.pop(number, None)
         self.load(found.values())
 
-    def refresh(self, number: int) -> Case:
+    def refresh(self, number: int) -> TicketState:
         """Reread only the issue. In the middle of a job, Otto's own ledger is newer than the stored one."""
         old, ticket = self[number], self._github.tickets([number]).get(number)
         if ticket is None:
@@ -74,7 +74,7 @@ class Board:
         if branch := case.ledger.branch:
             self._put_with_pull(case, self._github.pulls([branch])[branch])
 
-    def _put_with_pull(self, case: Case, pulls: list[Pull]) -> None:
+    def _put_with_pull(self, case: TicketState, pulls: list[Pull]) -> None:
         """People may open others from Otto's branch, such as a backport."""
         known = case.ledger.pull
         ours = (pull for pull in pulls if (pull.number == known if known else pull.base == self._base))
@@ -88,7 +88,7 @@ class Board:
     def unsaved(self, number: int) -> bool:
         return self[number].ledger != self._stored[number]
 
-    def save(self, number: int, ledger: Ledger | None = None) -> Case:
+    def save(self, number: int, ledger: Ledger | None = None) -> TicketState:
         case = self[number]
         ledger = (ledger or case.ledger).but(day=self._meter.day)
         status_id, body = case.status_id, status_comment(ledger)
@@ -102,7 +102,7 @@ class Board:
         return self[number]
 
 
-def _may_have_live_pull(case: Case) -> bool:
+def _may_have_live_pull(case: TicketState) -> bool:
     ledger = case.ledger
     given_up = not case.ticket.open and not ledger.pull and ledger.stage != "working"
     return bool(ledger.branch) and ledger.stage != "done" and not given_up

@@ -10,7 +10,7 @@ from otto.loop.job import Job
 from otto.loop.run import Run
 from otto.model.errors import Interrupted, LeaseLost, OttoError, Outage, Refused, UsageError
 from otto.model.events import Outcome
-from otto.model.ledger import Case
+from otto.model.ledger import TicketState
 from otto.rules import stages, switches
 from otto.rules.queue import awaits_review
 from otto.rules.repairs import Save
@@ -66,7 +66,7 @@ def attend(job: Job, work: Callable[[Job], Outcome]) -> None:
         _record(job, known, outcome)
 
 
-def _record(job: Job, before: Case, outcome: Outcome) -> None:
+def _record(job: Job, before: TicketState, outcome: Outcome) -> None:
     run = job.run
     ledger = run.board.cases.get(job.number, before).ledger
     if outcome == "returned" and ledger.stage == "blocked":

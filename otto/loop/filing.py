@@ -1,7 +1,7 @@
 """Filing the issues that a ledger lists: the parts of a split, a goal's tasks, a repair ticket."""
 
 from otto.loop.run import Run
-from otto.model.ledger import Case, Ledger, Word
+from otto.model.ledger import Authorization, Ledger, TicketState
 from otto.model.tickets import Label
 from otto.rules import markers, stages, trust
 
@@ -33,13 +33,13 @@ def file_issues(run: Run, number: int) -> list[int]:
     return []
 
 
-def enqueue(run: Run, case: Case, word: Word | None, ledger: Ledger) -> None:
+def enqueue(run: Run, case: TicketState, word: Authorization | None, ledger: Ledger) -> None:
     """Have Otto's own issue labelled on the word of the writer who vouched for its parent."""
     if word and not case.status_id and not trust.vouching_events(case.ticket):
         run.board.save(case.number, stages.relayed(case, ledger, word, Label.AUTO, run.people.me))
 
 
-def filed(case: Case) -> Ledger:
+def filed(case: TicketState) -> Ledger:
     filing, ledger = case.ledger.filing, case.ledger.but(filing=None)
     if not filing or filing.purpose != "split":
         return ledger

@@ -8,7 +8,7 @@ from otto.loop.resume import resume
 from otto.loop.run import Run
 from otto.model.errors import Refused
 from otto.model.events import Outcome
-from otto.model.ledger import Case
+from otto.model.ledger import TicketState
 from otto.model.work import Work
 from otto.rules import feedback as rules
 from otto.rules import stages
@@ -37,7 +37,7 @@ def follow_up(run: Run) -> None:
                 run.check_switches()
 
 
-def _feedback(run: Run, case: Case, *, logs: bool) -> list[Feedback]:
+def _feedback(run: Run, case: TicketState, *, logs: bool) -> list[Feedback]:
     found, request = rules.asked_for(case, run.people), case.pull
     assert request
     if not request.draft:  # a person marked it ready, and so took it over

@@ -38,6 +38,7 @@ def _reviewed(job: Job, work: Work) -> Work:
         job,
         "review",
         base=job.base,
+        evidence=work.evidence,
         diff=job.run.tools.workspace.diff(job.base, work.commit, work.evidence.files),
         task=job.steps[work.step] if work.step < len(job.steps) - 1 else "",
         feedback=[item for item in job.feedback if item.asked],

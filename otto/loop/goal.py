@@ -5,7 +5,7 @@ from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.job import Job
 from otto.loop.run import Run
 from otto.model.answers import GoalPlan
-from otto.model.ledger import Ask, Case, Draft, Filing, Goal
+from otto.model.ledger import Ask, Filing, Goal, PendingIssue, TicketState
 from otto.rules import goals, queue, stages, trust
 from otto.text import clean
 from otto.text.render import render
@@ -23,7 +23,7 @@ def pursue_goals(run: Run) -> None:
                 _pursue(job)
 
 
-def _tasks(run: Run, case: Case) -> dict[str, Case]:
+def _tasks(run: Run, case: TicketState) -> dict[str, TicketState]:
     run.board.reread(case.ledger.filed.values())
     return {key: run.board.cases[n] for key, n in case.ledger.filed.items() if n in run.board.cases}
 
@@ -56,7 +56,7 @@ def _pursue(job: Job) -> None:
         job.close()
 
 
-def _plan(job: Job, tasks: dict[str, Case], move: goals.Plan) -> None:
+def _plan(job: Job, tasks: dict[str, TicketState], move: goals.Plan) -> None:
     run, old = job.run, job.ledger.goal or Goal(tasks={})
     run.check_budget()
     days, day = queue.goal_days(job.case, run.people) or 1, goals.day_of(old, run.meter.today)
@@ -66,7 +66,7 @@ def _plan(job: Job, tasks: dict[str, Case], move: goals.Plan) -> None:
     job.confirm()
     planned = goals.merge_plan(job.number, old, answer, tasks, day, days)
     drafts = tuple(
-        Draft(
+        PendingIssue(
             key=key,
             title=clean.title(task.title, 200),
             body=f"The agent wrote this task.\n\n{clean.prose(task.body, 3000)}",
@@ -86,7 +86,7 @@ def _plan(job: Job, tasks: dict[str, Case], move: goals.Plan) -> None:
     )
 
 
-def _submit(job: Job, tasks: dict[str, Case]) -> None:
+def _submit(job: Job, tasks: dict[str, TicketState]) -> None:
     goal = job.ledger.goal
     assert goal
     detail = render("goal_plan", goal=goal, filed=job.ledger.filed, dropped=goals.dropped(goal, tasks))
@@ -109,7 +109,7 @@ def _start(job: Job) -> None:
     )
 
 
-def _release(job: Job, key: str, case: Case) -> None:
+def _release(job: Job, key: str, case: TicketState) -> None:
     run, goal = job.run, job.ledger.goal
     assert goal
     ledger = case.ledger
@@ -121,7 +121,7 @@ def _release(job: Job, key: str, case: Case) -> None:
     reconcile.settle(run, case.number)
 
 
-def _finish(job: Job, tasks: dict[str, Case]) -> None:
+def _finish(job: Job, tasks: dict[str, TicketState]) -> None:
     run, goal = job.run, job.ledger.goal
     assert goal
     if job.ledger.stage != "done":

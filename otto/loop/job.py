@@ -7,7 +7,7 @@ from otto.loop.endings import Withdrawn
 from otto.loop.run import Run
 from otto.model.errors import Refused
 from otto.model.jobs import Place
-from otto.model.ledger import Case, Ledger
+from otto.model.ledger import Ledger, TicketState
 from otto.model.tickets import STATES, Label, Ticket
 from otto.model.work import Work, gated_ref, work_ref
 from otto.ports import Copy
@@ -43,7 +43,7 @@ class Job:
         self.start_from(self.tip)
 
     @property
-    def case(self) -> Case:
+    def case(self) -> TicketState:
         return self.run.board[self.number]
 
     @property

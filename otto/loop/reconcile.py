@@ -8,7 +8,7 @@ from otto.loop import filing
 from otto.loop.run import Run
 from otto.model.errors import Gone, Refused
 from otto.model.jobs import Usage
-from otto.model.ledger import Case, Ledger, Note
+from otto.model.ledger import Ledger, PendingComment, TicketState
 from otto.model.tickets import PULL_LABELS, Label
 from otto.model.work import gated_ref, work_ref
 from otto.rules import markers, repairs, trust
@@ -84,7 +84,7 @@ def _create_labels(run: Run) -> None:
         run.repository = replace(run.repository, labels=frozenset(Label))
 
 
-def _post(run: Run, case: Case, note: Note) -> int:
+def _post(run: Run, case: TicketState, note: PendingComment) -> int:
     body = f"{markers.mark('note', note.key)}\n{note.text}"
     where = case.ledger.pull if note.on_pull and case.ledger.pull else case.number
     if note.thread:
@@ -93,7 +93,7 @@ def _post(run: Run, case: Case, note: Note) -> int:
     return run.github.comment(where, body)
 
 
-def _before_saving(run: Run, case: Case, repair: Save | Adopt | Merged) -> None:
+def _before_saving(run: Run, case: TicketState, repair: Save | Adopt | Merged) -> None:
     if estimate := repair.ledger.cost_usd - case.ledger.cost_usd:
         run.charge(Usage(cost_usd=estimate), this_run=False)
     if isinstance(repair, Adopt) and case.pull and case.pull.state == "open":
@@ -107,7 +107,7 @@ def _before_saving(run: Run, case: Case, repair: Save | Adopt | Merged) -> None:
             run.github.close(case.number, completed=True)
 
 
-def _tell(run: Run, case: Case, repair: Save | Adopt | Merged) -> None:
+def _tell(run: Run, case: TicketState, repair: Save | Adopt | Merged) -> None:
     if isinstance(repair, Merged):
         run.journal.emit("merged", ticket=case.number, pull=repair.ledger.pull)
     if isinstance(repair, Save) and repair.why:

@@ -4,7 +4,7 @@ from otto.loop import approval, claim, reconcile
 from otto.loop.endings import Blocked
 from otto.loop.run import Run
 from otto.model.evidence import Check
-from otto.model.ledger import Ask, Draft, Filing
+from otto.model.ledger import Ask, Filing, PendingIssue
 from otto.rules import markers, stages
 from otto.rules.policy import release_order
 from otto.text import clean
@@ -109,7 +109,9 @@ def _deploy(run: Run, number: int, name: str, key: str, deployment: int) -> tupl
         run.github.mark_deployment(deployment, "failure", f"The deploy command exited {deployed.code}.")
         raise Blocked(f"The deployment to {clean.code(name)} failed.", _shown(deployed))
     body = f"Commit {commit} failed its smoke test in {clean.code(name)}.\n\n{_shown(smoked)}"
-    draft = Draft(key=key, title=clean.title(f"Repair the failed smoke test in {name}", 200), body=body)
+    draft = PendingIssue(
+        key=key, title=clean.title(f"Repair the failed smoke test in {name}", 200), body=body
+    )
     reconcile.transition(
         run, number, run.board[number].ledger.but(filing=Filing(purpose="repair", drafts=(draft,)))
     )

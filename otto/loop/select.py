@@ -1,17 +1,17 @@
 """SELECT: the tickets that Otto may take, in order, and the reason for each of the others."""
 
 from otto.loop.run import Run
-from otto.model.ledger import Case
+from otto.model.ledger import TicketState
 from otto.model.tickets import Label
 from otto.rules import queue
 
 
-def reason_against(run: Run, case: Case) -> str | None:
+def reason_against(run: Run, case: TicketState) -> str | None:
     reason = queue.not_eligible(case, run.people, run.board.still_open)
     return reason or run.passed_over.get(case.number)
 
 
-def survey(run: Run) -> tuple[list[Case], dict[int, str]]:
+def survey(run: Run) -> tuple[list[TicketState], dict[int, str]]:
     named = run.options.ticket
     cases = run.board.cases.values()
     listed = [

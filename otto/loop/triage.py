@@ -4,7 +4,7 @@ from otto.loop import approval, ask, reconcile
 from otto.loop.endings import Blocked
 from otto.loop.job import Job
 from otto.model.answers import Review, Triage
-from otto.model.ledger import Draft, Filing
+from otto.model.ledger import Filing, PendingIssue
 from otto.rules import markers, stages, trust
 from otto.text import clean
 from otto.text.render import render
@@ -49,7 +49,7 @@ def split(job: Job, answer: Triage) -> None:
     job.confirm()
     parts = {part.title.casefold(): part for part in answer.subtasks}  # a second split reuses their issues
     drafts = tuple(
-        Draft(
+        PendingIssue(
             key=markers.digest(job.number, title),
             title=clean.title(part.title, 200),
             body=f"The agent wrote this part.\n\n{clean.prose(part.body, 3000)}",

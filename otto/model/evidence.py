@@ -5,7 +5,7 @@ from typing import Literal
 
 from otto.model.record import Record
 
-Proof = Literal["proven", "unproven", "not-applicable"]
+Proof = Literal["proven", "partly-proven", "unproven", "not-applicable"]
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,31 @@ class Problem(Record):
     """Why a change may not ship as it is."""
 
     rule: str
-    text: str  # names the file or command, and what to do about it
+    text: str  # what is wrong, for people. It names the file, test or command.
     # held: a writer may approve it. red: nobody can. forbidden: red, and never pushed anywhere.
     weight: Literal["held", "red", "forbidden"]
     output: str = ""
+    remedy: str = ""  # what the agent is to do about it
+    subject: str = ""  # the test or path
+    digest: str = ""  # of the exact damage
+
+    @property
+    def key(self) -> str | None:
+        """What an approval names. Without a digest, as in version 1, no later problem is the same one."""
+        return f"{self.rule}:{self.subject}:{self.digest}" if self.digest else None
+
+
+class ProvingTest(Record):
+    id: str
+    failure: str = ""  # its one line on the old code
+
+
+class Location(Record):
+    path: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
 
 
 class Evidence(Record):
@@ -48,6 +69,10 @@ class Evidence(Record):
     problems: tuple[Problem, ...] = ()
     proof: Proof = "not-applicable"
     proof_reason: str = ""  # one sentence
+    proving: tuple[ProvingTest, ...] = ()
+    unnoticed: tuple[Location, ...] = ()  # blocks that can be taken out with the change's tests still green
+    already_failing: tuple[str, ...] = ()  # the tests that fail on the base too
+    red_base: Check | None = None  # a gate failed, and so did the base when it was asked again
     old_failure: str = ""  # what the change's tests printed on the old code
     notices: tuple[str, ...] = ()  # for the top of the PR: changed expectations, dependencies, checkers
     unchecked: tuple[str, ...] = ()  # what was not checked, and why

@@ -19,7 +19,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Job:
+class ProcessSpec:
     argv: Sequence[str]
     place: Place
     hosts: Hosts

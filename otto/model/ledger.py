@@ -21,17 +21,17 @@ STAGE_LABELS: dict[Stage, Label] = {
 }
 
 
-class Word(Record):
+class Authorization(Record):
     """Who vouched for the ticket's text, and when."""
 
     by: str
     at: float
 
 
-class Relay(Record):
+class DelegatedLabel(Record):
     """A label that Otto moves for a writer. The event names Otto, but carries only this word."""
 
-    word: Word
+    word: Authorization
     label: Literal[Label.AUTO, Label.BLOCKED]  # the first is added, the second removed
     via: str  # Otto's login at the time
     after: str  # the last vouching event before it
@@ -45,7 +45,7 @@ class Ask(Record):
     what: str
 
 
-class Note(Record):
+class PendingComment(Record):
     """A comment that is yet to be posted."""
 
     key: str
@@ -54,7 +54,7 @@ class Note(Record):
     thread: int | None = None
 
 
-class Draft(Record):
+class PendingIssue(Record):
     """An issue that is yet to be filed."""
 
     key: str
@@ -64,7 +64,7 @@ class Draft(Record):
 
 class Filing(Record):
     purpose: Literal["split", "goal", "repair"]
-    drafts: tuple[Draft, ...]
+    drafts: tuple[PendingIssue, ...]
 
 
 class Goal(Record):
@@ -111,9 +111,9 @@ class Ledger(Record):
     asking: Ask | None = None
     approved: dict[str, str] = {}  # digest: the writer, or nobody where full mode passed it
     heard: int = 0  # commands up to this comment are dealt with
-    relay: Relay | None = None
+    relay: DelegatedLabel | None = None
     notes: int = 0
-    outbox: tuple[Note, ...] = ()
+    outbox: tuple[PendingComment, ...] = ()
     filing: Filing | None = None
     filed: dict[str, int] = {}
     goal: Goal | None = None
@@ -125,7 +125,7 @@ class Ledger(Record):
 
 
 @dataclass(frozen=True)
-class Case:
+class TicketState:
     """A ticket with all that Otto knows about it."""
 
     ticket: Ticket

@@ -83,6 +83,7 @@ class Policy(Table):
     docs: Annotated[Literal["faru", "none"], any_case] = "faru"
     proof: Annotated[Literal["prefer", "require", "off"], any_case] = "prefer"
     test_files: str | None = None
+    test_report: str | None = None
     signoff: bool = False
     bots: tuple[str, ...] = ()
     agent: AgentPolicy = Field(default_factory=AgentPolicy)

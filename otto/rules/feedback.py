@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from otto.model.ledger import Case
+from otto.model.ledger import TicketState
 from otto.model.tickets import Label
 from otto.rules import queue, trust
 from otto.rules.trust import People
@@ -24,23 +24,23 @@ def source_of(key: str, known: Iterable[Feedback]) -> str:
     return next((item.source for item in known if item.key == key), fallback)
 
 
-def follows_up(case: Case, people: People) -> bool:
+def follows_up(case: TicketState, people: People) -> bool:
     if case.ledger.stage != "review" or not queue.awaits_review(case) or Label.AUTO not in case.ticket.labels:
         return False
     return not trust.distrusted(case, people)
 
 
-def still_wanted(case: Case, people: People, round: Sequence[Feedback]) -> bool:
+def still_wanted(case: TicketState, people: People, round: Sequence[Feedback]) -> bool:
     taken_over = round and not any(item.asked for item in round) and case.pull and not case.pull.draft
     return follows_up(case, people) and Label.BLOCKED not in case.ticket.labels and not taken_over
 
 
-def instructions(case: Case, people: People) -> list[Feedback]:
+def instructions(case: TicketState, people: People) -> list[Feedback]:
     given = (comment for comment, order in trust.orders(case, people) if order == "instruct")
     return [Feedback(f"comment:{c.id}", f"an instruction from {c.author}", c.body) for c in given]
 
 
-def asked_for(case: Case, people: People) -> list[Feedback]:
+def asked_for(case: TicketState, people: People) -> list[Feedback]:
     found = instructions(case, people)
     for remark in case.pull.remarks if case.pull else ():
         comment = remark.comment

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import date
 
 from otto.model.answers import GoalPlan, GoalTask
-from otto.model.ledger import VERSION, Case, Goal
+from otto.model.ledger import VERSION, Goal, TicketState
 from otto.model.tickets import Label
 from otto.rules import markers, queue, trust
 from otto.rules.trust import People
 
 MOST_MOVES = 40
-Tasks = Mapping[str, Case]  # every issue that was filed for the goal, by its key
+Tasks = Mapping[str, TicketState]  # every issue that was filed for the goal, by its key
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,11 @@ class Finish:
     """Report, and close the goal."""
 
 
-def _was_reopened(case: Case) -> bool:
+def _was_reopened(case: TicketState) -> bool:
     return any(event.kind == "reopened" for event in case.ticket.events)
 
 
-def is_active(case: Case, people: People) -> bool:
+def is_active(case: TicketState, people: People) -> bool:
     labels = case.ticket.labels
     if not case.ticket.open or Label.AUTO not in labels or Label.BLOCKED in labels or case.ledger.v > VERSION:
         return False
@@ -69,13 +69,15 @@ def dropped(goal: Goal, tasks: Tasks) -> list[int]:
     return [case.number for case in unplanned if case.ticket.open and not _was_reopened(case)]
 
 
-def _trouble(task: GoalTask, case: Case, day: int) -> str | None:
+def _trouble(task: GoalTask, case: TicketState, day: int) -> str | None:
     if Label.BLOCKED in case.ticket.labels and not case.ledger.asking:
         return f"Task #{case.number} is blocked."
     return f"Task #{case.number} is overdue." if task.days and day > task.days[1] else None
 
 
-def next_move(case: Case, tasks: Tasks, today: str) -> Plan | Submit | Start | Drop | Release | Finish | None:
+def next_move(
+    case: TicketState, tasks: Tasks, today: str
+) -> Plan | Submit | Start | Drop | Release | Finish | None:
     goal = case.ledger.goal
     if goal is None:
         return Plan()
@@ -97,7 +99,7 @@ def next_move(case: Case, tasks: Tasks, today: str) -> Plan | Submit | Start | D
     return None if left else Finish()
 
 
-def describe(task: GoalTask, case: Case | None) -> str:
+def describe(task: GoalTask, case: TicketState | None) -> str:
     state = "closed" if not case or not case.ticket.open else f"{case.ledger.stage}. {case.ledger.why}"
     return f"{task.title} ({task.lane}, days {task.days}): {state}"
 

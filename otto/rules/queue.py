@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterable
 
-from otto.model.ledger import VERSION, Case
+from otto.model.ledger import VERSION, TicketState
 from otto.model.tickets import Label, Ticket
 from otto.rules import markers, trust
 from otto.rules.trust import People
@@ -30,24 +30,24 @@ def depends_on(ticket: Ticket) -> list[int]:
     return sorted({int(number) for line in lines for number in re.findall(r"\d+", line)} - {ticket.number})
 
 
-def goal_days(case: Case, people: People) -> int | None:
+def goal_days(case: TicketState, people: People) -> int | None:
     """How many days the goal has, if this issue is one."""
     found = re.fullmatch(r"v1 days=(\d{1,4})", markers.marked(case.ticket.body, "goal") or "")
     return int(found[1]) if found and people.may_be_otto(case.ticket.author) else None
 
 
-def awaits_review(case: Case) -> bool:
+def awaits_review(case: TicketState) -> bool:
     """Whether its pull request counts against `limits.open_prs`."""
     is_open = case.pull is not None and case.pull.state == "open"
     return is_open and case.ticket.open and Label.REVIEW_NEEDED in case.ticket.labels
 
 
-def needs_a_person(case: Case) -> bool:
+def needs_a_person(case: TicketState) -> bool:
     """A closed ticket does only while its release waits."""
     return Label.BLOCKED in case.ticket.labels and (case.ticket.open or bool(case.ledger.merged))
 
 
-def not_eligible(case: Case, people: People, still_open: Container[int]) -> str | None:
+def not_eligible(case: TicketState, people: People, still_open: Container[int]) -> str | None:
     ticket, ledger = case.ticket, case.ledger
     if not ticket.open:
         return "Is closed."
@@ -73,5 +73,5 @@ def not_eligible(case: Case, people: People, still_open: Container[int]) -> str 
     return f"Waits for {', '.join(waits)}." if waits else None
 
 
-def in_order(cases: Iterable[Case]) -> list[Case]:
+def in_order(cases: Iterable[TicketState]) -> list[TicketState]:
     return sorted(cases, key=lambda case: (priority(case.ticket), case.ticket.created, case.number))

@@ -7,7 +7,7 @@ so the path after a crash is the path of every run.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from otto.model.ledger import STAGE_LABELS, VERSION, Case, Ledger, Note, Word
+from otto.model.ledger import STAGE_LABELS, VERSION, Authorization, Ledger, PendingComment, TicketState
 from otto.model.policy import Limits
 from otto.model.tickets import STATES, Comment, Event, Label
 from otto.rules import markers, queue, stages, trust
@@ -23,7 +23,7 @@ class Save:
 
 @dataclass(frozen=True)
 class Post:
-    note: Note
+    note: PendingComment
 
 
 @dataclass(frozen=True)
@@ -64,26 +64,26 @@ class Context:
     deploys: bool = False
 
 
-def _posted(case: Case, people: People) -> dict[str, Comment]:
+def _posted(case: TicketState, people: People) -> dict[str, Comment]:
     comments = case.ticket.comments
     if case.pull:
         comments += case.pull.comments + tuple(remark.comment for remark in case.pull.remarks)
     return {key: comment for comment, key in people.ottos(comments, "note")}
 
 
-def unposted_note(case: Case, context: Context) -> Repair | None:
+def unposted_note(case: TicketState, context: Context) -> Repair | None:
     posted = _posted(case, context.people) if case.ledger.outbox else {}
     return next((Post(note) for note in case.ledger.outbox if note.key not in posted), None)
 
 
-def missing_label(case: Case, _: Context) -> Repair | None:
+def missing_label(case: TicketState, _: Context) -> Repair | None:
     label = STAGE_LABELS.get(case.ledger.stage)
     if label and case.ledger.stage != "working" and not stages.was_labelled(case):
         return Move(label, add=True)
     return None
 
 
-def unrelayed_word(case: Case, _: Context) -> Repair | None:
+def unrelayed_word(case: TicketState, _: Context) -> Repair | None:
     relay, events = case.ledger.relay, trust.vouching_events(case.ticket)
     if not relay or relay.after != (events[-1].id if events else ""):
         return None
@@ -92,14 +92,14 @@ def unrelayed_word(case: Case, _: Context) -> Repair | None:
     return Move(relay.label, add) if pending else None
 
 
-def outranked_label(case: Case, _: Context) -> Repair | None:
+def outranked_label(case: TicketState, _: Context) -> Repair | None:
     present = [label for label in STATES if label in case.ticket.labels]
     if case.ledger.stage == "releasing" and Label.REVIEW_NEEDED in present:
         return Move(Label.REVIEW_NEEDED, add=False)
     return Move(present[-1], add=False) if len(present) > 1 else None
 
 
-def emptied_outbox(case: Case, context: Context) -> Repair | None:
+def emptied_outbox(case: TicketState, context: Context) -> Repair | None:
     if not case.ledger.outbox:
         return None
     # Only a command that follows the question can answer it.
@@ -108,11 +108,11 @@ def emptied_outbox(case: Case, context: Context) -> Repair | None:
     return Save(case.ledger.but(outbox=(), heard=max([case.ledger.heard, *asked])))
 
 
-def unfiled_issues(case: Case, _: Context) -> Repair | None:
+def unfiled_issues(case: TicketState, _: Context) -> Repair | None:
     return File() if case.ledger.filing else None
 
 
-def cut_off_attempt(case: Case, context: Context) -> Repair | None:
+def cut_off_attempt(case: TicketState, context: Context) -> Repair | None:
     ledger = case.ledger
     if ledger.running != "attempt":
         return None
@@ -123,27 +123,27 @@ def cut_off_attempt(case: Case, context: Context) -> Repair | None:
     )
 
 
-def unadopted_pull(case: Case, _: Context) -> Repair | None:
+def unadopted_pull(case: TicketState, _: Context) -> Repair | None:
     ledger = case.ledger
     if case.pull and ledger.stage in ("queued", "working") and (case.ticket.open or ledger.pull is None):
         return Adopt(stages.enter(case, "review").but(pull=case.pull.number, running="", failure=""))
     return None
 
 
-def merged_pull(case: Case, context: Context) -> Repair | None:
+def merged_pull(case: TicketState, context: Context) -> Repair | None:
     pull, ledger = case.pull, case.ledger
     if not pull or pull.state != "merged" or pull.base != context.base or ledger.merged:
         return None
     ledger = stages.enter(case, "releasing" if context.deploys else "done")
     ledger = ledger.but(pull=pull.number, merged=pull.merge_commit or pull.head, round=())
     if Label.BLOCKED in case.ticket.labels:
-        word = trust.last_word(case) or Word(by="", at=0)
+        word = trust.last_word(case) or Authorization(by="", at=0)
         ledger = stages.relayed(case, ledger, word, Label.BLOCKED, context.people.me)
     reopened = any(event.kind == "reopened" and event.at >= pull.merged_at for event in case.ticket.events)
     return Merged(ledger, close=case.ticket.open and not reopened)
 
 
-def blocked_by_hand(case: Case, _: Context) -> Repair | None:
+def blocked_by_hand(case: TicketState, _: Context) -> Repair | None:
     if (
         case.status_id
         and Label.BLOCKED in case.ticket.labels
@@ -153,7 +153,7 @@ def blocked_by_hand(case: Case, _: Context) -> Repair | None:
     return None
 
 
-def abandoned_work(case: Case, _: Context) -> Repair | None:
+def abandoned_work(case: TicketState, _: Context) -> Repair | None:
     if case.ledger.stage != "working":
         return None
     labels = case.ticket.labels
@@ -163,7 +163,7 @@ def abandoned_work(case: Case, _: Context) -> Repair | None:
     return Save(stages.enter(case, "queued"), "Handed back to the queue.")
 
 
-def closed_pull(case: Case, _: Context) -> Repair | None:
+def closed_pull(case: TicketState, _: Context) -> Repair | None:
     pull = case.pull
     if case.ledger.stage != "review" or not case.ticket.open or not pull or pull.state == "open":
         return None
@@ -172,14 +172,14 @@ def closed_pull(case: Case, _: Context) -> Repair | None:
     return Save(stages.block(case, why), why)
 
 
-def closed_ticket(case: Case, _: Context) -> Repair | None:
+def closed_ticket(case: TicketState, _: Context) -> Repair | None:
     """If it is reopened, its pull request is adopted again."""
     if case.ledger.stage == "review" and not case.ticket.open and Label.REVIEW_NEEDED in case.ticket.labels:
         return Save(stages.enter(case, "queued").but(why="The issue is closed."))
     return None
 
 
-def reopened_ticket(case: Case, _: Context) -> Repair | None:
+def reopened_ticket(case: TicketState, _: Context) -> Repair | None:
     ledger = case.ledger
     if ledger.stage == "done" and ledger.pull and case.ticket.open and Label.AUTO in case.ticket.labels:
         why = f"The issue was reopened after pull request #{ledger.pull} was merged."
@@ -189,7 +189,7 @@ def reopened_ticket(case: Case, _: Context) -> Repair | None:
     return None
 
 
-def stale_label(case: Case, _: Context) -> Repair | None:
+def stale_label(case: TicketState, _: Context) -> Repair | None:
     labels, stage = case.ticket.labels, case.ledger.stage
     if Label.IN_PROGRESS in labels and stage != "releasing":
         return Move(Label.IN_PROGRESS, add=False)
@@ -198,7 +198,7 @@ def stale_label(case: Case, _: Context) -> Repair | None:
     return None
 
 
-def unblocked_by_hand(case: Case, context: Context) -> Repair | None:
+def unblocked_by_hand(case: TicketState, context: Context) -> Repair | None:
     if case.ledger.stage != "blocked" or Label.BLOCKED in case.ticket.labels:
         return None
     if trust.unvouched(case, context.people):
@@ -208,7 +208,7 @@ def unblocked_by_hand(case: Case, context: Context) -> Repair | None:
     )
 
 
-def unheard_order(case: Case, context: Context) -> Repair | None:
+def unheard_order(case: TicketState, context: Context) -> Repair | None:
     labelled = Label.BLOCKED in case.ticket.labels
     if not (labelled or case.ledger.stage == "blocked") or not (case.ticket.open or case.ledger.merged):
         return None
@@ -224,7 +224,7 @@ def unheard_order(case: Case, context: Context) -> Repair | None:
     ledger, ask, word = (
         case.ledger.but(heard=comment.id),
         case.ledger.asking,
-        Word(by=comment.author, at=comment.at),
+        Authorization(by=comment.author, at=comment.at),
     )
     if order == "instruct":
         ledger, approval = stages.fresh_budget(ledger).but(serial=ledger.serial + 1, round=()), None
@@ -247,7 +247,7 @@ def unheard_order(case: Case, context: Context) -> Repair | None:
     return Save(ledger, f"{word.by} answered, so Otto goes on.", approval)
 
 
-def edited_text(case: Case, context: Context) -> Repair | None:
+def edited_text(case: TicketState, context: Context) -> Repair | None:
     labels, stage = case.ticket.labels, case.ledger.stage
     in_play = (stage == "queued" and labels.isdisjoint(STATES)) or (
         stage == "review" and queue.awaits_review(case)
@@ -262,7 +262,7 @@ def edited_text(case: Case, context: Context) -> Repair | None:
 
 
 # In order: what the ledger has announced, then what a dead run left, then what people did.
-RULES: tuple[Callable[[Case, Context], Repair | None], ...] = (
+RULES: tuple[Callable[[TicketState, Context], Repair | None], ...] = (
     unposted_note,
     missing_label,
     unrelayed_word,
@@ -284,7 +284,7 @@ RULES: tuple[Callable[[Case, Context], Repair | None], ...] = (
 )
 
 
-def next_repair(case: Case, context: Context) -> Repair | None:
+def next_repair(case: TicketState, context: Context) -> Repair | None:
     if case.ledger.v > VERSION:
         return None
     if not case.status_id and Label.AUTO in case.ticket.labels and trust.unvouched(case, context.people):
@@ -293,8 +293,8 @@ def next_repair(case: Case, context: Context) -> Repair | None:
 
 
 def after(
-    case: Case, repair: Save | Post | Move | Adopt | Merged, me: str, now: float, comment_id: int
-) -> Case:
+    case: TicketState, repair: Save | Post | Move | Adopt | Merged, me: str, now: float, comment_id: int
+) -> TicketState:
     """The case as it stands once the repair is made, so that Otto need not read its own writes."""
     ticket = case.ticket
     if isinstance(repair, Move):
@@ -308,4 +308,4 @@ def after(
         return replace(case, ticket=replace(ticket, comments=(*ticket.comments, comment)))
     if isinstance(repair, Merged) and repair.close:
         ticket = replace(ticket, open=False)
-    return Case(ticket, repair.ledger, comment_id, case.pull if repair.ledger.branch else None)
+    return TicketState(ticket, repair.ledger, comment_id, case.pull if repair.ledger.branch else None)

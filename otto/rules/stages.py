@@ -1,6 +1,15 @@
 """How a ledger moves from stage to stage. The labels follow from it: see `repairs`."""
 
-from otto.model.ledger import STAGE_LABELS, Ask, Case, Ledger, Note, Relay, Stage, Word
+from otto.model.ledger import (
+    STAGE_LABELS,
+    Ask,
+    Authorization,
+    DelegatedLabel,
+    Ledger,
+    PendingComment,
+    Stage,
+    TicketState,
+)
 from otto.model.policy import Limits
 from otto.model.tickets import Label, Ticket
 from otto.rules import markers
@@ -18,29 +27,29 @@ def _last_added(ticket: Ticket, label: Label | None) -> str:
     return added[-1] if added else ""
 
 
-def was_labelled(case: Case) -> bool:
+def was_labelled(case: TicketState) -> bool:
     """Whether this stage's label was ever added. If so and it is gone, a person removed it."""
     label = STAGE_LABELS.get(case.ledger.stage)
     return label in case.ticket.labels or _last_added(case.ticket, label) != case.ledger.since
 
 
-def enter(case: Case, stage: Stage, ledger: Ledger | None = None) -> Ledger:
+def enter(case: TicketState, stage: Stage, ledger: Ledger | None = None) -> Ledger:
     label = STAGE_LABELS.get(stage)
     since = "" if label in case.ticket.labels else _last_added(case.ticket, label)
     return (ledger or case.ledger).but(stage=stage, since=since, why="", asking=None)
 
 
 def with_note(
-    case: Case, ledger: Ledger, text: str, *, on_pull: bool = False, thread: int | None = None
+    case: TicketState, ledger: Ledger, text: str, *, on_pull: bool = False, thread: int | None = None
 ) -> Ledger:
     # The status comment's id keeps keys apart from those of a ledger that was deleted.
     key = f"{case.status_id or len(case.ticket.comments)}.{ledger.notes + 1}"
-    note = Note(key=key, text=text, on_pull=on_pull, thread=thread)
+    note = PendingComment(key=key, text=text, on_pull=on_pull, thread=thread)
     return ledger.but(notes=ledger.notes + 1, outbox=(*ledger.outbox, note))
 
 
 def block(
-    case: Case, why: str, detail: str = "", *, ask: Ask | None = None, ledger: Ledger | None = None
+    case: TicketState, why: str, detail: str = "", *, ask: Ask | None = None, ledger: Ledger | None = None
 ) -> Ledger:
     """`why` is one line and `detail` is Markdown. Both must be clean already."""
     text = "\n\n".join(filter(None, (f"**{why}**", detail, APPROVE_HINT if ask else RETRY_HINT)))
@@ -48,15 +57,15 @@ def block(
     return with_note(case, blocked, text)
 
 
-def relayed(case: Case, ledger: Ledger, word: Word, label: Label, via: str) -> Ledger:
+def relayed(case: TicketState, ledger: Ledger, word: Authorization, label: Label, via: str) -> Ledger:
     events = vouching_events(case.ticket)
-    relay = Relay.model_validate(
+    relay = DelegatedLabel.model_validate(
         {"word": word, "label": label, "via": via, "after": events[-1].id if events else ""}
     )
     return ledger.but(relay=relay)
 
 
-def unblock(case: Case, ledger: Ledger) -> Ledger:
+def unblock(case: TicketState, ledger: Ledger) -> Ledger:
     """Back to where the ticket's pull request puts it."""
     if ledger.merged:
         return enter(case, "releasing", ledger)

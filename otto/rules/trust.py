@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from otto.model.ledger import Case, Word
+from otto.model.ledger import Authorization, TicketState
 from otto.model.tickets import STATES, Comment, Event, Label, Ticket
 from otto.rules import markers
 
@@ -35,12 +35,12 @@ def labelling_bots(tickets: Iterable[Ticket]) -> set[str]:
     return {event.actor for event in events if event.actor.endswith("[bot]")}
 
 
-def open_case(ticket: Ticket, people: People) -> Case:
+def open_case(ticket: Ticket, people: People) -> TicketState:
     ledgers = people.ottos(ticket.comments, "ledger")
     if not ledgers:
-        return Case(ticket)
+        return TicketState(ticket)
     comment, value = ledgers[-1]
-    return Case(ticket, markers.decode(value), comment.id)
+    return TicketState(ticket, markers.decode(value), comment.id)
 
 
 def text_digest(ticket: Ticket) -> str:
@@ -52,7 +52,7 @@ def vouching_events(ticket: Ticket) -> list[Event]:
     return [event for event in ticket.events if (event.kind, event.label) in kinds]
 
 
-def last_word(case: Case) -> Word | None:
+def last_word(case: TicketState) -> Authorization | None:
     """Who last queued the ticket. Whether that is a writer is for the caller to ask."""
     events, relay = vouching_events(case.ticket), case.ledger.relay
     if not events:
@@ -60,10 +60,10 @@ def last_word(case: Case) -> Word | None:
     before = events[-2].id if len(events) > 1 else ""
     if relay and (relay.after, relay.via) == (before, events[-1].actor):
         return relay.word
-    return Word(by=events[-1].actor, at=events[-1].at)
+    return Authorization(by=events[-1].actor, at=events[-1].at)
 
 
-def unvouched(case: Case, people: People) -> str | None:
+def unvouched(case: TicketState, people: People) -> str | None:
     word = last_word(case)
     if word and word.by in people.writers:
         return None
@@ -71,7 +71,7 @@ def unvouched(case: Case, people: People) -> str | None:
     return f"{who}. A writer can remove {Label.AUTO} and add it again."
 
 
-def edited_since_vouched(case: Case, people: People) -> str | None:
+def edited_since_vouched(case: TicketState, people: People) -> str | None:
     """The editor, if anyone but a writer changed the text. Within one second, the edit counts as later."""
     word = last_word(case)
     for event in case.ticket.events:
@@ -80,7 +80,7 @@ def edited_since_vouched(case: Case, people: People) -> str | None:
     return None
 
 
-def distrusted(case: Case, people: People) -> str | None:
+def distrusted(case: TicketState, people: People) -> str | None:
     """Why the ticket's text may not reach an agent."""
     if reason := unvouched(case, people):
         return reason
@@ -105,7 +105,7 @@ def order_in(body: str) -> Order | None:
     return "reject" if re.match(r"reject\s*(\W*$|[:,.;!(-]|because\b|(this|it)\W*$)", words) else "instruct"
 
 
-def orders(case: Case, people: People) -> list[tuple[Comment, Order]]:
+def orders(case: TicketState, people: People) -> list[tuple[Comment, Order]]:
     """Writers' commands on the issue and its pull request, oldest first."""
     comments = case.ticket.comments + (case.pull.comments if case.pull else ())
     found = ((comment, order_in(comment.body)) for comment in sorted(comments, key=lambda c: c.id))

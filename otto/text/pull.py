@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from otto.model.ledger import Case
+from otto.model.ledger import TicketState
 from otto.model.work import Work
 from otto.rules import markers, trust, verdicts
 from otto.text import clean
@@ -14,11 +14,11 @@ _LIMIT = 60_000  # GitHub takes 65,536 characters
 _END = re.compile(r"\n\n<!-- otto:end (\w+) -->")
 
 
-def title(case: Case) -> str:
+def title(case: TicketState) -> str:
     return _PREFIX + clean.title(case.ticket.title, 69 - len(_PREFIX))
 
 
-def about(case: Case, work: Work) -> dict[str, Any]:
+def about(case: TicketState, work: Work) -> dict[str, Any]:
     """What every text about gated work may use."""
     return {
         "number": case.number,
@@ -31,7 +31,7 @@ def about(case: Case, work: Work) -> dict[str, Any]:
     }
 
 
-def body(case: Case, work: Work) -> str:
+def body(case: TicketState, work: Work) -> str:
     # Each level shows less of the lists and logs, so that the text is never cut inside a fence.
     texts = (render("pull", most=most, **about(case, work)) for most in (30, 8, 2))
     text = next(text for text in texts if len(text) < _LIMIT)

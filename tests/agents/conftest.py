@@ -4,9 +4,9 @@ import subprocess
 import pytest
 
 from otto.agents.choose import open_agent
-from otto.agents.sandbox import open_sandbox
 from otto.model.jobs import Place
 from otto.model.policy import AgentPolicy
+from otto.sandbox import open_sandbox
 from tests.needs import program
 
 

@@ -8,10 +8,10 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from otto.agents.sandbox import available, open_sandbox
 from otto.gates.gates import Gates
 from otto.model.policy import Policy
 from otto.rules.secrets import Secrets
+from otto.sandbox import available, open_sandbox
 from otto.workspace.mirror import Mirror
 
 MAIN = "refs/heads/main"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from otto.agents.sandbox import available
+from otto.sandbox import available
 from tests.gates.changes import CHEATS, HONEST
 from tests.needs import program
 from tests.world import notes

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from otto.model.answers import GoalPlan, Implementation, Review, Triage
 from otto.model.errors import UsageError
-from otto.model.ledger import Ledger, Note
+from otto.model.ledger import Ledger, PendingComment
 from otto.model.tickets import Ticket
 from otto.model.work import Work
 from otto.rules import markers, policy, queue, trust
@@ -64,7 +64,7 @@ STORED = Path(__file__).parent / "stored"
 
 @given(texts)
 def test_a_ledger_comes_back_whole_and_nothing_in_it_shows(text):
-    ledger = Ledger(failure=text, outbox=(Note(key="1", text=text),))
+    ledger = Ledger(failure=text, outbox=(PendingComment(key="1", text=text),))
     comment = status_comment(ledger)
     assert markers.decode(markers.marked(comment.replace("\n", "\r\n"), "ledger")) == ledger
     assert (comment.count("-->"), comment.count("@")) == (1, 0)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from otto.model.ledger import STAGE_LABELS, Ask, Case, Ledger, Note
+from otto.model.ledger import STAGE_LABELS, Ask, Ledger, PendingComment, TicketState
 from otto.model.policy import Limits
 from otto.model.tickets import STATES, Comment, Event, Label, Pull, Ticket
 from otto.rules import repairs, trust
@@ -32,7 +32,7 @@ def cases(draw):
         1, "T", open=draw(st.booleans()), labels=frozenset(labels), events=tuple(events), comments=comments
     )
     if draw(st.integers(0, 4)) == 0:
-        return Case(ticket)
+        return TicketState(ticket)
     pull = draw(
         st.none()
         | st.builds(
@@ -52,9 +52,9 @@ def cases(draw):
         attempts=draw(st.integers(0, 3)),
         running=draw(st.sampled_from(["", "attempt", "gates"])),
         asking=draw(st.none() | st.just(Ask(gate="plan", digest="d", what="it"))),
-        outbox=draw(st.sampled_from([(), (Note(key="k", text="Why"),)])),
+        outbox=draw(st.sampled_from([(), (PendingComment(key="k", text="Why"),)])),
     )
-    return Case(ticket, ledger, 1, pull)
+    return TicketState(ticket, ledger, 1, pull)
 
 
 def settled(case, context):

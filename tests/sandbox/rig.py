@@ -9,8 +9,8 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from otto.agents.sandbox import available, open_sandbox
-from otto.model.jobs import Job, Place
+from otto.model.jobs import Place, ProcessSpec
+from otto.sandbox import available, open_sandbox
 from tests import needs
 
 # Any user can run the system's Python, which is not true of one under root's home.
@@ -46,7 +46,7 @@ class Rig:
 
     def job(self, command, **changes):
         argv = ["sh", "-c", command] if isinstance(command, str) else command
-        return replace(Job(argv, self.place, frozenset(), 30, self.log), **changes)
+        return replace(ProcessSpec(argv, self.place, frozenset(), 30, self.log), **changes)
 
     def run(self, command, on_line=None, **changes):
         return self.open().run(self.job(command, **changes), on_line)

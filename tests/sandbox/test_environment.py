@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from otto.agents.sandbox.environment import Operator, mirror_settings, without_logins
+from otto.sandbox.environment import Operator, mirror_settings, without_logins
 from tests.sandbox.rig import link, write
 
 CARGO = """\

@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from otto.agents.sandbox import open_sandbox
-from otto.agents.sandbox.view import private_files
 from otto.model.errors import Outage, UsageError
+from otto.sandbox import open_sandbox
+from otto.sandbox.view import private_files
 from tests import needs
 from tests.sandbox.rig import PYTHON, installed, link, script, write
 
@@ -248,5 +248,5 @@ def test_a_sandbox_that_cannot_work_is_refused_with_a_remedy(tmp_path, kind, ser
 
 
 def test_without_the_program_no_sandbox_is_available(tmp_path):
-    code = "from otto.agents.sandbox import available; print(available())"
+    code = "from otto.sandbox import available; print(available())"
     assert subprocess.check_output([sys.executable, "-c", code], env={"PATH": str(tmp_path)}) == b"False\n"

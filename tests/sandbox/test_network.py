@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from otto.agents.sandbox.network import Rules, parse, parse_all
-from otto.agents.sandbox.proxy import upstream
 from otto.model.errors import UsageError
+from otto.sandbox.network import Rules, parse, parse_all
+from otto.sandbox.proxy import upstream
 from tests.sandbox.rig import PYTHON, write
 
 # Fetches each URL as any program would, or through the proxy even if it is on loopback.
@@ -199,7 +199,7 @@ def test_nonsense_gets_a_400(rig, sent):
 
 
 def test_traffic_is_a_sign_of_life(rig, server, monkeypatch):
-    monkeypatch.setattr("otto.agents.sandbox.keepers.Keeper.cpu_seconds", lambda _: 0)
+    monkeypatch.setattr("otto.sandbox.keepers.Keeper.cpu_seconds", lambda _: 0)
     rig.services = [server.address]
     code = f"""import socket, time; model = socket.create_connection({server.server_address})
 while True: model.send(b"x"); time.sleep(0.1)"""

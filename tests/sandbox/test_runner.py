@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from otto.agents.sandbox import output
 from otto.model.errors import Interrupted, UsageError
+from otto.sandbox import output
 from tests.sandbox.rig import PYTHON, eventually, sleepers
 
 every_kind = pytest.mark.parametrize("kind", ["none", "bwrap", "user", "srt"])

@@ -7,8 +7,8 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 
-from otto.agents.sandbox.network import Address, parse_all
-from otto.model.jobs import Job
+from otto.model.jobs import ProcessSpec
+from otto.sandbox.network import Address, parse_all
 
 PLAIN = r"""LANG|LANGUAGE|LC_[A-Z]+|TZ|(HTTPS?|ALL|NO)_PROXY
     |GO(SUMDB|NOSUMDB|NOPROXY|PRIVATE|TOOLCHAIN)
@@ -168,7 +168,7 @@ class Operator:
         named += re.findall(r"file://(/[^\s\"',]+)", " ".join([texts, *self.variables.values()]))
         return [*self.user_packages, *(Path(name) for name in named if name.startswith("/"))]
 
-    def prepare(self, job: Job) -> dict[str, str]:
+    def prepare(self, job: ProcessSpec) -> dict[str, str]:
         """Furnish the job's home, and give its environment."""
         home = job.place.home
         home.mkdir(parents=True, exist_ok=True)

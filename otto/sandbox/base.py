@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from otto.agents.sandbox import network, runner
-from otto.agents.sandbox.environment import Operator, straight
-from otto.agents.sandbox.keepers import Keeper
-from otto.agents.sandbox.proxy import Proxy
-from otto.agents.sandbox.view import View
 from otto.model.errors import UsageError
-from otto.model.jobs import Finished, Job
+from otto.model.jobs import Finished, ProcessSpec
+from otto.sandbox import network, runner
+from otto.sandbox.environment import Operator, straight
+from otto.sandbox.keepers import Keeper
+from otto.sandbox.proxy import Proxy
+from otto.sandbox.view import View
 
 WAY_OUT = "OTTO_SANDBOX=none runs without a sandbox, and lets the agent read whatever you can."
 
@@ -35,7 +35,7 @@ class Unconfined:
     def check(self) -> None:
         """Raise UsageError if this kind cannot work here."""
 
-    def run(self, job: Job, on_line: runner.OnLine = None) -> Finished:
+    def run(self, job: ProcessSpec, on_line: runner.OnLine = None) -> Finished:
         with ExitStack() as stack:
             return self._run(replace(job, argv=[*map(straight, job.argv[:1]), *job.argv[1:]]), on_line, stack)
 
@@ -44,13 +44,13 @@ class Unconfined:
         while self.idle:
             self.idle.pop().close()
 
-    def _run(self, job: Job, on_line: runner.OnLine, stack: ExitStack) -> Finished:
+    def _run(self, job: ProcessSpec, on_line: runner.OnLine, stack: ExitStack) -> Finished:
         return runner.run(job, self.launch(job, stack), on_line, self.idle)
 
-    def launch(self, job: Job, stack: ExitStack) -> runner.Launch:
+    def launch(self, job: ProcessSpec, stack: ExitStack) -> runner.Launch:
         """Prepare for a job. The stack is closed when its last process has ended."""
         return runner.Launch(job.argv, self.operator.prepare(job), job.place.path)
 
-    def proxy(self, job: Job, stack: ExitStack) -> Proxy:
+    def proxy(self, job: ProcessSpec, stack: ExitStack) -> Proxy:
         rules = network.Rules.of(job.hosts, self.services, self.operator.mirrors)
         return stack.enter_context(closing(Proxy(rules, self.operator.environ)))

@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedReader
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from otto.agents.sandbox.network import Address, Rules, authority, is_local, parse
-from otto.agents.sandbox.output import BLOCK
+from otto.sandbox.network import Address, Rules, authority, is_local, parse
+from otto.sandbox.output import BLOCK
 
 DIRECT = "localhost,127.0.0.1,::1"
 MAX_CONNECTIONS = 256

@@ -12,14 +12,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from otto.agents.sandbox import proxy
-from otto.agents.sandbox.base import WAY_OUT, Unconfined
-from otto.agents.sandbox.environment import plant
-from otto.agents.sandbox.output import Output
-from otto.agents.sandbox.runner import Launch
-from otto.agents.sandbox.view import ESSENTIAL, SHARED, entries, exists, real
 from otto.model.errors import UsageError
-from otto.model.jobs import Job, Place
+from otto.model.jobs import Place, ProcessSpec
+from otto.sandbox import proxy
+from otto.sandbox.base import WAY_OUT, Unconfined
+from otto.sandbox.environment import plant
+from otto.sandbox.output import Output
+from otto.sandbox.runner import Launch
+from otto.sandbox.view import ESSENTIAL, SHARED, entries, exists, real
 
 USER = "nobody"
 PASSAGE = 0o710  # the job may pass through this folder, and not list it
@@ -48,7 +48,7 @@ class OtherUser(Unconfined):
             raise UsageError(f"OTTO_SANDBOX=user needs an account called {USER}. Add one.") from None
         self._uid, self._gid = account.pw_uid, account.pw_gid
 
-    def launch(self, job: Job, stack: ExitStack) -> Launch:
+    def launch(self, job: ProcessSpec, stack: ExitStack) -> Launch:
         place = job.place
         env = self.operator.prepare(job) | {"USER": USER, "LOGNAME": USER}
         plant(place.home, ".gitconfig", "[safe]\ndirectory = *\n")  # a read-only copy is root's

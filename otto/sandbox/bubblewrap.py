@@ -8,13 +8,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from threading import Thread
 
-from otto.agents.sandbox import proxy
-from otto.agents.sandbox.base import WAY_OUT, Unconfined
-from otto.agents.sandbox.network import Address, authority, is_loopback, literal
-from otto.agents.sandbox.runner import Launch
-from otto.agents.sandbox.view import View, exists, real
 from otto.model.errors import UsageError
-from otto.model.jobs import Job
+from otto.model.jobs import ProcessSpec
+from otto.sandbox import proxy
+from otto.sandbox.base import WAY_OUT, Unconfined
+from otto.sandbox.network import Address, authority, is_loopback, literal
+from otto.sandbox.runner import Launch
+from otto.sandbox.view import View, exists, real
 
 PROXY_PORT = 61080  # above the range that the kernel hands out, and no common server's
 UID, GID = os.getuid() or 1000, os.getgid() or 1000  # agents refuse to work unattended as root
@@ -80,7 +80,7 @@ class Bubblewrap(Unconfined):
                     "Give a host name or a loopback address, and a port from 1024 up."
                 )
 
-    def launch(self, job: Job, stack: ExitStack) -> Launch:
+    def launch(self, job: ProcessSpec, stack: ExitStack) -> Launch:
         env = self.operator.prepare(job)
         way_out = self.proxy(job, stack)
         way_out.inside["127.0.0.1", PROXY_PORT] = None

@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from otto.agents.sandbox import proxy, runner
-from otto.agents.sandbox.base import WAY_OUT, Unconfined
-from otto.agents.sandbox.view import View, exists, real
 from otto.model.errors import UsageError
-from otto.model.jobs import Finished, Job
+from otto.model.jobs import Finished, ProcessSpec
+from otto.sandbox import proxy, runner
+from otto.sandbox.base import WAY_OUT, Unconfined
+from otto.sandbox.view import View, exists, real
 
 # srt shows whatever it is not told to hide.
 PEOPLES = ("/Users", "/Volumes", "/home", "/root", "/mnt", "/media", "/tmp", "/var/tmp")
@@ -65,7 +65,7 @@ class Srt(Unconfined):
             )
         self._program = str(found["srt"])
 
-    def _run(self, job: Job, on_line: runner.OnLine, stack: ExitStack) -> Finished:
+    def _run(self, job: ProcessSpec, on_line: runner.OnLine, stack: ExitStack) -> Finished:
         scratch = real(Path(stack.enter_context(TemporaryDirectory(prefix="otto-", dir="/tmp"))))
         status = stack.enter_context((scratch / "status").open("w+", errors="replace"))
         finished = runner.run(job, self._launch(job, stack, scratch), on_line, self.idle)
@@ -77,7 +77,7 @@ class Srt(Unconfined):
         code = int(words[-1]) if words[-1].isdecimal() else 128 + signal.SIGKILL
         return replace(finished, code=128 - code if code - 128 in signal.valid_signals() else code)
 
-    def _launch(self, job: Job, stack: ExitStack, scratch: Path) -> runner.Launch:
+    def _launch(self, job: ProcessSpec, stack: ExitStack, scratch: Path) -> runner.Launch:
         (temporary := scratch / "tmp").mkdir()
         (sockets := scratch / "sockets").mkdir()
         way_out = self.proxy(job, stack)

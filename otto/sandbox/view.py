@@ -10,9 +10,9 @@ from copy import copy
 from pathlib import Path
 from typing import Literal
 
-from otto.agents.sandbox.environment import Operator, straight
-from otto.agents.sandbox.keepers import KEEPER, PYTHON
-from otto.model.jobs import Job
+from otto.model.jobs import ProcessSpec
+from otto.sandbox.environment import Operator, straight
+from otto.sandbox.keepers import KEEPER, PYTHON
 
 Access = Literal["hide", "read", "write"]
 
@@ -83,7 +83,7 @@ class View:
         for folder in map(Path, dict.fromkeys(self._path.split(":"))):
             self._show_path_entry(folder)
 
-    def of(self, job: Job) -> "View":
+    def of(self, job: ProcessSpec) -> "View":
         view = copy(self)
         view.rules, view.links, view._followed = dict(self.rules), dict(self.links), set(self._followed)
         place = job.place
@@ -97,7 +97,7 @@ class View:
         if job.argv and (program := shutil.which(job.argv[0], path=self._path)) and program.startswith("/"):
             view._show_program(Path(program))
             if program == straight(sys.executable):  # an editable install keeps Otto outside its virtualenv
-                view._show(KEEPER.parents[2])
+                view._show(KEEPER.parents[1])
         view.hide(
             private_files(Path("/etc")), private_files(Path("/usr/local/etc")), [Path("/etc/environment")]
         )

@@ -13,11 +13,11 @@ from io import FileIO
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from otto.agents.sandbox.keepers import GRACE, Keeper, take
-from otto.agents.sandbox.output import BLOCK, Output
-from otto.agents.sandbox.proxy import Proxy
 from otto.model.errors import Outage, UsageError
-from otto.model.jobs import Finished, Job
+from otto.model.jobs import Finished, ProcessSpec
+from otto.sandbox.keepers import GRACE, Keeper, take
+from otto.sandbox.output import BLOCK, Output
+from otto.sandbox.proxy import Proxy
 
 BUSY = 0.02  # the share of one core that counts as work; the timers of an idle program use less
 
@@ -40,7 +40,7 @@ class Launch:
 class Watchdog:
     """Tells silence from slow work. Output, use of the CPU and traffic are all signs of life."""
 
-    def __init__(self, job: Job, keeper: Keeper, proxy: Proxy | None) -> None:
+    def __init__(self, job: ProcessSpec, keeper: Keeper, proxy: Proxy | None) -> None:
         self._job, self._keeper, self._proxy = job, keeper, proxy
         self.started = self.alive = self._sampled = time.monotonic()
         self._cpu = 0.0
@@ -62,7 +62,7 @@ class Watchdog:
 
 class Run:
     def __init__(
-        self, job: Job, launch: Launch, on_line: OnLine, idle: list[Keeper], stack: ExitStack
+        self, job: ProcessSpec, launch: Launch, on_line: OnLine, idle: list[Keeper], stack: ExitStack
     ) -> None:
         self._launch, self._idle = launch, idle
         self._report = b""
@@ -178,7 +178,7 @@ class Run:
             self._keeper.close()
 
 
-def run(job: Job, launch: Launch, on_line: OnLine, idle: list[Keeper]) -> Finished:
+def run(job: ProcessSpec, launch: Launch, on_line: OnLine, idle: list[Keeper]) -> Finished:
     if not job.argv or any("\0" in text for text in (*job.argv, *job.env, *job.env.values())):
         raise UsageError("A command is empty, or it or its environment holds a NUL character.")
     with ExitStack() as stack:
@@ -192,6 +192,6 @@ def run(job: Job, launch: Launch, on_line: OnLine, idle: list[Keeper]) -> Finish
     return finished
 
 
-def failed_to_start(job: Job) -> Outage:
+def failed_to_start(job: ProcessSpec) -> Outage:
     said = (job.stderr or job.stdout).read_text(errors="replace").strip()[-500:]
     return Outage(f"The sandbox did not start: {said or 'it gave no reason'}")

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from otto.agents.sandbox.base import Unconfined
-from otto.agents.sandbox.bubblewrap import Bubblewrap
-from otto.agents.sandbox.srt import Srt
-from otto.agents.sandbox.user import OtherUser
 from otto.model.errors import UsageError
+from otto.sandbox.base import Unconfined
+from otto.sandbox.bubblewrap import Bubblewrap
+from otto.sandbox.srt import Srt
+from otto.sandbox.user import OtherUser
 
 KINDS = {kind.name: kind for kind in (Bubblewrap, Srt, OtherUser, Unconfined)}
 
