@@ -21,6 +21,9 @@ class Journal(Protocol):
     def emit(self, kind: Kind, **fields: Any) -> None:
         """Append an event, from any thread. Between ticket.started and ticket.done, `ticket` is implied."""
 
+    def unexpected(self, error: BaseException) -> str:
+        """Keep the error's traceback, redacted. Returns what to tell the user, which says where it is."""
+
 
 class Sandbox(Protocol):
     name: str
@@ -65,6 +68,11 @@ class Workspace(Protocol):
 
     def copy(self, name: str, commit: str, branch: str = "work") -> Copy: ...
 
+    def tree(self, commit: str) -> str: ...
+
+    def search(self, commit: str, words: Collection[str]) -> list[str]:
+        """The paths of the text files that hold any of these fixed strings as a whole word."""
+
     def changes(self, old: str, new: str) -> tuple[Change, ...]: ...
 
     def diff(self, old: str, new: str, paths: Collection[str] = ()) -> str: ...
@@ -79,8 +87,11 @@ class Workspace(Protocol):
     def overlay(self, commit: str, source: str, paths: Collection[str]) -> str:
         """The tree of `commit` with these paths as `source` has them, or lacks them."""
 
-    def merge(self, ours: str, theirs: str) -> tuple[str, tuple[str, ...]]:
-        """The merged tree, with markers left in it, and the paths that conflict."""
+    def merge(self, ours: str, theirs: str, base: str | None = None) -> tuple[str, tuple[str, ...]]:
+        """The merged tree, with markers left in it, and the paths that conflict.
+
+        Given a `base`, history does not count: what changed from `base` to `theirs` is applied to `ours`.
+        """
 
     def merge_base(self, one: str, other: str) -> str | None: ...
 

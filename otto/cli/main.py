@@ -1,6 +1,5 @@
 """The entry point. A command's module, and so its libraries, load only when it runs."""
 
-import gc
 import importlib
 import signal
 import sys
@@ -33,19 +32,19 @@ def main(argv: Sequence[str] | None = None, clock: "Clock" = time) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        # Imports make many objects and no garbage. Collecting among them costs a fifth of the start-up.
-        gc.disable()
         module = importlib.import_module(f"otto.cli.{_MODULES.get(arguments.command, arguments.command)}")
-        gc.freeze()
-        gc.enable()
         return int(module.main(arguments, clock))
     except (Interrupted, BrokenPipeError):
         return 0
     except Exception as error:
-        from otto.text.clean import plain
-
-        known = isinstance(error, OttoError | OSError)
-        print(
-            f"otto: {plain(str(error)) if known else f'unexpected {type(error).__name__}'}", file=sys.stderr
-        )
+        print(f"otto: {_explain(error, clock)}", file=sys.stderr)
         return exit_code(error)
+
+
+def _explain(error: Exception, clock: "Clock") -> str:
+    from otto.cli.unexpected import keep_traceback
+    from otto.text.clean import plain
+
+    if isinstance(error, OttoError | OSError):
+        return plain(str(error))
+    return keep_traceback(error, clock)

@@ -44,9 +44,15 @@ Token = Annotated[str, AfterValidator(_token), Field(repr=False)]
 Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
-class Settings(BaseSettings):
+class Home(BaseSettings):
+    """The one setting that can be read even when the others are wrong."""
+
     model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True, str_strip_whitespace=True)
 
+    otto_home: Location = Field(default_factory=lambda: user_state_path("otto"))
+
+
+class Settings(Home):
     github_token: Token = ""
     gh_token: Token = ""
     github_api_url: Annotated[str, AfterValidator(_url)] = "https://api.github.com"
@@ -54,7 +60,6 @@ class Settings(BaseSettings):
     github_step_summary: Path | None = None
     otto_app_id: str = ""
     otto_app_key_file: Location | None = None
-    otto_home: Location = Field(default_factory=lambda: user_state_path("otto"))
     otto_sandbox: Annotated[Literal["auto", "bwrap", "srt", "user", "none"], any_case] = "auto"
     otto_agent_env: Names = ()
     otto_gate_env: Names = ()

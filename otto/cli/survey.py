@@ -1,11 +1,13 @@
 """A look at each repository, for the commands that show things and make no run."""
 
 import sys
+import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from otto.cli.settings import load
+from otto.cli.unexpected import keep_traceback
 from otto.cli.wiring import Connection
 from otto.loop.run import Run
 from otto.model.errors import OttoError, exit_code
@@ -18,6 +20,9 @@ from otto.text.clean import plain
 class NoJournal:
     def emit(self, kind: Kind, **fields: Any) -> None:
         """A look is no run, and leaves no log."""
+
+    def unexpected(self, error: BaseException) -> str:
+        return keep_traceback(error, time)
 
 
 def survey(arguments: Namespace, clock: Clock, show: Callable[[Run], Iterable[str]]) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from otto.cli import pace
 from otto.cli.run import ending
 from otto.cli.settings import Settings
+from otto.cli.unexpected import keep_traceback
 from otto.cli.wiring import Connection
 from otto.github.poll import Poll
 from otto.journal.report import Report
@@ -57,7 +58,7 @@ class Watch:
         try:
             report = self.run(self.repo)
         except Exception as fault:
-            report = Report(self.repo, [ending(self.repo, f"The run failed: {fault!r}", self.clock)])
+            report = Report(self.repo, [ending(self.repo, keep_traceback(fault, self.clock), self.clock)])
         if report:
             self._take_in(report, now)
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from otto.cli.run import ending, run_once
 from otto.cli.settings import load
+from otto.cli.unexpected import keep_traceback
 from otto.journal.words import Event
 from otto.model.errors import Interrupted, OttoError
 from otto.model.options import Options
@@ -47,6 +48,8 @@ def main(repo: str) -> None:
             run_once(settings, repo, Options(**orders["options"]), time, _tell)
         except (OttoError, OSError) as error:
             _tell(ending(repo, str(error), time))
+        except Exception as error:
+            _tell(ending(repo, keep_traceback(error, time), time))
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 

@@ -11,8 +11,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import structlog
+
 from otto.journal.report import Report
-from otto.journal.words import Event
+from otto.journal.words import ENVELOPE, Event, one_line
 from otto.model.errors import UsageError
 from otto.model.events import Kind
 from otto.ports import Clock
@@ -21,6 +23,7 @@ from otto.text.clean import cut, plain
 VERSION = 1
 KEEP_RUNS = 2000
 KEEP_QUIET_RUNS = 20  # counted apart, so that an idle daemon never pushes real work out
+KEEP_ERRORS = 20
 KEEP_BYTES = 1 << 30
 AUTOPILOT_BYTES = 20 << 20
 LONGEST_TEXT = 500_000
@@ -39,40 +42,49 @@ class EventLog:
         clock: Clock,
         redact: Callable[[str], str],
         listeners: Iterable[Listener] = (),
+        folder: str = "runs",
     ) -> None:
-        import structlog  # slow to import, and readers of the log do without it
-
         self._started = clock.time()
         moment = datetime.fromtimestamp(self._started, UTC)
         self.run = f"{moment:%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
-        self.path = home / "runs" / f"{self.run}.jsonl"
+        self.path = home / folder / f"{self.run}.jsonl"
         self._home, self._clock, self._redact = home, clock, redact
         self._report = Report(repo)
         self._listeners = (self._report.add, *listeners)
-        self._ticket: int | None = None
-        self._lock = threading.RLock()
+        self._lock = threading.RLock()  # an agent's steps arrive on the thread that reads its output
         self._closed = self._failed = False
-        self._logger = structlog.wrap_logger(
-            _Appender(self.path),
-            processors=[self._stamp, self._tell, structlog.processors.JSONRenderer(ensure_ascii=False)],
-            wrapper_class=structlog.BoundLogger,
-        ).bind(v=VERSION, run=self.run, repo=repo)
+        processors: list[Any] = [
+            structlog.processors.format_exc_info,
+            self._redact_fields,
+            self._add_time,
+            self._tell_listeners,
+            structlog.processors.JSONRenderer(ensure_ascii=False),
+        ]
+        logger = structlog.wrap_logger(_LineFile(self.path), processors, structlog.BoundLogger)
+        self._run_logger = logger.bind(v=VERSION, run=self.run, repo=repo)
+        self._ticket_logger = self._run_logger  # with `ticket` bound, while one is being worked on
 
     def emit(self, kind: Kind, **fields: Any) -> None:
         with self._lock:
             if kind == "ticket.started":
-                self._ticket = fields.get("ticket")
-            if self._ticket is not None and kind not in ("queue", "run.ended"):
-                fields.setdefault("ticket", self._ticket)
-            if kind == "ticket.done" and fields.get("ticket") == self._ticket:
-                self._ticket = None
+                self._ticket_logger = self._run_logger.bind(ticket=fields.get("ticket"))
+            logger = self._run_logger if kind in ("queue", "run.ended") else self._ticket_logger
+            current = structlog.get_context(logger).get("ticket")
+            if kind == "ticket.done" and fields.get("ticket", current) == current:
+                self._ticket_logger = self._run_logger
             try:
-                self._logger.append(kind=kind, **self._scrub(fields))
+                logger.msg(kind=kind, **fields)
             except OSError as error:
                 # The log is a record of the work, and no reason to stop it.
                 if not self._failed:
                     self._failed = True
                     self.emit("note", text=f"The log {self.path} is incomplete: {error.strerror}.")
+
+    def unexpected(self, error: BaseException) -> str:
+        summary = one_line(self._scrub(f"{type(error).__name__}: {error}")).rstrip(":.")
+        self.emit("note", text=f"Unexpected {summary}", exc_info=error)
+        where = "could not be written to" if self._failed else "is in"
+        return f"Otto has a bug, which is worth a report: {summary}. The traceback {where} {self.path}"
 
     def report(self) -> Report:
         return self._report
@@ -93,14 +105,17 @@ class EventLog:
             if autopilot.exists() and autopilot.stat().st_size > AUTOPILOT_BYTES:
                 autopilot.replace(self._home / "autopilot.old.jsonl")
             times = {"started": self._started, "ended": self._clock.time()}
-            _Appender(autopilot).append(
+            _LineFile(autopilot).msg(
                 json.dumps({"v": VERSION, "run": self.run, **times, **self._report.summary()})
             )
 
-    def _stamp(self, _logger: object, _method: str, event: Event) -> Event:
+    def _redact_fields(self, _logger: object, _method: str, event: Event) -> Event:
+        return {name: value if name in ENVELOPE else self._scrub(value) for name, value in event.items()}
+
+    def _add_time(self, _logger: object, _method: str, event: Event) -> Event:
         return {"at": round(self._clock.time(), 3), **event}
 
-    def _tell(self, _logger: object, _method: str, event: Event) -> Event:
+    def _tell_listeners(self, _logger: object, _method: str, event: Event) -> Event:
         for listener in self._listeners:
             with suppress(OSError):  # a closed terminal or pipe
                 listener(event)
@@ -119,18 +134,29 @@ class EventLog:
         return cut(self._redact(plain(str(value))), LONGEST_TEXT)
 
 
-class _Appender:
-    """Each line is one write to a private file in append mode, so that several Ottos never interleave."""
+class _LineFile:
+    """Where structlog writes: a private file, one write for each line, so that Ottos never interleave."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def append(self, line: str) -> None:
+    def msg(self, line: str) -> None:
         if not self._path.parent.exists():
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(self._path, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            torn = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-            file.write(("\n" * torn + line + "\n").encode())
+            if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
+                line = "\n" + line  # a kill or a full disk tore the last one
+            file.write(f"{line}\n".encode())
+
+
+def log_error(home: Path, error: BaseException, *, clock: Clock, redact: Callable[[str], str]) -> str:
+    """Keep the traceback of an error that belongs to no run. Returns what to tell the user."""
+    log = EventLog(home, "", clock=clock, redact=redact, folder="errors")
+    message = log.unexpected(error)
+    with suppress(OSError):
+        for old in sorted(log.path.parent.glob("*.jsonl"))[:-KEEP_ERRORS]:
+            old.unlink()
+    return message
 
 
 def runs(home: Path) -> list[Path]:

@@ -22,8 +22,8 @@ _SENTENCES = {
     "goal.plan": "Plan for the goal: {title}",
     "goal.done": "Goal done: {text}",
 }
-_ENVELOPE = {"v", "at", "run", "repo", "kind", "ticket"}
-_LONG = {"text", "output", "why", "reason", "error", "failure"}
+ENVELOPE = {"v", "at", "run", "repo", "kind", "ticket"}
+_LONG = {"text", "output", "why", "reason", "error", "failure", "exception"}
 _TONES = {
     **dict.fromkeys(("shipped", "updated", "merged", "approved", "success", "goal.done"), "good"),
     **dict.fromkeys(("blocked", "rejected", "failure", "cut-off", "critical"), "bad"),
@@ -39,7 +39,7 @@ def details(event: Event) -> tuple[dict[str, str], str]:
     """What else an event holds: its short facts by name, and its long text."""
     facts, body = {}, []
     for name, value in event.items():
-        if name in _ENVELOPE or value in ("", None, []):
+        if name in ENVELOPE or value in ("", None, []):
             continue
         if isinstance(value, list):
             entries = (entry.values() if isinstance(entry, dict) else [entry] for entry in value)
@@ -55,7 +55,7 @@ def tone(event: Event) -> str:
     """Whether an event is "good" news, "bad" news, worth a look ("warn"), or none of these ("")."""
     if event["kind"] == "check":
         return ("warn" if event.get("flaky") else "good") if event.get("passed") else "bad"
-    if event["kind"] == "problem" or event.get("failure") or event.get("error"):
+    if event["kind"] == "problem" or any(event.get(name) for name in ("failure", "error", "exception")):
         return "bad"
     return _TONES.get(
         event.get("outcome") or event.get("state") or event.get("severity") or event["kind"], ""

@@ -4,7 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +15,9 @@ from otto.model.errors import Outage
 
 OLDEST_GIT = (2, 38)  # merge-tree --write-tree
 HUGE = 100 * 2**20  # GitHub refuses larger files, so none is ever held in memory
+TIMEOUT = 1800
 KEPT = ("GIT_SSL_", "GIT_PROXY_SSL_", "GIT_HTTP_PROXY_", "GIT_EXEC_PATH")
+CONFIG_FILES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -36,7 +38,7 @@ SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Result:
+class GitOutput:
     code: int
     out: bytes
     err: str
@@ -45,35 +47,53 @@ class Result:
 def start(
     *args: str, cwd: Path, env: Mapping[str, str] | None = None, settings: Mapping[str, str] | None = None
 ) -> Any:
-    """Start git on the repository `cwd`, unless `env` names another. Settings stay out of argv."""
-    config = {**SETTINGS, **(settings or {})}
-    ours = {**ISOLATED, "GIT_DIR": str(cwd), "GIT_CONFIG_COUNT": str(len(config)), **(env or {})}
-    for number, (key, value) in enumerate(config.items()):
+    """Start git on the repository `cwd`, unless `env` names another."""
+    return _start(
+        args, cwd, {**ISOLATED, "GIT_DIR": str(cwd), **(env or {})}, SETTINGS | dict(settings or {})
+    )
+
+
+def run(*args: str, stdin: bytes = b"", timeout: float = TIMEOUT, **options: Any) -> GitOutput:
+    return _finish(start(*args, **options), args[0], stdin, timeout)
+
+
+def run_as_operator(
+    *args: str, cwd: Path, env: Mapping[str, str], settings: Mapping[str, str], stdin: bytes = b""
+) -> GitOutput:
+    """Run git in a clone of the operator's, where their settings say what is ignored and what is trusted."""
+    config_files = {name: os.environ[name] for name in CONFIG_FILES if name in os.environ}
+    return _finish(_start(args, cwd, {**config_files, **env}, settings), args[0], stdin, TIMEOUT)
+
+
+def _start(args: Sequence[str], cwd: Path, env: Mapping[str, str], settings: Mapping[str, str]) -> Any:
+    # Settings may hold the token, so they stay out of argv.
+    ours = {**env, "GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
         ours |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    # GitPython can add variables but not take any away, so env(1) does that.
-    stray = [name for name in os.environ if name.startswith("GIT_") and not name.startswith(KEPT)]
-    unset = [f"-u{name}" for name in stray if name not in ours]
     if not cwd.is_dir():
         raise Outage(f"{cwd} was removed while Otto was using it. Run Otto again.")
-    command = [*(["env", *unset] if unset else []), "git", *args]
+    command = ["git", *args]
+    # GitPython can add variables but not take any away, so env(1) does that.
+    stray = [name for name in os.environ if name.startswith("GIT_") and not name.startswith(KEPT)]
+    if unset := [f"-u{name}" for name in stray if name not in ours]:
+        command = ["env", *unset, *command]
     return gitpython()(cwd).execute(
         command, as_process=True, istream=subprocess.PIPE, env=ours, start_new_session=True
     )
 
 
-def run(*args: str, stdin: bytes = b"", timeout: float = 1800, **options: Any) -> Result:
-    handle = start(*args, **options)
+def _finish(handle: Any, verb: str, stdin: bytes, timeout: float) -> GitOutput:
     process = handle.proc
     try:
         out, err = process.communicate(stdin, timeout)
     except subprocess.TimeoutExpired:
-        return Result(-signal.SIGKILL, b"", f"git {args[0]} timed out after {timeout:g} s")
+        return GitOutput(-signal.SIGKILL, b"", f"git {verb} timed out after {timeout:g} s")
     finally:
         if process.returncode is None:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-    return Result(process.returncode, out, err.decode(errors="replace").strip())
+    return GitOutput(process.returncode, out, err.decode(errors="replace").strip())
 
 
 def operator_settings(pattern: str) -> dict[str, str]:

@@ -154,6 +154,8 @@ class WorkingCopy:
             "objects/info/alternates": "".join(f"{objects}\n" for objects in self.place.reads),
             "packed-refs": self._repository.store.tags or "",
         }
+        if shallow_ends := self._repository.store.shallow_ends:
+            files["shallow"] = shallow_ends
         lay_out(self._root / ".git", files)
         (self._root / ".git/hooks").mkdir()
         shutil.copyfile(self._index, self._root / ".git/index")

@@ -1,9 +1,11 @@
 """Otto's view of one repository: the Workspace of otto.ports."""
 
+import os
 import re
 import tempfile
-import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 
 from otto.model.errors import OttoError, Outage, UsageError
@@ -40,19 +42,25 @@ class Mirror:
         self.lease_tip: str | None = None  # as last seen: "" if there was none, None before the first look
         self._root, self._scratch = root.resolve(), scratch.resolve()
         self._author, self._clock = author, clock
-        self._opening = threading.Lock()
-        self._repository: Repository | None = None
+        self._opened = ExitStack()
 
-    @property
+    @cached_property
+    def store(self) -> Store:
+        try:
+            store = Store(self._root, self.remote)
+        except OSError as error:
+            raise Outage(f"Otto cannot keep its mirror in {self._root}: {error}.") from error
+        self._opened.callback(store.close)
+        return store
+
+    @cached_property
     def repository(self) -> Repository:
-        with self._opening:
-            try:
-                self._repository = self._repository or Repository(
-                    Store(self._root, self.remote), self._scratch, self._author, self._clock
-                )
-            except OSError as error:
-                raise Outage(f"Otto cannot keep its mirror in {self._root}: {error}.") from error
-            return self._repository
+        try:
+            repository = Repository(self.store, self._scratch, self._author, self._clock)
+        except OSError as error:
+            raise Outage(f"Otto cannot write to {self._scratch}: {error}.") from error
+        self._opened.callback(repository.objects.close)
+        return repository
 
     @property
     def _objects(self) -> Objects:
@@ -60,9 +68,7 @@ class Mirror:
 
     def close(self) -> None:
         """Let the next run tidy the mirror. Without this, that waits until this object is collected."""
-        if self._repository:
-            self._repository.objects.close()
-            self._repository.store.close()
+        self._opened.close()
 
     def fetch(self, *refs: str) -> dict[str, str]:
         tips = self.repository.store.fetch({LEASE, *filter(REF.fullmatch, refs)})
@@ -81,6 +87,19 @@ class Mirror:
             copy.remove()
             raise
         return copy
+
+    def tree(self, commit: str) -> str:
+        return self._objects.root(commit).id
+
+    def search(self, commit: str, words: Collection[str]) -> list[str]:
+        # To git an empty pattern matches everything, and a line break starts another pattern.
+        patterns = "".join(f"{word}\n" for word in words if word and "\n" not in word)
+        if not patterns:
+            return []
+        tree = self.tree(commit)
+        options = ("-I", "-z", "--files-with-matches", "--word-regexp", "--fixed-strings", "-f", "-")
+        found = self.repository.git("grep", *options, tree, "--", stdin=os.fsencode(patterns), fine=(0, 1))
+        return [name.removeprefix(f"{tree}:") for name in split(found)]
 
     def changes(self, old: str, new: str) -> tuple[Change, ...]:
         objects = self._objects
@@ -135,7 +154,11 @@ class Mirror:
         wanted = {path.rstrip("/") for path in paths}
         return self._objects.amend(ours, {path: self._objects.find(theirs, path) for path in wanted})
 
-    def merge(self, ours: str, theirs: str) -> tuple[str, tuple[str, ...]]:
+    def merge(self, ours: str, theirs: str, base: str | None = None) -> tuple[str, tuple[str, ...]]:
+        if base is not None:
+            # Git 2.38 cannot be told the merge base, so both sides get a history in which it is the only one.
+            root = self.commit(base, [], "Base")
+            ours, theirs = self.commit(ours, [root], "Ours"), self.commit(theirs, [root], "Theirs")
         options = ("--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories")
         fields = split(self.repository.git("merge-tree", *options, ours, theirs, fine=(0, 1)))
         if not fields:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from otto.model.errors import Refused
-from otto.workspace.command import Result
+from otto.workspace.command import GitOutput
 from otto.workspace.mirror import LEASE, REF, Mirror
 
 BRANCHES, PRIVATE = "refs/heads/otto/", "refs/otto/"
@@ -73,7 +73,7 @@ def push(
     remote.persist(attempt)
 
 
-def _refusal(result: Result) -> Refused | None:
+def _refusal(result: GitOutput) -> Refused | None:
     """GitHub's no, in its own words. None if the push failed in some other way."""
     if "does not support --atomic" in result.err:
         return NotAtomic(result.err)

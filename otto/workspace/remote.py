@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, stop_after_delay, wait_exponential
 
 from otto.model.errors import Outage
-from otto.workspace.command import Result, operator_settings, run
+from otto.workspace.command import GitOutput, operator_settings, run
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class Remote:
         self.url = url
         self._token, self._renew, self._sleep = token, renew, sleep
 
-    def run(self, *args: str, settings: Mapping[str, str] | None = None, **options: Any) -> Result:
+    def run(self, *args: str, settings: Mapping[str, str] | None = None, **options: Any) -> GitOutput:
         """Run git with the token. A refused token is renewed once, since it may just have expired."""
         for _ in range(2):
             token = self._token()
@@ -47,7 +47,7 @@ class Remote:
             for secret in (basic, token) if token else ():
                 out, err = out.replace(secret.encode(), b"***"), err.replace(secret, "***")
             if not (result.code and UNAUTHORIZED.search(err)):
-                return Result(result.code, out, err)
+                return GitOutput(result.code, out, err)
             self._renew()
         raise Outage(
             f"GitHub refused the token for {self.url}. Check that it is valid and may use this repository."
@@ -62,7 +62,7 @@ class Remote:
             reraise=True,
         )(attempt)
 
-    def failure(self, verb: str, result: Result) -> Outage:
+    def failure(self, verb: str, result: GitOutput) -> Outage:
         kind = Outage if LASTING.search(result.err) else Hiccup
         return kind(f"git could not {verb} {self.url}: {result.err[-1000:]}")
 

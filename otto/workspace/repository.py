@@ -24,6 +24,8 @@ class Repository:
         self.path = Path(tempfile.mkdtemp(prefix="git-", dir=scratch))
         self.objects = Objects(self.path, store)
         lay_out(self.path, {**BARE, **ATTRIBUTES, "objects/info/alternates": f"{store.root}/objects\n"})
+        if store.shallow_ends:
+            lay_out(self.path, {"shallow": store.shallow_ends})
 
     def git(self, *args: str, fine: tuple[int, ...] = (0,), online: bool = False, **options: Any) -> bytes:
         result = (self.store.remote.run if online else run)(*args, **{"cwd": self.path, **options})

@@ -41,10 +41,17 @@ def lay_out(git_dir: Path, files: Mapping[str, str]) -> None:
         draft.replace(git_dir / name)
 
 
+def quoted(path: Path) -> str:
+    """As git reads it in a list of paths, where a colon would end it."""
+    escaped = str(path).replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
+
+
 class Store:
     def __init__(self, root: Path, remote: Remote) -> None:
         self.root = root
         self.tags: str | None = None  # as a packed-refs file; fetched once a run, for `git describe`
+        self.shallow_ends = ""  # git's list of the commits whose parents are missing
         self.remote = remote
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
         lock = os.open(root, os.O_RDONLY)
@@ -69,6 +76,21 @@ class Store:
             self.tags = files["packed-refs"] = tags
         lay_out(self.root, files)
         return found
+
+    def copy_from(
+        self, source: Path, objects: Collection[str], *, tags: Mapping[str, str], shallow_ends: str
+    ) -> None:
+        """Take these objects from another repository's folder of objects, in place of a fetch."""
+        result = run(
+            *("pack-objects", "--quiet", "--window=0", "--delta-base-offset", "objects/pack/pack"),
+            cwd=self.root,
+            env={"GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted(source)},
+            stdin="".join(f"{name}\n" for name in objects).encode(),
+        )
+        if result.code:
+            raise Outage(f"git could not copy from {source}: {result.err[-1000:]}")
+        self.tags = "".join(f"{tags[ref]} {ref}\n" for ref in sorted(tags))
+        self.shallow_ends = shallow_ends
 
     def failure(self, verb: str, complaint: str) -> Outage:
         """If git's complaint points to damage, the next run starts afresh."""

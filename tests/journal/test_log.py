@@ -41,6 +41,19 @@ def test_no_secret_reaches_the_file_a_listener_or_the_report(tmp_path):
     assert "a [redacted]" in stored
 
 
+def test_an_unexpected_error_leaves_its_traceback_without_secrets_and_says_where(tmp_path):
+    secret = "hunter2-0f9e8d"
+    run = Run(tmp_path, redact=Secrets([secret]).redact)
+    with pytest.raises(KeyError) as caught:
+        {}[secret]
+    told = run.unexpected(caught.value)
+
+    kept = list(read(run.path))[-1]["exception"]
+    assert kept.startswith("Traceback") and "test_log.py" in kept
+    assert told.endswith(f"KeyError: '[redacted]'. The traceback is in {run.path}")
+    assert secret not in run.path.read_text()
+
+
 def test_odd_values_still_make_strict_json(tmp_path):
     run = Run(tmp_path)
     run.emit("note", text="é\ud800\u2028\n日本", seconds=float("nan"))

@@ -133,6 +133,25 @@ def test_a_merge_names_its_conflicts_and_leaves_markers(mirror, base, fix):
     assert mirror.message(clash) == "Clash\n\nWhy. ✓"
 
 
+def test_a_merge_from_a_given_base_moves_only_what_changed_since(mirror, base):
+    withdrawn = mirror.commit(mirror.edit(base, {"withdrawn": b"x"}), [base], "Withdrawn")
+    work = mirror.edit(withdrawn, {"app.py": b"fixed\n"})
+    moved = mirror.commit(mirror.edit(base, {"new": b"y"}), [base], "Moved")
+
+    assert mirror.merge(moved, work, withdrawn) == (mirror.edit(moved, {"app.py": b"fixed\n"}), ())
+    assert mirror.merge(mirror.edit(base, {"app.py": b"other\n"}), work, withdrawn)[1] == ("app.py",)
+    assert mirror.tree(withdrawn) == mirror.tree(mirror.tree(withdrawn)) != mirror.tree(base)
+
+
+def test_a_search_finds_whole_words_in_text_files(mirror, base):
+    files = {"a:é.py": b"totals = total()\n", "b.py": b"subtotal axb\n", "c": b"\0 total", "d/e": b"a.b -v"}
+    tree = mirror.edit(base, files)
+
+    assert mirror.search(tree, ["total", "a.b"]) == ["a:é.py", "d/e"]
+    assert mirror.search(tree, ["-v"]) == ["d/e"]
+    assert mirror.search(tree, [""]) == mirror.search(tree, []) == mirror.search(base, ["total"]) == []
+
+
 def test_the_operators_git_settings_change_nothing(tmp_path, monkeypatch, mirror):
     hook = script(tmp_path / "hooks/reference-transaction", "exit 1")
     config = (
