@@ -12,14 +12,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from otto.files.paths import folders_of
+from otto.files.removal import remove
+from otto.files.stamps import Stamp, await_tick
 from otto.model.jobs import Place
 from otto.workspace import lfs
 from otto.workspace.command import join, split
-from otto.workspace.files import LITTER, Stamp, await_tick, fingerprint, survey
-from otto.workspace.objects import ABSENT, GITLINK, Entry, folders_of
+from otto.workspace.objects import ABSENT, GITLINK, Entry
 from otto.workspace.repository import ATTRIBUTES, Repository
-from otto.workspace.scratch import remove
 from otto.workspace.store import lay_out
+from otto.workspace.survey import LITTER, fingerprint, survey
 
 FAR_FUTURE = 2**32 - 1  # the last second that git can count
 
@@ -42,7 +44,7 @@ class WorkingCopy:
         self._submodules: set[str] = set()
         self._stamps: dict[str, Stamp] = {}  # as checked out
         self._left_by_setup: set[str] = set()
-        self._changed_by_setup: dict[str, tuple[int, str] | None] = {}
+        self._changed_by_setup: dict[str, str | None] = {}
 
     def checkout(self, commit: str) -> None:
         with self._lock:
@@ -66,7 +68,7 @@ class WorkingCopy:
             touched = [
                 p for p in self._touched(found) if p not in setups or setups[p] != self._content(p, found)
             ]
-            new = [path for path in self._new(found) if self._submodules.isdisjoint(folders_of(path))]
+            new = [path for path in self._new(found) if self._submodules.isdisjoint(folders_of([path]))]
             present = [path for path in (*touched, *new) if path in found and self._storable(path)]
             shutil.copy2(self._index, index := self._folder / "draft")
             if touched:  # entered anew, they lose git's cached stat data, which counts whole seconds only
@@ -89,7 +91,7 @@ class WorkingCopy:
         if self._tree == ABSENT and any(path.endswith(".gitattributes") for path in changed):
             self._lfs = lfs.is_used(self._repository, head)
         tracked = {path: entry for path, entry in (self._tracked | changed).items() if entry != ABSENT}
-        folders = folders_of(*tracked)
+        folders = folders_of(tracked)
         submodules = {path for path, entry in tracked.items() if entry.mode == GITLINK}
         found = survey(self._root, self._known | folders | changed.keys())
         remove(self._root / ".git")
@@ -109,7 +111,7 @@ class WorkingCopy:
         self._known, self._submodules = folders | tracked.keys(), submodules
         stale = {*changed, *touched, *(found.keys() - tracked.keys())}
         self._stamps = {path: stamp for path, stamp in found.items() if path not in stale}
-        self._stamps |= survey(self._root, self._known, only=folders_of(*stale))
+        self._stamps |= survey(self._root, self._known, only=folders_of(stale))
         self._discard(self._new(self._stamps))
         await_tick(self._folder / "tick")
 
@@ -131,7 +133,7 @@ class WorkingCopy:
         file = self._root / path
         return file.name != ".git" and (file.is_symlink() or os.access(file, os.R_OK))
 
-    def _content(self, path: str, found: dict[str, Stamp]) -> tuple[int, str] | None:
+    def _content(self, path: str, found: dict[str, Stamp]) -> str | None:
         return fingerprint(self._root / path) if path in found and self._storable(path) else None
 
     def _discard(self, paths: Iterable[str]) -> None:
@@ -139,7 +141,7 @@ class WorkingCopy:
             remove(self._root / path)
             del self._stamps[path]
             with suppress(OSError):  # not empty
-                for folder in sorted(folders_of(path) - self._known, reverse=True):
+                for folder in sorted(folders_of([path]) - self._known, reverse=True):
                     (self._root / folder).rmdir()
 
     def _write_git_dir(self, head: str) -> None:

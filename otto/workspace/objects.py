@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from gitdb import IStream, LooseObjectDB  # type: ignore[import-untyped]
 
+from otto.files.paths import folders_of
 from otto.model.errors import Outage
 from otto.workspace.command import gitpython, start
 from otto.workspace.store import Store
@@ -90,7 +91,7 @@ class Objects:
 
     def amend(self, root: Entry, entries: Mapping[str, Entry]) -> str:
         """The tree with these files or folders put in or taken out. Only those above them are written."""
-        above = {folder: self.find(root, folder) for folder in folders_of(*entries)} | {"": root}
+        above = {folder: self.find(root, folder) for folder in folders_of(entries)} | {"": root}
         listings = {folder: dict(self._listing(entry)) for folder, entry in above.items()}
         for path in sorted({*entries, *above} - {""}, key=len, reverse=True):
             parent, _, name = path.rpartition("/")
@@ -136,12 +137,3 @@ class Objects:
                 if isinstance(error, ValueError | OSError):
                     raise self._store.failure("cat-file", said.decode(errors="replace") + complaint) from None
                 raise
-
-
-def folders_of(*paths: str) -> set[str]:
-    """Every folder above these paths."""
-    folders: set[str] = set()
-    for path in paths:
-        while (path := path.rpartition("/")[0]) and path not in folders:
-            folders.add(path)
-    return folders

@@ -2,12 +2,12 @@
 
 import fcntl
 import os
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+from otto.files.removal import remove
 
 
 @contextmanager
@@ -26,19 +26,6 @@ def scratch(parent: Path) -> Iterator[Path]:
                     sweeping.enter_context(_locked(other, fcntl.LOCK_EX | fcntl.LOCK_NB))
                     remove(other)
         yield path
-
-
-def remove(path: Path) -> None:
-    """Remove whatever is there, as far as this user may, without following a link."""
-    if os.path.islink(path) or not os.path.isdir(path):  # noqa: PTH112, PTH114 - these never raise
-        with suppress(OSError):
-            path.unlink()
-        return
-    try:
-        shutil.rmtree(path)
-    except (OSError, RecursionError):  # read-only, or deeper than Python can go
-        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-            subprocess.run([*command, path.absolute()], stderr=subprocess.DEVNULL, check=False)
 
 
 @contextmanager

@@ -14,10 +14,10 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from otto.files.removal import remove
 from otto.model.errors import Outage
 from otto.workspace.command import run
 from otto.workspace.remote import Hiccup, Remote
-from otto.workspace.scratch import remove
 
 BARE = {"HEAD": "ref: refs/heads/unborn\n", "config": "[core]\nrepositoryformatversion = 0\nbare = true\n"}
 MOST_PACKS = 40

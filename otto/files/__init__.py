@@ -1,0 +1,1 @@
+"""Walking and removing folders that an untrusted program could write. No link is ever followed."""
