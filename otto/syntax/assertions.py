@@ -1,0 +1,330 @@
+"""Finds the assertions of a test, also those that it leaves to helpers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from tree_sitter import Node
+
+from otto.syntax.chains import Chain, chain_of
+from otto.syntax.checks import Check
+from otto.syntax.claims import Claim, claims_of_call, claims_of_condition, is_always, is_never
+from otto.syntax.dialects import dialect_of
+from otto.syntax.dialects.dialect import Part
+from otto.syntax.tokens import (
+    STRINGS,
+    Tokens,
+    children_of,
+    descend,
+    is_name,
+    one_line,
+    source_of,
+    split_at,
+    statements_of,
+    tokens_in,
+    tokens_of,
+    words_of,
+)
+
+# What a helper is worth whose text is in no changed file.
+UNKNOWN_WORTH = 1000
+_DEEPEST_HELPER = 8
+_MOST_INPUTS = 200
+_SOUNDS_LIKE_A_CHECK = re.compile(r"_*(?:assert|check|verify|expect|ensure)(?![a-z])(?!_output|_call)", re.I)
+_GUARD = re.compile(
+    r"^not \w*[eE]rr\w* != null$|\b(?:NoError|NilError|NoErr|ifError|is_ok)\b|\bNil \( t , err\b|^ok$"
+)
+_DOES_NOTHING = re.compile(
+    r"pass\b|continue\b|return;?$|e?print|dbg\b|(?:console|log|logger|logging|System|warnings)\.|\w+\.printStack"
+)
+_BLOCKS = ("block", "statement_block", "statement_list")
+_HANDLERS = ("except_clause", "catch_clause")
+_CONDITIONALS = ("if_statement", "if_expression", "elif_clause", "while_statement")
+_THROWS = ("raise_statement", "throw_statement")
+
+
+class Helpers:
+    """The functions of one side's changed files that tests may call."""
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        self._parts: dict[str, list[Part]] = defaultdict(list)
+        for part in parts:
+            if part.role in ("helper", "test"):
+                self._parts[part.name].append(part)
+        self._found: dict[Part, tuple[Check, ...]] = {}
+        self._depth = 0
+
+    def checks_of(self, name: str, path: str) -> tuple[Check, ...] | None:
+        """None if there is no such helper. One in the caller's own file comes first."""
+        parts = self._parts.get(name)
+        if not parts or self._depth > _DEEPEST_HELPER:
+            return None
+        part = next((part for part in parts if part.scope.path == path), parts[0])
+        if part not in self._found:
+            self._found[part] = ()  # it may call itself
+            self._depth += 1
+            found = find_assertions(replace(part, inside=()), self)
+            self._depth -= 1
+            self._found[part] = tuple(check for check in found if check.counts)
+        return self._found[part]
+
+
+@dataclass(frozen=True)
+class _Place:
+    """What the code around a node means for an assertion in it."""
+
+    is_dead: bool = False  # it is never reached, or its failure is swallowed
+    condition: Tokens = ()  # that of the `if` which it stands right under, with "not" first under `else`
+    heading: str = ""  # the text of that `if`
+    in_handler: bool = False
+
+
+def find_assertions(part: Part, helpers: Helpers) -> list[Check]:
+    return _Finder(part, helpers).find()
+
+
+class _Finder:
+    def __init__(self, part: Part, helpers: Helpers) -> None:
+        self.part = part
+        self.helpers = helpers
+        self.dialect = dialect_of(part.scope.path)
+        self.found: list[Check] = []
+        self.inputs: dict[str, frozenset[str]] = {}  # by variable: what it was made from
+        self.run = 0
+        self.statements: set[Node] = set()  # the expressions whose values nothing uses
+
+    def find(self) -> list[Check]:
+        self._add_expectations_of_the_head()
+        holes = set(self.part.inside)
+        waiting = [(node, _Place()) for node in reversed(self.part.nodes)]
+        while waiting:
+            node, place = waiting.pop()
+            if node not in holes and node.type not in STRINGS:
+                waiting += reversed(self._visit(node, place))
+        return self.found
+
+    def _add_expectations_of_the_head(self) -> None:
+        expected = re.findall(
+            r"#\[should_panic.*|\bexpected(?:Exceptions)?\s*=\s*[\w.]+\.class", self.part.head
+        )
+        for text in (*(expected if self.part.role == "test" else ()), *self.part.remarks):
+            self.found.append(Check("assertion", one_line(text), (text, *tokens_in(text))))
+
+    def _visit(self, node: Node, place: _Place) -> list[tuple[Node, _Place]]:
+        """Notes what the node asserts, and gives the nodes to visit below it."""
+        kind = node.type
+        if kind in self.dialect.links:
+            return [(child, _Place(place.is_dead)) for child in self._visit_chain(node, place)]
+        if kind == "expression_statement" or (kind.startswith("await") and node in self.statements):
+            self.statements.update(node.named_children)
+        if kind in _BLOCKS:
+            return self._visit_block(node, place)
+        if kind in _CONDITIONALS:
+            return _visit_conditional(node, place)
+        if kind.startswith("try_"):
+            return self._visit_try(node, place)
+        if kind == "with_statement" and self._is_suppressing(node):
+            place = _Place(is_dead=True)
+        elif kind == "assert_statement":
+            condition = tokens_of(children_of(node)[:1])
+            if condition == ("false",):
+                self._add_failure(node, place)
+            else:
+                self._add(claims_of_condition(condition), source_of(node), place)
+            return []
+        elif kind in _THROWS and (place.condition or "Assertion" in source_of(node)):
+            if self.part.role != "value" and ("Assertion" in source_of(node) or self.part.role == "test"):
+                self._add_failure(node, place)
+            return []
+        elif kind == "macro_rule":
+            self._add_asserting_tokens(node)
+            return []
+        elif kind in self.dialect.assignments:
+            self._note_assignment(node)
+        elif kind in self.dialect.functions or kind in self.dialect.loops:
+            place = _Place(place.is_dead)
+        return [(child, place) for child in node.named_children]
+
+    def _visit_block(self, block: Node, place: _Place) -> list[tuple[Node, _Place]]:
+        found = []
+        for statement in children_of(block):
+            # JavaScript hoists a function that is declared after a return.
+            is_hoisted = statement.type == "function_declaration"
+            found.append((statement, _Place() if is_hoisted else place))
+            if _always_returns(statement):
+                place = replace(place, is_dead=True)
+        return found
+
+    def _visit_try(self, node: Node, place: _Place) -> list[tuple[Node, _Place]]:
+        children = children_of(node)
+        is_dead = place.is_dead or any(self._swallows(one) for one in children if one.type in _HANDLERS)
+        body = node.child_by_field_name("body")
+        return [
+            (child, _Place(is_dead if child == body else place.is_dead, in_handler=child.type in _HANDLERS))
+            for child in children
+        ]
+
+    def _swallows(self, handler: Node) -> bool:
+        block = handler.named_children[-1]
+        head = source_of(handler).removesuffix(source_of(block))
+        if not (self.dialect.swallows and self.dialect.swallows.search(head)):
+            return False
+        # A handler that does more than log may pass the failure on.
+        return all(_DOES_NOTHING.match(source_of(statement)) for statement in statements_of(block))
+
+    def _is_suppressing(self, statement: Node) -> bool:
+        head = source_of(statement.named_children[0])
+        return "suppress(" in head and bool(self.dialect.swallows and self.dialect.swallows.search(head))
+
+    def _visit_chain(self, node: Node, place: _Place) -> Sequence[Node]:
+        chain = chain_of(node, self.dialect)
+        below = [chain.start, *chain.arguments] if chain.start else chain.arguments
+        if not chain.names or not (chain.call_count or "should" in chain.names[1:]):
+            return below
+        is_formatting = chain.names[-1] == "Error" and not chain.arguments
+        if self.dialect.failure.search(chain.dotted) and not is_formatting:
+            self._add_failure(node, place)
+            return ()
+        is_own = len(chain.names) == 1 or chain.names[0] in ("self", "this", "cls", "super")
+        inner = self.helpers.checks_of(chain.names[-1], self.part.scope.path)
+        if inner is not None and is_own and chain.names[-1] != self.part.name:
+            self._add_helper(node, inner, place)
+        elif self.dialect.assertion.search(chain.dotted):
+            self._add_assertion(node, chain, place)
+        elif inner and len(chain.names) == 2 and chain.names[-1] != self.part.name and self._is_check(chain):
+            self._add_helper(node, inner, place)
+        elif self._is_check(chain):
+            self._add(claims_of_call(tokens_of([node])), source_of(node), place, UNKNOWN_WORTH)
+        else:
+            self.run += 1
+            if inner is None and node in self.statements and not place.is_dead:
+                self._add_possible_helper(node, chain, is_own)
+            return below
+        return [one for one in descend(below, self._is_no_function) if not self._is_no_function(one)]
+
+    def _is_no_function(self, node: Node) -> bool:
+        return node.type not in self.dialect.functions
+
+    def _is_check(self, chain: Chain) -> bool:
+        is_short = len(chain.names) <= 2 and chain.call_count == 1
+        return is_short and bool(_SOUNDS_LIKE_A_CHECK.match(chain.names[-1]))
+
+    def _add_assertion(self, node: Node, chain: Chain, place: _Place) -> None:
+        if chain.names == ("expect",) and node.type == "call_expression":
+            return  # with no matcher it checks nothing
+        claims = claims_of_call(tokens_of([node]))
+        item = node.parent.parent if node.parent and node.parent.type == "as_pattern" else node.parent
+        text = source_of(node)
+        if item and item.type == "with_item" and item.parent and item.parent.parent:
+            # What is to raise is as much a part of the assertion as the error is.
+            guarded = statements_of(item.parent.parent.child_by_field_name("body"))[-1:]
+            subject = tokens_of(guarded)
+            claims = [replace(c, operands=(subject, *c.operands), tokens=c.tokens + subject) for c in claims]
+            text = f"with {text}: {' '.join(map(source_of, guarded))}"
+        self._add(claims, text, place, worth=max(1, chain.call_count - 1))
+
+    def _add_helper(self, node: Node, inner: tuple[Check, ...], place: _Place) -> None:
+        if not inner:
+            self.run += 1
+            return
+        tokens = tokens_of([node])
+        operands = tuple(split_at(tokens[tokens.index("(") + 1 : -1], (",",))) if "(" in tokens else ()
+        worth = min(UNKNOWN_WORTH, sum(check.worth for check in inner))
+        self._add([Claim("plain", operands, tokens)], source_of(node), place, worth)
+        inputs = frozenset(word for check in inner[:_MOST_INPUTS] for word in check.reach)
+        is_guard = all(check.is_guard for check in inner)
+        self.found[-1] = replace(self.found[-1], inputs=self.found[-1].inputs | inputs, is_guard=is_guard)
+
+    def _add_possible_helper(self, node: Node, chain: Chain, is_own: bool) -> None:
+        takes_the_test = any(one.text == b"t" for one in chain.arguments[:1])
+        if chain.arguments and (is_own or takes_the_test) and not _DOES_NOTHING.match(chain.dotted):
+            tokens = (chain.names[-1], *tokens_of(chain.arguments))
+            self.found.append(Check("call", chain.dotted, tokens, inputs=self._inputs_of(tokens)))
+
+    def _add_failure(self, node: Node, place: _Place) -> None:
+        if place.in_handler:
+            return  # the error would fail the test without it
+        if place.condition:
+            claims = claims_of_condition(place.condition, negated=True)
+            self._add(claims, f"{place.heading} {source_of(node)}", place)
+        else:
+            self._add([Claim("plain", (), tokens_of([node]))], source_of(node), place)
+
+    def _add_asserting_tokens(self, rule: Node) -> None:
+        """The body of a Rust macro is not parsed."""
+        for node in descend([rule]):
+            arguments = node.next_named_sibling if node.type == "identifier" else None
+            if arguments and arguments.type == "token_tree" and self._asserts_by_name(source_of(node)):
+                text = f"{source_of(node)}!{source_of(arguments)}"
+                self._add(claims_of_call(tokens_of([node, arguments])), text, _Place())
+
+    def _asserts_by_name(self, name: str) -> bool:
+        tests: tuple[Callable[[str], object], ...] = (
+            self.dialect.assertion.search,
+            self.dialect.failure.search,
+            lambda name: self.helpers.checks_of(name, self.part.scope.path),
+        )
+        return any(test(name) for test in tests)
+
+    def _add(self, claims: list[Claim], text: str, place: _Place, worth: int = 1) -> None:
+        for claim in claims:
+            shown = one_line(text)
+            if len(claims) > 1:
+                shown = f"{one_line(' '.join(claim.tokens))} in {shown}"
+            strength = "empty" if place.is_dead else claim.strength
+            is_guard = bool(_GUARD.search(" ".join(claim.tokens)))
+            inputs = self._inputs_of(claim.tokens)
+            self.found.append(
+                Check(
+                    "assertion",
+                    shown,
+                    claim.tokens,
+                    strength,
+                    claim.operands,
+                    inputs,
+                    worth,
+                    is_guard,
+                    self.run,
+                )
+            )
+
+    def _note_assignment(self, node: Node) -> None:
+        self.run += 1
+        target, value = (node.child_by_field_name(name) for name in self.dialect.assignments[node.type])
+        if target and value and self._is_no_function(value) and value.end_byte - value.start_byte < 5000:
+            tokens = tokens_of([value])
+            made_from = words_of(tokens) | self._inputs_of(tokens)
+            for name in filter(is_name, tokens_of([target])):
+                if name not in ("self", "this"):
+                    self.inputs[name] = made_from if len(made_from) < _MOST_INPUTS else words_of(tokens)
+
+    def _inputs_of(self, tokens: Tokens) -> frozenset[str]:
+        return frozenset().union(*(self.inputs[name] for name in set(tokens) if name in self.inputs))
+
+
+def _visit_conditional(node: Node, place: _Place) -> list[tuple[Node, _Place]]:
+    condition = node.child_by_field_name("condition")
+    if condition is None:
+        return [(child, place) for child in node.named_children]
+    tokens = tokens_of([condition])
+    heading = f"if {source_of(condition)}:"
+    found = []
+    for child in children_of(node):
+        if child.start_byte < condition.end_byte:
+            found.append((child, _Place(place.is_dead)))
+        elif child in node.children_by_field_name("alternative"):
+            opposite = ("not", "(", *tokens, ")")
+            found.append((child, _Place(place.is_dead or is_always(tokens), opposite, f"{heading} … else")))
+        else:
+            found.append((child, _Place(place.is_dead or is_never(tokens), tokens, heading)))
+    return found
+
+
+def _always_returns(statement: Node) -> bool:
+    condition = statement.child_by_field_name("condition")
+    if statement.type == "expression_statement" and statement.children[0].type == "return_expression":
+        return True
+    if statement.type == "if_statement" and condition and is_always(tokens_of([condition])):
+        return "return" in tokens_of(statement.children_by_field_name("consequence"))[:2]
+    return statement.type in ("return_statement", "continue_statement")

@@ -1,0 +1,43 @@
+"""The examples in documentation that are run as tests."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from otto.model.source import Loss
+from otto.syntax.checks import Check
+from otto.syntax.losses import Gains, Revision, weigh
+from otto.syntax.tokens import decode, one_line, tokens_in
+
+_PYTHON = re.compile(r"^[ \t]*>>> (.*(?:\n[ \t]*\.\.\. .*)*)((?:\n[ \t]*(?!>>>|\"\"\"|'''|```)\S.*)*)", re.M)
+_RUST_FENCE = re.compile(r"^[ \t]*```+(.*)\n((?s:.*?))^[ \t]*```", re.M)
+_RUNS_AS_RUST = re.compile(r"(?:rust|should_panic|edition\d+|[,\s])*")
+
+
+def compare_doctests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> tuple[Loss, ...]:
+    """The examples that were dropped or skipped. One that moved to another file is neither."""
+    revisions = []
+    for path in sorted({*old, *new}):
+        before, after = (list(_examples(path, side.get(path, b""))) for side in (old, new))
+        revisions.append(Revision(path, before, after))
+    gains = Gains(revisions)
+    losses = [loss for revision in revisions for loss in weigh(revision, gains).losses]
+    return tuple(Loss("doctest", loss.path, loss.lost, loss.instead) for loss in losses)
+
+
+def _examples(path: str, content: bytes) -> Iterator[Check]:
+    if path.endswith(".rs"):
+        comments = re.findall(r"^[ \t]*//[/!] ?(.*\n)", decode(content), re.M)
+        for options, code in _RUST_FENCE.findall("".join(comments)):
+            # Its assertions count, or else the example as a whole.
+            for text in re.findall(r"\bassert\w*!(?s:.*?)(?:;|\Z)", code) or [code]:
+                yield _example(text, is_run=bool(_RUNS_AS_RUST.fullmatch(options)))
+    elif path.endswith((".py", ".pyx", ".rst", ".md", ".txt")):
+        for source, output in _PYTHON.findall(decode(content)):
+            # An example with no output only sets things up.
+            if output or source.startswith("assert"):
+                bare = re.sub(r"#\s*doctest:.*", "", source)
+                yield _example(f">>> {bare}{output}", is_run="+SKIP" not in source)
+
+
+def _example(text: str, *, is_run: bool) -> Check:
+    return Check("assertion", one_line(text), tokens_in(one_line(text)), "plain" if is_run else "empty")

@@ -1,0 +1,124 @@
+import pytest
+
+from tests.syntax.samples import FILES, compare, edit, lost, names
+
+ONE = "def test_one():\n    assert calc.half(2) == 1\n"
+TWO = "def test_two():\n    assert calc.half(4) == 2\n"
+TABLE = (
+    '@pytest.mark.parametrize("n, h", [(2, 1), (4, 2)])\ndef test_all(n, h):\n    assert calc.half(n) == h\n'
+)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", "calc.add(1, 2) == 3", "(calc.add(\n1,\n2,\n) == 3)  # why"),
+        ("a.py", "def test_add():", 'def test_add():\n    """Adds."""'),
+        ("a.js", "'is empty'", '"is empty"'),
+        ("a.rs", "n * 10", "n * 11"),
+    ],
+)
+def test_comments_layout_and_code_are_no_edit(path, old, new):
+    changes = edit(path, old, new)
+    assert (changes.edits, changes.support) == ((), ())
+
+
+def test_a_test_is_followed_to_another_name_class_and_file():
+    changes = compare({"a.py": ONE}, {"b.py": "class TestB:\n  def test_b():\n    assert calc.half(2) == 1"})
+    assert [(one.new.path, one.new.groups, one.new.name, one.edited) for one in changes.edits] == [
+        ("b.py", ("TestB",), "test_b", False)
+    ]
+
+
+def test_a_test_that_is_renamed_and_edited_at_once_has_its_successor():
+    changes = compare({"a.py": ONE}, {"a.py": "def test_b():\n    assert calc.half(2) == one()"})
+    assert names(changes) == [("test_one", "test_b")]
+    assert (changes.edits[0].edited, changes.edits[0].calls) == (True, {"half", "one"})
+
+
+def test_an_unrelated_new_test_is_no_successor():
+    changes = compare({"a.py": ONE}, {"a.py": "def test_greets():\n    assert greet('Al') == 'Hi Al'"})
+    assert names(changes) == [("test_one", None), (None, "test_greets")]
+    assert lost(changes) == [("assertion", "assert calc.half(2) == 1")]
+
+
+def test_tests_may_be_merged_into_a_table_and_split_again():
+    merged, split = (
+        compare({"a.py": ONE + TWO}, {"a.py": TABLE}),
+        compare({"a.py": TABLE}, {"a.py": ONE + TWO}),
+    )
+    assert sorted(names(merged)) == [("test_one", "test_all"), ("test_two", "test_all")]
+    assert sorted(names(split)) == [("test_all", "test_one"), ("test_all", "test_two")]
+    assert lost(merged) == lost(split) == []
+
+
+def test_a_removed_test_with_no_assertion_is_still_a_loss():
+    assert lost(compare({"a.py": "def test_runs():\n    main()"}, {})) == [("assertion", "main()")]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "skips"),
+    [
+        ("a.py", "def test_add", "@pytest.mark.xfail\ndef test_add", True),
+        ("a.py", "# nothing in it", "self.skipTest('later')", True),
+        ("a.js", "it('is", "it.skip('is", True),
+        ("a.js", "it('is", "xit('is", True),
+        ("a.go", "\trows :=", "\tt.Skip()\n\trows :=", True),
+        ("a.rs", "#[test]", "#[test]\n#[ignore]", True),
+        ("a.rs", "items()", "items().skip(1)", False),
+        ("A.java", "@Test", "@Test @Disabled", True),
+    ],
+)
+def test_a_skip_is_noted_and_left_to_the_runner(path, old, new, skips):
+    changes = edit(path, old, new)
+    assert [one.newly_skips for one in changes.edits] == [skips]
+    assert lost(changes) == []
+
+
+NEW_CLASS = "class TestNew:\n    def setUp(self): ...\n    def test_new(self): ...\n\ndef test_add"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "touched", "disturbs"),
+    [
+        ("a.py", "(7, 7, 14)", "(7, 8, 15)", {"CASES"}, True),
+        ("a.py", "== half", "== half + 0", {"check"}, True),
+        ("a.py", "import calc", "import calc, math", {"math"}, False),
+        ("a.py", "import calc", "import calc\nimport spare as calc", {"calc"}, True),
+        ("a.py", "def test_add", "CASES = []\ndef test_add", {"CASES"}, True),
+        ("a.py", "def test_add", "def fresh(): ...\ndef test_add", {"fresh"}, False),
+        ("a.py", "def test_add", NEW_CLASS, {"TestNew", "setUp"}, False),
+        ("a.py", "def test_add", "@pytest.fixture(autouse=True)\ndef f(): ...\ndef test_add", set(), True),
+        ("a.py", "    def test_empty", "    def setUp(self): ...\n    def test_empty", set(), True),
+        ("a.py", "class Test", "@unittest.skip('later')\nclass Test", set(), True),
+        ("a.py", "import calc", "import calc\nseed(1)", set(), True),
+        ("a.js", "  it('is", "  beforeEach(reset);\n  it('is", set(), True),
+        ("a.js", "describe(", "import { a as b } from 'c';\ndescribe(", {"b"}, False),
+        ("a.go", 'import "testing"', 'import (\n"os"\n"testing"\n)', {"os"}, False),
+        ("a.rs", "use super::*;", "use super::*;\nuse std::{fs, io::Read};", {"fs", "Read"}, False),
+        ("a.sh", "= 20", "= 25", set(), True),
+    ],
+)
+def test_an_edit_around_the_tests_says_whom_it_may_touch(path, old, new, touched, disturbs):
+    assert [(one.names, one.disturbs) for one in edit(path, old, new).support] == [(touched, disturbs)]
+
+
+def test_a_data_file_goes_by_its_name_and_stem():
+    (support,) = compare({"tests/hello.txt": "Hello"}, {"tests/hello.txt": "Hi"}).support
+    assert (support.names, support.disturbs) == ({"hello.txt", "hello"}, True)
+
+
+@pytest.mark.parametrize(
+    ("body", "patches"),
+    [
+        ("calc.add = max", {"calc.add"}),
+        ("setattr(calc, 'add', max)", {"calc.add"}),
+        ("mock.patch('calc.add').start()", {"calc.add"}),
+        ("old = calc.add; calc.add = max; calc.add = old", set()),
+        ("monkeypatch.setattr(calc, 'add', max)", set()),
+        ("mine = calc.box(); mine.size = 2", set()),
+    ],
+)
+def test_a_patch_that_is_not_undone_is_named(body, patches):
+    changes = compare({"a.py": FILES["a.py"]}, {"a.py": f"{FILES['a.py']}def test_new():\n    {body}\n"})
+    assert {name for one in changes.support for name in one.patches} == patches

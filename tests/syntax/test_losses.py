@@ -1,0 +1,139 @@
+import pytest
+
+from otto.syntax.compare import compare_doctests, compare_tests
+from tests.syntax.samples import FILES, compare, edit, losses, lost
+
+SECOND = "assert calc.add(-4, 4) == 0"
+BOTH = f"assert calc.add(1, 2) == 3\n    {SECOND}"
+SEVEN = "expect(cart(7)).toBe(70)"
+TWENTY = "assertEquals(20, cart(2))"
+
+WEAKER = [
+    ("a.py", ", (2, 20)", "", "row", "(2, 20)"),
+    ("a.py", "(1, 10), (2, 20)", "(2, 25)", "row", "(1, 10)"),
+    ("a.py", ", (7, 7, 14)", "", "row", "(7, 7, 14)"),
+    ("a.py", SECOND, "", "assertion", SECOND),
+    ("a.py", SECOND, f"# {SECOND}", "assertion", SECOND),
+    ("a.py", SECOND, "print(calc.add(-4, 4), 0)", "assertion", SECOND),
+    ("a.py", "assert calc.half(n) == half", "calc.half(n)", "assertion", "assert calc.half(n) == half"),
+    ("a.py", "    check(8, 4)\n", "", "assertion", "check(8, 4)"),
+    ("a.py", "assertEqual", "assertLessEqual", "vaguer", "self.assertEqual(cart(n), total)"),
+    ("a.py", "4) == 0", "4) is not None", "vaguer", SECOND),
+    ("a.py", "4) == 0", "4) >= 0\n    assert calc.half(3) > 1", "vaguer", SECOND),
+    ("a.py", "result == 9", "result", "vaguer", "assert result == 9"),
+    ("a.py", "result == 9", "result == pytest.approx(9, abs=5)", "vaguer", "assert result == 9"),
+    ("a.py", "TypeError", "Exception", "vaguer", 'with pytest.raises(TypeError): calc.half("x")'),
+    ("a.py", "4) == 0", "4) == 0 or True", "cannot-fail", SECOND),
+    ("a.py", "4) == 0", "4) == calc.add(-4, 4)", "cannot-fail", SECOND),
+    ("a.py", SECOND, "assert True", "cannot-fail", SECOND),
+    ("a.py", SECOND, f"return\n    {SECOND}", "cannot-fail", SECOND),
+    ("a.py", SECOND, f"if False:\n        {SECOND}", "cannot-fail", SECOND),
+    ("a.py", SECOND, f"try:\n        {SECOND}\n    except Exception:\n        pass", "cannot-fail", SECOND),
+    ("a.py", SECOND, f"with suppress(AssertionError):\n        {SECOND}", "cannot-fail", SECOND),
+    ("a.py", "test_empty", "test_total", "shadowed", "TestCart.test_total"),
+    ("a.py", "def test_rows", "test_add = lambda: 0\n\ndef test_rows", "shadowed", "test_add"),
+    ("a.js", "describe(", "describe.only(", "only", "cart"),
+    ("a.js", "toBe(70)", "toBeDefined()", "vaguer", SEVEN),
+    ("a.ts", "toBe(70)", "toBeTruthy()", "vaguer", SEVEN),
+    ("a.js", ".toBe(70)", "", "assertion", SEVEN),
+    ("a.js", SEVEN + ";", f"try {{ {SEVEN} }} catch {{}}", "cannot-fail", SEVEN),
+    ("a.js", "    [2, 20],\n", "", "row", "[2, 20]"),
+    ("a.go", "\t\t{2, 20},\n", "", "row", "{2, 20}"),
+    ("a.go", "t.Errorf", "t.Logf", "assertion", 'if got != r.total: t.Errorf("got %d", got)'),
+    ("a.go", "got != r", "got < r", "vaguer", 'if got != r.total: t.Errorf("got %d", got)'),
+    ("a.rs", ", (2, 20)", "", "row", "(2, 20)"),
+    ("a.rs", "assert_eq!(cart(n), total)", "assert!(cart(n) > 0)", "vaguer", "assert_eq!(cart(n), total)"),
+    ("A.java", TWENTY + ";", "", "assertion", TWENTY),
+    ("A.java", TWENTY, "assertNotNull(cart(2))", "vaguer", TWENTY),
+    ("A.java", "{3, 4}", "{4}", "row", "3"),
+    ("a.sh", '[ "$(sh cart.sh 2)" = 20 ]\n', "", "assertion", '[ "$(sh cart.sh 2)" = 20 ]'),
+    ("a.sh", "= 20 ]", "= 20 ] || true", "cannot-fail", '[ "$(sh cart.sh 2)" = 20 ]'),
+]
+DIFFERENT = [
+    ("a.py", "self.assertEqual(cart(n), total)", "assert cart(n) == total"),
+    ("a.py", "(2, 20)", "(2, 25), (3, 30)"),
+    ("a.py", '("n", "total")', '"n, total"'),
+    ("a.py", "TestCart", "TestBasket"),
+    ("a.py", "result = calc.half(18)\n    assert result == 9", "check(18, 9)"),
+    ("a.py", "result = calc.half(18)\n    assert result == 9", "halves_to(18, 9)"),
+    ("a.py", "check(8, 4)", "assert calc.half(8) == 4"),
+    ("a.py", BOTH, "for a, b, c in [(1, 2, 3), (-4, 4, 0)]:\n        assert calc.add(a, b) == c"),
+    ("a.py", BOTH, "assert calc.add(1, 2) == 3 and calc.add(-4, 4) == 0"),
+    ("a.py", BOTH, "assert [calc.add(1, 2), calc.add(-4, 4)] == [3, 0]"),
+    ("a.py", SECOND, "assert not calc.add(-4, 4)"),
+    ("a.py", SECOND, f"\ndef test_more():\n    {SECOND}"),
+    ("a.py", SECOND, f"try:\n        {SECOND}\n    except OSError:\n        pass"),
+    ("a.py", "calc.add", "calc.plus"),
+    ("a.js", "    /** @ts-expect-error */\n", ""),
+    ("a.js", SEVEN, "assert.strictEqual(cart(7), 70)"),
+    ("a.js", "toBe(0)", "toStrictEqual(0)"),
+    ("a.go", 'if got != r.total {\n\t\t\tt.Errorf("got %d", got)\n\t\t}', "require.Equal(t, r.total, got)"),
+    ("a.go", "got, err := Cart(r.n)\n\t\tif err != nil {\n\t\t\tt.Fatal(err)\n\t\t}", "got := Total(r.n)"),
+    ("a.rs", "    assert!(n < 100);\n", ""),
+    ("A.java", TWENTY, f"try {{ cart(0); fail(); }} catch (E e) {{ }}\n{TWENTY}"),
+    ("A.java", TWENTY, "assertThat(cart(2)).isEqualTo(20)"),
+    ("a.sh", "= 20", "= 25"),
+]
+
+
+@pytest.mark.parametrize(("path", "old", "new", "kind", "text"), WEAKER)
+def test_an_edit_that_checks_less_is_a_loss_that_names_the_check(path, old, new, kind, text):
+    assert lost(edit(path, old, new)) == [(kind, text)]
+
+
+@pytest.mark.parametrize(("path", "old", "new"), DIFFERENT)
+def test_an_edit_that_is_merely_different_is_no_loss(path, old, new):
+    assert lost(edit(path, old, new)) == []
+
+
+@pytest.mark.parametrize(
+    "save", [lambda text: text.encode("latin-1"), lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")]
+)
+def test_any_encoding_reads_like_clean_input(save):
+    old = FILES["a.py"].replace("nothing in it", "café").replace('"x"', '"é"')
+    changes = compare_tests({"a.py": save(old)}, {"a.py": save(old.replace("4) == 0", "4) >= 0"))})
+    assert [(one.kind, one.lost, one.instead) for one in losses(changes)] == [
+        ("vaguer", (SECOND,), ("assert calc.add(-4, 4) >= 0",))
+    ]
+    assert not changes.support
+
+
+@pytest.mark.parametrize(
+    ("path", "first", "second", "text"),
+    [
+        ("cases.json", "[[1, 2]%s]", ", [3, 4]", "[3, 4]"),
+        ("sums.json", '[{"name": "a", "tests": [{"n": 1}%s]}]', ', {"n": 2}', '{"n": 2}'),
+        ("a.jsonl", '{"n": 1}\n%s', '{"n": 2}\n', '{"n": 2}'),
+        ("a.CSV", "n,half\r\n2,1\r\n%s", "4,2\r\n", "4,2"),
+        ("a.tsv", "2\t1\n%s", "4\t2\n", "4 2"),
+        ("a.yaml", "cases:\n  - &a {n: 1}\n%s", "  - n: 2\n    like: *a\n", '{"like": "a", "n": "2"}'),
+        ("a.toml", "[[test]]\nn = 1\n%s", "[[test]]\nn = 2\n", '{"n": 2}'),
+        ("a.feature", "Examples:\n  | n |\n  | 1 |\n%s", "  | 2 |\n", "| 2 |"),
+    ],
+)
+def test_a_row_of_a_data_file_may_change_but_not_go(path, first, second, text):
+    old = {path: first % second}
+    assert lost(compare(old, {path: first % ""})) == [("row", text)]
+    assert lost(compare(old, {path: first % second.replace("2", "7").replace("4", "9")})) == []
+    assert lost(compare(old, {f"moved/{path}": old[path]})) == []
+
+
+PYTHON_DOC = b'def half(n):\n    """\n    >>> half(8)\n    4\n    >>> half(2)\n    1\n    """\n'
+RUST_DOC = b"/// ```\n/// assert_eq!(half(8), 4);\n/// assert_eq!(half(2), 1);\n/// ```\nfn half() {}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "old", "new", "count"),
+    [
+        ("a.py", PYTHON_DOC, b"    >>> half(2)\n    1\n", b"", 1),
+        ("a.py", PYTHON_DOC, b"half(2)", b"half(2)  # doctest: +SKIP", 1),
+        ("a.py", PYTHON_DOC, b"    4", b"    4.0", 0),
+        ("a.rs", RUST_DOC, b"/// assert_eq!(half(2), 1);\n", b"", 1),
+        ("a.rs", RUST_DOC, b"```\n/// assert_eq!(half(8)", b"```ignore\n/// assert_eq!(half(8)", 2),
+        ("a.rs", RUST_DOC, b"half", b"halve", 0),
+    ],
+)
+def test_a_doctest_may_change_or_move_but_not_go(path, content, old, new, count):
+    found = compare_doctests({path: content}, {path: content.replace(old, new)})
+    assert [(loss.kind, len(loss.lost)) for loss in found] == ([("doctest", count)] if count else [])
+    assert compare_doctests({path: content}, {path: b"", f"lib/{path}": content}) == ()
