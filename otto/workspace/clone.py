@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from otto.model.errors import Outage, UsageError
-from otto.workspace.command import GitOutput, run_as_operator, split
+from otto.workspace.command import REF_FORMAT, GitOutput, parse_refs, run_as_operator, split
 from otto.workspace.mirror import Mirror
 
 AUTHOR = ("Otto", "otto@localhost")
@@ -106,8 +106,7 @@ class Clone:
         holds its owner's stashes and other branches.
         """
         tips = [self.resolve(commit) for commit in commits]
-        rows = self._text("for-each-ref", "--format=%(refname) %(objectname)", "refs/tags").split("\n")
-        tags = dict(row.split(" ") for row in rows if row)
+        tags = parse_refs(self._git("for-each-ref", REF_FORMAT, "refs/tags"))
         scratch.mkdir(parents=True, exist_ok=True)
         root = Path(tempfile.mkdtemp(prefix="clone-", dir=scratch))
         mirror = Mirror(root, scratch, self._git_dir.as_uri(), lambda: "", AUTHOR, time)

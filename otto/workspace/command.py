@@ -16,12 +16,16 @@ from otto.model.errors import Outage
 OLDEST_GIT = (2, 38)  # merge-tree --write-tree
 HUGE = 100 * 2**20  # GitHub refuses larger files, so none is ever held in memory
 TIMEOUT = 1800
+REF_FORMAT = "--format=%(refname) %(objectname)"
+# Of the operator's GIT_ variables, only those about the network and about git's own place count.
 KEPT = ("GIT_SSL_", "GIT_PROXY_SSL_", "GIT_HTTP_PROXY_", "GIT_EXEC_PATH")
 CONFIG_FILES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 ISOLATED = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
     "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_DEFAULT_HASH": "sha1",
+    "GIT_DEFAULT_REF_FORMAT": "files",
     "GIT_ASKPASS": "",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_REF_PARANOIA": "0",  # another Otto may move a ref of the mirror while git lists them
@@ -31,6 +35,9 @@ SETTINGS = {
     "core.excludesFile": os.devnull,
     "core.hooksPath": os.devnull,
     "core.bigFileThreshold": str(HUGE),
+    "core.ignoreCase": "false",  # whatever `git init` finds out about the file system
+    "core.precomposeUnicode": "false",
+    "core.logAllRefUpdates": "false",
     "core.quotePath": "false",
     "core.safecrlf": "false",
     "maintenance.auto": "false",
@@ -96,6 +103,29 @@ def _finish(handle: Any, verb: str, stdin: bytes, timeout: float) -> GitOutput:
     return GitOutput(process.returncode, out, err.decode(errors="replace").strip())
 
 
+def init(git_dir: Path, *options: str) -> None:
+    """Make a repository with no hooks and no samples."""
+    git_dir.mkdir(parents=True, exist_ok=True)
+    result = run(
+        "init", "--quiet", "--template=", *options, cwd=git_dir.parent, env={"GIT_DIR": str(git_dir)}
+    )
+    if result.code:
+        raise Outage(f"git could not make a repository in {git_dir}: {result.err[-1000:]}")
+
+
+def update_refs(git_dir: Path, refs: Mapping[str, str | None]) -> None:
+    """Set refs that Otto can do without, or delete them (None). If one is locked, all stay as they are."""
+    if refs:
+        orders = [f"update {ref} {tip}\n" if tip else f"delete {ref}\n" for ref, tip in refs.items()]
+        run("update-ref", "--stdin", cwd=git_dir, stdin=os.fsencode("".join(orders)))
+
+
+def parse_refs(out: bytes) -> dict[str, str]:
+    """The output of `for-each-ref` with REF_FORMAT, as tips by name."""
+    rows = (row.partition(" ") for row in os.fsdecode(out).split("\n")[:-1])
+    return {ref: tip for ref, _, tip in rows}
+
+
 def operator_settings(pattern: str) -> dict[str, str]:
     """Those of the operator's own git settings whose keys match."""
     command = ["git", "config", "-z", "--get-regexp", pattern]
@@ -105,10 +135,12 @@ def operator_settings(pattern: str) -> dict[str, str]:
 
 
 def split(out: bytes) -> list[str]:
+    """The records of git's output under `-z`."""
     return os.fsdecode(out).split("\0")[:-1]
 
 
 def join(records: Iterable[str]) -> bytes:
+    """Records as git reads them under `-z`."""
     return os.fsencode("".join(f"{record}\0" for record in records))
 
 

@@ -24,7 +24,7 @@ class Expiry(Record):
 
 
 class Holder(Expiry):
-    id: str = ""  # of one taking
+    id: str = ""  # new each time that the lease is taken
     move: str = ""  # makes each commit unique
     host: str = ""
     pid: int = 0
@@ -38,7 +38,10 @@ class Holder(Expiry):
             return False
         if self.version > VERSION or self.machine != _machine():
             return True
-        return self.process == _process(self.pid) and (self.pid != os.getpid() or self.id in HELD_HERE)
+        if self.process != _process(self.pid):
+            return False
+        # This very process may have taken it in an earlier run, and failed to release it.
+        return self.pid != os.getpid() or self.id in HELD_HERE
 
 
 def parse(message: str) -> Holder | None:
@@ -76,11 +79,12 @@ def _machine() -> str:
 
 
 def _process(pid: int) -> str | None:
-    """None if there is no such process, or only its zombie."""
+    """A hash of its start time. None if there is no such process, or only its zombie."""
     if Path("/proc/self/stat").exists():
         with suppress(OSError):  # ticks since boot: unlike psutil's time, they survive a step of the clock
             state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
-            return None if state in (b"Z", b"X") else _hash(_machine(), fields[18])
+            start_ticks = fields[18]
+            return None if state in (b"Z", b"X") else _hash(_machine(), start_ticks)
         return None
     import psutil
 

@@ -32,7 +32,7 @@ class GitLease:
         self.undisturbed = False
         self._mirror = mirror
         self._seconds, self._now, self._never, self._sleep = seconds, now, never, sleep
-        self._moving = threading.RLock()
+        self._moving = threading.RLock()  # a thread renews the lease while the run pushes
         self._me: Holder | None = None  # None unless it is held
         self._tip = ""
         self._moved = (0.0, 0.0)  # when, by GitHub's clock and by this machine's
@@ -58,7 +58,7 @@ class GitLease:
                 if not self._me:
                     HELD_HERE.discard(me.id)
         if taken:
-            threading.Thread(target=self._keep, args=(me,), name="lease", daemon=True).start()
+            threading.Thread(target=self._keep_renewing, args=(me,), name="lease", daemon=True).start()
         return taken
 
     def check(self) -> None:
@@ -124,7 +124,7 @@ class GitLease:
         day, spent = self.spend
         expires = 0 if free else moved[0] + self._seconds + DATE_RESOLUTION
         text = me.but(expires=expires, day=day, spent=spent, move=uuid.uuid4().hex).model_dump_json()
-        new = self._mirror.commit(self._mirror.repository.objects.write("tree", b""), [], text)
+        new = self._mirror.commit(self._mirror.repository.empty_tree, [], text)
         try:
             push(self._mirror, updates, Swap(old, new), self._never)
         except Refused:
@@ -137,8 +137,8 @@ class GitLease:
         self._moved = moved
         return True
 
-    def _keep(self, me: Holder) -> None:
-        """Short naps, so that a renewal that failed or was slept through soon follows."""
+    def _keep_renewing(self, me: Holder) -> None:
+        """Renew it until it is released. The sleeps are short, so that a missed renewal is soon made up."""
         while True:
             self._sleep(min(self._seconds / 12, 5))
             with self._moving, suppress(OttoError, OSError):  # check() reports what comes of it

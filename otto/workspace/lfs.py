@@ -5,13 +5,12 @@ from collections.abc import Iterable
 
 from otto.model.errors import Outage
 from otto.workspace.remote import Remote
-from otto.workspace.repository import Repository
-from otto.workspace.store import lay_out
+from otto.workspace.repository import RunRepository
 
-FOR_THE_AGENT = '[filter "lfs"]\nprocess = git-lfs filter-process\n'
+FOR_THE_AGENT = {"filter.lfs.process": "git-lfs filter-process"}
 
 
-def is_used(repository: Repository, commit: str) -> bool:
+def is_used(repository: RunRepository, commit: str) -> bool:
     rule = r"^[^#]*[[:space:]]filter=lfs([[:space:]]|$)"
     used = bool(repository.git("grep", "-lE", rule, commit, "--", ":(glob)**/.gitattributes", fine=(0, 1)))
     if used and not shutil.which("git-lfs"):
@@ -28,7 +27,7 @@ def settings(remote: Remote) -> dict[str, str]:
     }
 
 
-def upload(repository: Repository, commits: Iterable[str | None]) -> None:
+def upload(repository: RunRepository, commits: Iterable[str | None]) -> None:
     """Send the large files of these commits ahead, so that no pushed pointer leads nowhere."""
     remote = repository.store.remote
     tips = [commit for commit in commits if commit]
@@ -39,5 +38,5 @@ def upload(repository: Repository, commits: Iterable[str | None]) -> None:
             raise remote.failure("push large files to", result)
 
     if tips and (repository.path / "lfs").exists():
-        lay_out(repository.path, {"refs/heads/outgoing": f"{tips[0]}\n"})  # git-lfs fails if there is no ref
+        repository.git("update-ref", "refs/heads/outgoing", tips[0])  # git-lfs fails if there is no ref
         remote.persist(attempt)

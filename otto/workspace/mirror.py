@@ -8,15 +8,17 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+from otto.files.removal import remove
 from otto.model.errors import OttoError, Outage, UsageError
 from otto.model.evidence import Change
 from otto.ports import Clock
 from otto.workspace.command import HUGE, split
 from otto.workspace.copy import WorkingCopy
-from otto.workspace.objects import ABSENT, FILE, FOLDER, GITLINK, PROGRAM, Entry, Objects
+from otto.workspace.objects import ABSENT, FILE, FOLDER, GITLINK, PROGRAM, ObjectReader, TreeEntry
 from otto.workspace.remote import Remote
-from otto.workspace.repository import Repository
-from otto.workspace.store import Store
+from otto.workspace.repository import RunRepository
+from otto.workspace.store import MirrorStore
+from otto.workspace.trees import amend
 
 LEASE = "refs/otto/lease"
 REF = re.compile(r"(?!.*(\.\.|@\{|/\.|\.lock(/|\Z)|\.\Z))refs(/[^\x00-\x20\x7f~^:?*\[\\/]+)+")
@@ -45,25 +47,25 @@ class Mirror:
         self._opened = ExitStack()
 
     @cached_property
-    def store(self) -> Store:
+    def store(self) -> MirrorStore:
         try:
-            store = Store(self._root, self.remote)
+            store = MirrorStore(self._root, self.remote)
         except OSError as error:
             raise Outage(f"Otto cannot keep its mirror in {self._root}: {error}.") from error
         self._opened.callback(store.close)
         return store
 
     @cached_property
-    def repository(self) -> Repository:
+    def repository(self) -> RunRepository:
         try:
-            repository = Repository(self.store, self._scratch, self._author, self._clock)
+            repository = RunRepository(self.store, self._scratch, self._author, self._clock)
         except OSError as error:
             raise Outage(f"Otto cannot write to {self._scratch}: {error}.") from error
         self._opened.callback(repository.objects.close)
         return repository
 
     @property
-    def _objects(self) -> Objects:
+    def _objects(self) -> ObjectReader:
         return self.repository.objects
 
     def close(self) -> None:
@@ -79,17 +81,16 @@ class Mirror:
         if not REF.fullmatch(f"refs/heads/{branch}"):
             raise UsageError(f"{branch!r} cannot be the name of a branch.")
         repository = self.repository
-        folder = tempfile.mkdtemp(prefix=re.sub(r"\W", "-", name)[:40] + "-", dir=self._scratch)
-        copy = WorkingCopy(repository, Path(folder), branch)
+        label = re.sub(r"\W", "-", name)[:40]
+        folder = Path(tempfile.mkdtemp(prefix=f"{label}-", dir=self._scratch))
         try:
-            copy.checkout(commit)
+            return WorkingCopy(repository, folder, commit, branch)
         except BaseException:
-            copy.remove()
+            remove(folder)
             raise
-        return copy
 
     def tree(self, commit: str) -> str:
-        return self._objects.root(commit).id
+        return self._objects.tree(commit)
 
     def search(self, commit: str, words: Collection[str]) -> list[str]:
         # To git an empty pattern matches everything, and a line break starts another pattern.
@@ -102,57 +103,61 @@ class Mirror:
         return [name.removeprefix(f"{tree}:") for name in split(found)]
 
     def changes(self, old: str, new: str) -> tuple[Change, ...]:
-        objects = self._objects
-        before = objects.root(old)
-
-        def change(path: str, entry: Entry) -> Change:
-            if entry == ABSENT:
-                return Change(path, "deleted", "000000", 0)
-            added = objects.find(before, path).mode in (ABSENT.mode, FOLDER)
-            size = 0 if entry.mode == GITLINK else objects.header(entry.id)[2]
-            return Change(path, "added" if added else "modified", entry.mode, size)
-
-        return tuple(change(*row) for row in sorted(objects.difference(before, objects.root(new)).items()))
+        changes = []
+        for path, (before, after) in sorted(self.repository.differences(old, new).items()):
+            size = 0 if after.mode in (ABSENT.mode, GITLINK) else self._objects.header(after.id).size
+            if after == ABSENT:
+                changes.append(Change(path, "deleted", after.mode, size))
+            else:
+                changes.append(Change(path, "added" if before == ABSENT else "modified", after.mode, size))
+        return tuple(changes)
 
     def diff(self, old: str, new: str, paths: Collection[str] = ()) -> str:
         # Git would load a huge file only to call it binary.
-        huge = [c.path for c in self.changes(old, new) if c.size > HUGE and (not paths or c.path in paths)]
-        chosen = [f":(top,literal){p}" for p in paths] + [f":(top,literal,exclude){p}" for p in huge]
+        huge = [change.path for change in self.changes(old, new) if change.size > HUGE]
+        if paths:
+            huge = [path for path in huge if path in paths]
+        chosen = [f":(top,literal){path}" for path in paths]
+        left_out = [f":(top,literal,exclude){path}" for path in huge]
         # With no work tree and no index, git finds no .gitattributes that could call text binary.
-        out = self.repository.git(
-            "diff-tree", "-p", "--no-renames", "--end-of-options", old, new, "--", *chosen
+        patch = self.repository.git(
+            "diff-tree", "-p", "--no-renames", "--end-of-options", old, new, "--", *chosen, *left_out
         )
-        return out.decode(errors="replace") + "".join(
-            f"File {path!r} is too large to show\n" for path in huge
-        )
+        remarks = "".join(f"File {path!r} is too large to show\n" for path in huge)
+        return patch.decode(errors="replace") + remarks
 
     def read(self, commit: str, path: str) -> bytes | None:
-        entry = self._objects.find(self._objects.root(commit), path)
+        entry = self._objects.find(self.tree(commit), path)
         if entry.mode in (ABSENT.mode, FOLDER, GITLINK):
             return None
-        if self._objects.header(entry.id)[2] > HUGE:
+        if self._objects.header(entry.id).size > HUGE:
             raise OttoError(f"{path} is over 100 MB, which is more than GitHub accepts.")
         return self._objects.read(entry.id)
 
     def paths(self, commit: str, under: str = "") -> list[str]:
-        under, root = under.strip("/"), self._objects.root(commit)
-        return sorted(
-            self._objects.difference(ABSENT, self._objects.find(root, under) if under else root, under)
-        )
+        under = under.strip("/")
+        entry = self._objects.find(self.tree(commit), under)
+        if entry.mode != FOLDER:
+            return [] if entry == ABSENT else [under]
+        prefix = f"{under}/" if under else ""
+        names = split(self.repository.git("ls-tree", "-r", "-z", "--name-only", entry.id))
+        return sorted(prefix + name for name in names)
 
     def edit(self, commit: str, files: Mapping[str, bytes]) -> str:
-        root, entries = self._objects.root(commit), {}
-        for path, content in files.items():
-            if "\0" in path or {"", ".", "..", ".git"} & {*path.lower().split("/")}:
+        for path in files:
+            if "\0" in path or any(name in ("", ".", "..", ".git") for name in path.lower().split("/")):
                 raise UsageError(f"{path!r} is not a path inside the repository.")
-            mode = PROGRAM if self._objects.find(root, path).mode == PROGRAM else FILE
-            entries[path] = Entry(mode, self._objects.write("blob", content))
-        return self._objects.amend(root, entries)
+        tree, entries = self.tree(commit), {}
+        for path, blob in zip(files, self.repository.write_blobs(files.values()), strict=True):
+            mode = PROGRAM if self._objects.find(tree, path).mode == PROGRAM else FILE
+            entries[path] = TreeEntry(mode, blob)
+        return amend(self.repository, tree, entries)
 
     def overlay(self, commit: str, source: str, paths: Collection[str]) -> str:
-        ours, theirs = self._objects.root(commit), self._objects.root(source)
-        wanted = {path.rstrip("/") for path in paths}
-        return self._objects.amend(ours, {path: self._objects.find(theirs, path) for path in wanted})
+        theirs = self.tree(source)
+        wanted = {path.rstrip("/") for path in paths} - {""}
+        entries = {path: self._objects.find(theirs, path) for path in wanted}
+        return amend(self.repository, self.tree(commit), entries)
 
     def merge(self, ours: str, theirs: str, base: str | None = None) -> tuple[str, tuple[str, ...]]:
         if base is not None:
@@ -176,5 +181,5 @@ class Mirror:
         return self.repository.commit(tree, parents, message)
 
     def message(self, commit: str) -> str:
-        raw = self._objects.read(self._objects.header(commit)[0])
-        return raw.partition(b"\n\n")[2].decode(errors="replace").rstrip("\n")
+        options = ("--max-count=1", "--no-commit-header", "--format=%B", "--end-of-options")
+        return self.repository.git("rev-list", *options, commit, "--").decode(errors="replace").rstrip("\n")

@@ -11,7 +11,7 @@ from otto.workspace.mirror import LEASE, REF, Mirror
 BRANCHES, PRIVATE = "refs/heads/otto/", "refs/otto/"
 COMMIT = re.compile(r"(?!0{40})[0-9a-f]{40}")  # forty zeros would delete the ref
 FORBIDDEN = re.compile(r"returned error: 403")
-# A ref that moved in mid-push is among them: curl repeats a request whose connection drops.
+# Refusals that may pass. A ref that moved in mid-push is one: curl repeats a request whose connection drops.
 PASSING = re.compile(
     r"\.lock'|Internal Server Error|commit_refs|unpacker error|remote failure"
     r"|but expected|incorrect old value|reference already exists",
@@ -45,7 +45,12 @@ def admit(updates: Mapping[str, str | None], never: Collection[str]) -> list[str
             raise Refused(f"Otto never deletes a branch, so not {ref}.")
         if commit is not None and not COMMIT.fullmatch(commit):
             raise Refused(f"{commit!r} is not the full name of a commit.")
-    return [f"{'+' * ref.startswith(PRIVATE)}{commit or ''}:{ref}" for ref, commit in updates.items()]
+    return [_refspec(ref, commit) for ref, commit in updates.items()]
+
+
+def _refspec(ref: str, commit: str | None) -> str:
+    force = "+" if ref.startswith(PRIVATE) else ""
+    return f"{force}{commit or ''}:{ref}"
 
 
 def push(
@@ -57,7 +62,9 @@ def push(
     """
     refspecs, options = admit(updates, never), []
     if swap:
-        options = [f"--force-with-lease={LEASE}:{swap.old}", *(["--atomic"] if refspecs else [])]
+        options.append(f"--force-with-lease={LEASE}:{swap.old}")
+        if updates:
+            options.append("--atomic")
         refspecs.append(f"{swap.new}:{LEASE}")
     remote = mirror.remote
 
@@ -77,14 +84,20 @@ def _refusal(result: GitOutput) -> Refused | None:
     """GitHub's no, in its own words. None if the push failed in some other way."""
     if "does not support --atomic" in result.err:
         return NotAtomic(result.err)
-    rows = [line.split("\t") for line in result.out.decode(errors="replace").split("\n") if line[:2] == "!\t"]
-    verdicts = [f"{refspec.partition(':')[2]} {verdict}" for _, refspec, verdict, *_ in rows]
-    causes = [verdict for verdict in verdicts if "atomic" not in verdict.partition(" ")[2]]
-    words = [line[7:].strip() for line in result.err.splitlines() if line.startswith("remote:")]
-    reason = "\n".join(filter(None, [*(causes or verdicts), *words]))[:2000]
+    rejected, causes = [], []
+    for line in result.out.decode(errors="replace").split("\n"):
+        if line.startswith("!\t"):
+            _, refspec, verdict, *_ = line.split("\t")
+            rejected.append(f"{refspec.partition(':')[2]} {verdict}")
+            if "atomic" not in verdict:  # else it failed only because another ref did
+                causes.append(rejected[-1])
+    remote_lines = [line for line in result.err.splitlines() if line.startswith("remote:")]
+    words = [line.removeprefix("remote:").strip() for line in remote_lines]
+    reason = "\n".join(filter(None, [*(causes or rejected), *words]))[:2000]
     if FORBIDDEN.search(result.err):
         return Refused(f"GitHub refused the push: {reason or 'the token may not write to this repository.'}")
-    if not verdicts or PASSING.search(reason):
+    if not rejected or PASSING.search(reason):
         return None
-    explained = causes or "cannot lock ref" in reason
-    return (Refused if explained else NotAtomic)(f"GitHub refused the push: {reason}")
+    if causes or "cannot lock ref" in reason:
+        return Refused(f"GitHub refused the push: {reason}")
+    return NotAtomic(f"GitHub refused the push: {reason}")

@@ -23,7 +23,7 @@ LASTING = re.compile(
 )
 
 
-class Hiccup(Outage):
+class PassingFailure(Outage):
     """A failure that may pass, and that may hide a success."""
 
 
@@ -44,8 +44,9 @@ class Remote:
                 config[f"http.{self.url}.extraHeader"] = f"Authorization: Basic {basic}"
             result = run(*args, settings=config, **options)
             out, err = result.out, result.err
-            for secret in (basic, token) if token else ():
-                out, err = out.replace(secret.encode(), b"***"), err.replace(secret, "***")
+            if token:
+                for secret in (basic, token):
+                    out, err = out.replace(secret.encode(), b"***"), err.replace(secret, "***")
             if not (result.code and UNAUTHORIZED.search(err)):
                 return GitOutput(result.code, out, err)
             self._renew()
@@ -54,8 +55,9 @@ class Remote:
         )
 
     def persist(self, attempt: Callable[[], T]) -> T:
+        """Try again after each PassingFailure, within bounds."""
         return Retrying(
-            retry=retry_if_exception_type(Hiccup),
+            retry=retry_if_exception_type(PassingFailure),
             stop=stop_after_attempt(ATTEMPTS) | stop_after_delay(PATIENCE),
             wait=wait_exponential(multiplier=0.05, exp_base=1.5, max=1),
             sleep=self._sleep,
@@ -63,7 +65,7 @@ class Remote:
         )(attempt)
 
     def failure(self, verb: str, result: GitOutput) -> Outage:
-        kind = Outage if LASTING.search(result.err) else Hiccup
+        kind = Outage if LASTING.search(result.err) else PassingFailure
         return kind(f"git could not {verb} {self.url}: {result.err[-1000:]}")
 
     @cached_property

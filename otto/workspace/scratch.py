@@ -14,17 +14,18 @@ from otto.files.removal import remove
 def scratch(parent: Path) -> Iterator[Path]:
     """A new directory under `parent`, locked while in use. Those that nobody has locked are swept."""
     parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as alive:
-        with ExitStack() as sweeping:
-            with _locked(parent, fcntl.LOCK_EX):  # so that nobody sees a directory before its lock
-                others = list(parent.glob("run-*"))
-                path = Path(tempfile.mkdtemp(prefix="run-", dir=parent)).resolve()
-                alive.enter_context(_locked(path, fcntl.LOCK_EX))
-                alive.callback(remove, path)
-            for other in others:
-                with suppress(OSError):
-                    sweeping.enter_context(_locked(other, fcntl.LOCK_EX | fcntl.LOCK_NB))
-                    remove(other)
+    with ExitStack() as in_use:
+        with _locked(parent, fcntl.LOCK_EX):  # so that nobody sees a directory before its lock
+            others = list(parent.glob("run-*"))
+            path = Path(tempfile.mkdtemp(prefix="run-", dir=parent)).resolve()
+            in_use.enter_context(_locked(path, fcntl.LOCK_EX))
+            in_use.callback(remove, path)
+        for other in others:
+            with (
+                suppress(OSError),
+                _locked(other, fcntl.LOCK_EX | fcntl.LOCK_NB),
+            ):  # fails while its run lives
+                remove(other)
         yield path
 
 

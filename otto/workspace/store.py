@@ -1,7 +1,8 @@
 """The bare repository that lasts between runs. It holds what GitHub sent, and nothing of an agent's.
 
-Git takes no lock here that another process could want: packs appear by rename, and each fetch writes
-its refs under a name of its own. So fetches run side by side, and a kill leaves nothing in the way.
+No run waits here for a lock of git's, or fails on one. Packs appear by rename, and each fetch writes its
+refs under a name of its own. The lasting refs only keep the next fetch small, so a run does without those
+that it cannot write. So fetches run side by side, and a kill leaves nothing in the way.
 """
 
 import fcntl
@@ -16,12 +17,19 @@ from pathlib import Path
 
 from otto.files.removal import remove
 from otto.model.errors import Outage
-from otto.workspace.command import run
-from otto.workspace.remote import Hiccup, Remote
+from otto.workspace.command import REF_FORMAT, init, parse_refs, run, update_refs
+from otto.workspace.remote import PassingFailure, Remote
 
-BARE = {"HEAD": "ref: refs/heads/unborn\n", "config": "[core]\nrepositoryformatversion = 0\nbare = true\n"}
 MOST_PACKS = 40
-KEEP_SECONDS = 7 * 86400  # how long the history of a ref that nobody asks for stays
+MOST_SEEN = 100  # of the refs that were fetched, the newest keep their history through a repack
+LEFT_BY_A_KILL = (
+    "refs/incoming",
+    "tmp_*",
+    "*.lock",
+    "refs/*/*.lock",
+    "objects/pack/*tmp*",
+    "objects/pack/*.keep",
+)
 DAMAGE = re.compile(
     r"^(?!remote:).*(corrupt|bad object|bad tree|bad config|does not match index|too small|inflate"
     r"|unresolved delta|not a git repository|did not send all necessary|missing (blob|tree|commit)"
@@ -30,29 +38,12 @@ DAMAGE = re.compile(
 )
 
 
-def lay_out(git_dir: Path, files: Mapping[str, str]) -> None:
-    """Write a repository's files, each at one stroke. It is what `git init` does, without a process."""
-    for folder in ("objects/info", "objects/pack", "refs/heads"):
-        (git_dir / folder).mkdir(parents=True, exist_ok=True)
-    for name, text in files.items():
-        draft = git_dir / f"tmp_{uuid.uuid4().hex}"
-        draft.write_bytes(os.fsencode(text))
-        (git_dir / name).parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(git_dir / name)
-
-
-def quoted(path: Path) -> str:
-    """As git reads it in a list of paths, where a colon would end it."""
-    escaped = str(path).replace("\\", "\\\\").replace('"', '\\"')
-    return f'"{escaped}"'
-
-
-class Store:
+class MirrorStore:
     def __init__(self, root: Path, remote: Remote) -> None:
         self.root = root
-        self.tags: str | None = None  # as a packed-refs file; fetched once a run, for `git describe`
-        self.shallow_ends = ""  # git's list of the commits whose parents are missing
         self.remote = remote
+        self.tags: dict[str, str] | None = None  # by full name; fetched once a run, for `git describe`
+        self.shallow_ends = ""  # git's list of the commits whose parents are missing
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
         lock = os.open(root, os.O_RDONLY)
         self.close = weakref.finalize(self, os.close, lock)
@@ -60,37 +51,39 @@ class Store:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             self._tidy()
         fcntl.flock(lock, fcntl.LOCK_SH)
-        lay_out(root, BARE)
 
     def fetch(self, refs: Collection[str]) -> dict[str, str]:
+        """The tips of those of the refs that exist."""
+        # Git fails on a plain name that matches nothing, and not on a pattern. A star before the last
+        # letter makes a pattern that matches little else.
+        patterns = [f"{ref[:-1]}*{ref[-1]}" for ref in refs]
         with_tags = self.tags is None and any(ref.startswith("refs/heads/") for ref in refs)
-        # Only a pattern may match nothing. With the star inside the name, it matches little else.
-        patterns = [f"{ref[:-1]}*{ref[-1]}" for ref in refs] + ["refs/tags/*"] * with_tags
+        if with_tags:
+            patterns.append("refs/tags/*")
         tips = self.remote.persist(lambda: self._fetch(patterns))
         found = {ref: tips[ref] for ref in refs if ref in tips}
-        files = {
-            f"refs/seen/{hashlib.sha256(os.fsencode(r)).hexdigest()}": f"{t}\n" for r, t in found.items()
-        }
+        # By a hash of the name, so that a branch `a/b` is not in the way of a later branch `a`.
+        seen = {f"refs/seen/{hashlib.sha256(os.fsencode(ref)).hexdigest()}": found[ref] for ref in found}
+        update_refs(self.root, seen)
         if with_tags:
-            tags = "".join(f"{tips[ref]} {ref}\n" for ref in sorted(tips) if ref.startswith("refs/tags/"))
-            self.tags = files["packed-refs"] = tags
-        lay_out(self.root, files)
+            self.tags = {ref: tip for ref, tip in tips.items() if ref.startswith("refs/tags/")}
+            self._keep_only_tags(self.tags.values())
         return found
 
     def copy_from(
         self, source: Path, objects: Collection[str], *, tags: Mapping[str, str], shallow_ends: str
     ) -> None:
         """Take these objects from another repository's folder of objects, in place of a fetch."""
+        escaped = str(source).replace("\\", "\\\\").replace('"', '\\"')
         result = run(
             *("pack-objects", "--quiet", "--window=0", "--delta-base-offset", "objects/pack/pack"),
             cwd=self.root,
-            env={"GIT_ALTERNATE_OBJECT_DIRECTORIES": quoted(source)},
+            env={"GIT_ALTERNATE_OBJECT_DIRECTORIES": f'"{escaped}"'},  # unquoted, a colon would end it
             stdin="".join(f"{name}\n" for name in objects).encode(),
         )
         if result.code:
             raise Outage(f"git could not copy from {source}: {result.err[-1000:]}")
-        self.tags = "".join(f"{tags[ref]} {ref}\n" for ref in sorted(tags))
-        self.shallow_ends = shallow_ends
+        self.tags, self.shallow_ends = dict(tags), shallow_ends
 
     def failure(self, verb: str, complaint: str) -> Outage:
         """If git's complaint points to damage, the next run starts afresh."""
@@ -105,36 +98,44 @@ class Store:
         return bool(DAMAGE.search(complaint.replace(self.remote.url, "").replace(str(self.root), "")))
 
     def _fetch(self, patterns: list[str]) -> dict[str, str]:
-        inbox = f"refs/incoming/{uuid.uuid4().hex}"
+        inbox = f"refs/incoming/{uuid.uuid4().hex}/"
         try:
             result = self.remote.run(
                 *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", self.remote.url),
-                *(f"+{pattern}:{inbox}/{pattern}" for pattern in patterns),
+                *(f"+{pattern}:{inbox}{pattern}" for pattern in patterns),
                 cwd=self.root,
                 settings={"fetch.unpackLimit": "1"},
             )
             if self._points_to_damage(result.err):
                 self._empty()
-                raise Hiccup(f"The mirror in {self.root} is damaged: {result.err[-1000:]}")
+                raise PassingFailure(f"The mirror in {self.root} is damaged: {result.err[-1000:]}")
             if result.code:
                 raise self.remote.failure("fetch from", result)
-            files = filter(Path.is_file, (self.root / inbox).rglob("*"))
-            return {str(file.relative_to(self.root / inbox)): file.read_text().strip() for file in files}
+            return {ref.removeprefix(inbox): tip for ref, tip in self._refs(inbox).items()}
         finally:
             remove(self.root / inbox)
 
+    def _refs(self, prefix: str, *options: str) -> dict[str, str]:
+        result = run("for-each-ref", REF_FORMAT, *options, prefix, cwd=self.root)
+        if result.code:
+            raise self.failure("for-each-ref", result.err)
+        return parse_refs(result.out)
+
+    def _keep_only_tags(self, tips: Collection[str]) -> None:
+        wanted = {f"refs/tags/{tip}": tip for tip in tips}
+        kept = self._refs("refs/tags/")
+        update_refs(self.root, {ref: wanted.get(ref) for ref in wanted.keys() ^ kept.keys()})
+
     def _tidy(self) -> None:
-        if (self.root / "damaged").exists():
-            self._empty()
-        for leftover in ("refs/incoming", "tmp_*", "objects/pack/*tmp*", "objects/pack/*.keep"):
-            for path in self.root.glob(leftover):
+        for pattern in LEFT_BY_A_KILL:
+            for path in self.root.glob(pattern):
                 remove(path)
+        listed = run("for-each-ref", cwd=self.root)  # it fails in a new folder too
+        if listed.code or "broken ref" in listed.err or (self.root / "damaged").exists():
+            self._empty()
         if len(list(self.root.glob("objects/pack/*.pack"))) > MOST_PACKS:
-            asked = {ref: ref.stat().st_mtime for ref in self.root.glob("refs/seen/*")}
-            horizon = max(asked.values(), default=0) - KEEP_SECONDS
-            for ref, when in asked.items():
-                if when < horizon:
-                    ref.unlink()
+            newest_first = list(self._refs("refs/seen/", "--sort=-committerdate"))
+            update_refs(self.root, dict.fromkeys(newest_first[MOST_SEEN:]))
             if run("repack", "-adqn", "--no-write-bitmap-index", cwd=self.root).code:
                 self._empty()
 
@@ -144,4 +145,13 @@ class Store:
         for pattern in ("refs", "packed-refs", "objects/*", "damaged"):
             for path in self.root.glob(pattern):
                 remove(path)
-        lay_out(self.root, BARE)
+        # `git init` takes a lock, and keeps a damaged HEAD. So it works aside, and its files are moved in.
+        fresh = self.root / f"tmp_{uuid.uuid4().hex}"
+        init(fresh, "--bare")
+        for path in sorted(fresh.rglob("*")):
+            target = self.root / path.relative_to(fresh)
+            if path.is_dir():
+                target.mkdir(exist_ok=True)
+            else:
+                path.replace(target)
+        remove(fresh)

@@ -73,6 +73,24 @@ def test_an_edit_that_keeps_size_and_mtime_is_seen_and_undone(copy, work, base, 
     assert (work / "lib/util.py").stat().st_ctime_ns == untouched
 
 
+def test_a_file_whose_line_endings_defy_its_attributes_is_no_change(mirror, base):
+    start = mirror.edit(base, {".gitattributes": b"*.bat text eol=crlf\n", "bin/run.bat": b"a\r\n"})
+    copy = mirror.copy("agent", start)
+    assert copy.tree() == start
+    copy.checkout(later := mirror.edit(start, {"app.py": b"later\n"}))
+    assert copy.tree() == later
+
+
+def test_a_submodules_folder_comes_back(origin, mirror):
+    origin.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},module")
+    origin.commit({})
+    base = mirror.fetch(MAIN)[MAIN]
+    copy = mirror.copy("agent", base)
+    (copy.place.path / "module").rmdir()
+    copy.checkout(mirror.edit(base, {"new": b""}))
+    assert git(copy.place.path, "status", "--porcelain") == ""
+
+
 def test_what_setup_did_is_no_change_until_the_agent_adds_to_it(copy, work, base, changed):
     write(work, {"generated/a": "x", "app.py": "setup\n"})
     (work / "lib/util.py").unlink()

@@ -51,6 +51,28 @@ def test_a_damaged_mirror_heals(tmp_path, origin, mirror, base, open_mirror, pat
     assert (mirror.copy("agent", tip).place.path / "app.py").read_text() == "one\n"
 
 
+def test_locks_that_a_kill_left_stop_no_run_that_shares_the_mirror(
+    tmp_path, origin, mirror, base, open_mirror
+):
+    root = tmp_path / "mirror"
+    locked = [*root.glob("refs/seen/*"), root / "config", root / "HEAD", root / "packed-refs"]
+    write(root, {f"{path}.lock": "" for path in locked})
+    tip = origin.commit({"new": "x"})
+
+    assert open_mirror().fetch(MAIN) == {MAIN: tip}
+
+
+def test_a_tag_that_was_deleted_leaves_the_mirror_and_the_copies(tmp_path, origin, open_mirror):
+    tagged = origin.commit({"withdrawn": "x"}, "refs/tags/v1")
+    open_mirror().fetch(MAIN)
+    assert tagged in git(tmp_path / "mirror", "for-each-ref")
+    git(origin.bare, "tag", "-d", "v1")
+    mirror = open_mirror()
+
+    assert git(mirror.copy("agent", mirror.fetch(MAIN)[MAIN]).place.path, "tag") == ""
+    assert tagged not in git(tmp_path / "mirror", "for-each-ref")
+
+
 def test_damage_that_shows_only_later_is_gone_in_the_next_run(tmp_path, mirror, base, open_mirror):
     blob = git(tmp_path / "mirror", "rev-parse", f"{base}:app.py")
     [index] = tmp_path.glob("mirror/objects/pack/*.idx")

@@ -1,6 +1,5 @@
-"""What Otto reads and writes by itself must be what git would."""
+"""Trees and commits, compared with what git says of them."""
 
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -8,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from otto.files.removal import remove
 from otto.model.errors import Outage
 from otto.workspace import command
 from tests.workspace.origin import MAIN, git, write
@@ -45,6 +45,28 @@ def test_trees_are_built_and_compared_as_git_does_it(mirror, base, ours, theirs,
     says("fsck", "--strict", new)
 
 
+@settings(max_examples=20, suppress_health_check=list(HealthCheck))
+@given(FILES, FILES, st.lists(st.tuples(PATHS, st.sampled_from(["write", "remove", "link"])), max_size=4))
+def test_a_checkout_gives_the_commits_files_whatever_was_done_before(tmp_path, mirror, base, old, new, deeds):
+    write(tmp_path, {"outside/a": "private"})
+    copy, tree = mirror.copy("gates", mirror.edit(base, old)), mirror.edit(base, new)
+    work = copy.place.path
+    for path, deed in deeds:
+        if (work / path).parent.resolve() == (work / path).parent and (work / path).parent.is_dir():
+            remove(work / path)
+            if deed == "write":
+                write(work, {path: "y"})
+            elif deed == "link":
+                (work / path).symlink_to(tmp_path / "outside")
+    copy.checkout(tree)
+
+    files = {str(path.relative_to(work)): path for path in work.rglob("*") if not path.is_dir()}
+    on_disk = {name: path.read_bytes() for name, path in files.items() if not name.startswith(".git/")}
+    assert on_disk == {path: mirror.read(tree, path) for path in mirror.paths(tree)}
+    assert copy.tree() == tree
+    assert [path.read_text() for path in tmp_path.glob("outside/*")] == ["private"]
+
+
 def test_what_otto_writes_passes_fsck(mirror, base):
     tree = mirror.edit(base, {"lib.py": b"", "lib/a": b"", "lib0": b""})
     commit = mirror.commit(tree, [base, base], "Work\0\n\n")
@@ -80,15 +102,17 @@ def test_a_closed_mirror_leaves_no_process(mirror, base):
     assert set(psutil.Process().children()) <= before
 
 
-def test_reading_editing_and_a_needless_checkout_start_no_process(mirror, base, monkeypatch):
-    copy = mirror.copy("agent", base)
-    write(copy.place.path, {"kept.log": "x"})
-    copy.checkout(base)
-    shutil.rmtree(copy.place.path / ".git")
-    monkeypatch.setattr(command, "gitpython", None)
+def test_reading_starts_no_process_and_writing_none_for_each_file(mirror, base, monkeypatch):
+    copy, started, start = mirror.copy("agent", base), [], command.start
+    monkeypatch.setattr(
+        command, "start", lambda *args, **options: started.append(args) or start(*args, **options)
+    )
+    files = {f"new/{number}/file": b"%d" % number for number in range(50)}
 
-    copy.checkout(base)
-    commit = mirror.commit(mirror.overlay(mirror.edit(base, {"new": b"x"}), base, ["lib"]), [base], "Work")
-
-    assert [mirror.read(commit, change.path) for change in mirror.changes(base, commit)] == [b"x"]
+    tree = mirror.overlay(base, mirror.edit(base, files), files)
+    copy.checkout(mirror.commit(tree, [base], "Work"))
+    assert len(started) < 15
+    started.clear()
+    assert {path: mirror.read(tree, path) for path in files} == files
+    assert started == []
     assert git(copy.place.path, "status", "--porcelain") == ""

@@ -72,7 +72,7 @@ def test_a_server_that_hangs_meets_a_deadline(server, open_mirror):
     server.open.clear()
     mirror = open_mirror(f"{server.url}/acme/shop.git")
     result = mirror.remote.run("ls-remote", mirror.remote.url, cwd=mirror.repository.path, timeout=0.1)
-    assert isinstance(mirror.remote.failure("reach", result), remote.Hiccup)
+    assert isinstance(mirror.remote.failure("reach", result), remote.PassingFailure)
     assert "timed out" in result.err
 
 
