@@ -142,7 +142,6 @@ class Examination(ExitStack):
         self.sandbox = open_sandbox(
             settings.otto_sandbox, environ=os.environ, hidden=settings.hidden, services=settings.otto_services
         )
-        self.callback(self.sandbox.close)
         settings.otto_home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.scratch = self.enter_context(scratch(settings.otto_home / "work"))
         self._start(["sh", "-c", ":"], "Nothing starts in the sandbox. See docs/sandbox.md.")

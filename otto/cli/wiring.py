@@ -124,11 +124,9 @@ class Toolbox:
         from otto.sandbox import open_sandbox
 
         settings = self.connection.settings
-        sandbox = open_sandbox(
+        return open_sandbox(
             settings.otto_sandbox, environ=os.environ, hidden=settings.hidden, services=settings.otto_services
         )
-        self.connection.callback(sandbox.close)
-        return sandbox
 
     @cached_property
     def gates(self) -> "Gates":

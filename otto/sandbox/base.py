@@ -8,13 +8,13 @@ from pathlib import Path
 
 from otto.model.errors import UsageError
 from otto.model.jobs import Finished, ProcessSpec
-from otto.sandbox import network, runner
-from otto.sandbox.environment import Operator, straight
-from otto.sandbox.keepers import Keeper
+from otto.sandbox.environment import Operator, without_dot_dot
+from otto.sandbox.network import NetworkRules, parse, parse_all
 from otto.sandbox.proxy import Proxy
-from otto.sandbox.view import View
+from otto.sandbox.runner import Launch, OnLine, run_job
+from otto.sandbox.view import FileView
 
-WAY_OUT = "OTTO_SANDBOX=none runs without a sandbox, and lets the agent read whatever you can."
+WITHOUT_SANDBOX = "OTTO_SANDBOX=none runs without a sandbox, and lets the agent read whatever you can."
 
 
 class Unconfined:
@@ -22,35 +22,32 @@ class Unconfined:
 
     def __init__(self, environ: Mapping[str, str], hidden: Sequence[Path], services: Sequence[str]) -> None:
         for service in services:
-            if not (address := network.parse(service)) or not address[1] or "*" in address[0]:
+            host, port = parse(service) or ("", 0)
+            if not port or "*" in host:
                 raise UsageError(f"OTTO_SERVICES has {service!r}. Write host:port, such as localhost:5432.")
-        self.operator, self.hidden, self.services = Operator(environ), hidden, network.parse_all(services)
-        self.idle: list[Keeper] = []
+        self.operator, self.hidden, self.services = Operator(environ), hidden, parse_all(services)
         self.check()
 
     @cached_property
-    def view(self) -> View:
-        return View(self.operator, self.hidden)
+    def view(self) -> FileView:
+        return FileView(self.operator, self.hidden)
 
     def check(self) -> None:
         """Raise UsageError if this kind cannot work here."""
 
-    def run(self, job: ProcessSpec, on_line: runner.OnLine = None) -> Finished:
+    def run(self, job: ProcessSpec, on_line: OnLine = None) -> Finished:
+        if job.argv:
+            job = replace(job, argv=[without_dot_dot(job.argv[0]), *job.argv[1:]])
         with ExitStack() as stack:
-            return self._run(replace(job, argv=[*map(straight, job.argv[:1]), *job.argv[1:]]), on_line, stack)
+            return self._run(job, on_line, stack)
 
-    def close(self) -> None:
-        """End the keepers that wait for a job. Without this, that waits until this object is collected."""
-        while self.idle:
-            self.idle.pop().close()
+    def _run(self, job: ProcessSpec, on_line: OnLine, stack: ExitStack) -> Finished:
+        return run_job(job, self.launch(job, stack), on_line)
 
-    def _run(self, job: ProcessSpec, on_line: runner.OnLine, stack: ExitStack) -> Finished:
-        return runner.run(job, self.launch(job, stack), on_line, self.idle)
-
-    def launch(self, job: ProcessSpec, stack: ExitStack) -> runner.Launch:
+    def launch(self, job: ProcessSpec, stack: ExitStack) -> Launch:
         """Prepare for a job. The stack is closed when its last process has ended."""
-        return runner.Launch(job.argv, self.operator.prepare(job), job.place.path)
+        return Launch(job.argv, self.operator.prepare(job), job.place.path)
 
-    def proxy(self, job: ProcessSpec, stack: ExitStack) -> Proxy:
-        rules = network.Rules.of(job.hosts, self.services, self.operator.mirrors)
+    def open_proxy(self, job: ProcessSpec, stack: ExitStack) -> Proxy:
+        rules = NetworkRules.of(job.hosts, self.services, self.operator.mirrors)
         return stack.enter_context(closing(Proxy(rules, self.operator.environ)))

@@ -53,13 +53,18 @@ SYSTEM_SETTINGS = (
 MIRROR_KEYS = r"""((extra[-_])?index[-_])?url|index|find[-_]links|trusted[-_]host|cert|cafile|cainfo
     |name|default|explicit|native-tls
     |(@[\w.-]+:)?registry|replace-with|protocol|timeout|GO(PROXY|SUMDB|NOSUMDB|PRIVATE)"""
+# The kinds of line in an INI or TOML file.
+KEY = re.compile(r"\s*([^\s=#;{\[\"']+?)\s*(=|:\s)")
+QUOTED_KEY = re.compile(r"\s*[\"'][^\"']*[\"']\s*=")
+SECTION = re.compile(r"\s*\[+[^\[\],]+\]+\s*(#.*)?")
+REST_OF_VALUE = re.compile(r"\s+[^\s#;]|[\]\"']")
 
 
 def matches(pattern: str, name: str) -> bool:
     return bool(re.fullmatch(pattern, name, re.VERBOSE | re.IGNORECASE))
 
 
-def straight(path: str) -> str:
+def without_dot_dot(path: str) -> str:
     """Take `..` out of an absolute path, since the folder before it may be out of sight."""
     before, up, after = path.rpartition("/../")
     return f"{os.path.realpath(before + up)}/{after}" if up and path.startswith("/") else path
@@ -73,14 +78,14 @@ def mirror_settings(text: str) -> str:
     """The section headers and the mirror keys of an INI or TOML file. Any other key could be a login."""
     kept, keeping = [], False
     for line in text.splitlines():
-        if key := re.match(r"\s*([^\s=#;{\[\"']+?)\s*(=|:\s)", line):
+        if key := KEY.match(line):
             keeping = matches(MIRROR_KEYS, key[1]) and not re.search(r"token\s*=|password\s*=", line)
-        elif re.fullmatch(r"\s*\[+[^\[\],]+\]+\s*(#.*)?", line):
+        elif SECTION.fullmatch(line):
             keeping = False
             kept.append(line.partition("#")[0])
-        elif not re.match(r"\s+[^\s#;]|[\]\"']", line):  # neither a value's next line nor its end
+        elif not REST_OF_VALUE.match(line):
             continue
-        elif re.match(r"\s*[\"'][^\"']*[\"']\s*=", line):
+        elif QUOTED_KEY.match(line):
             keeping = False
         if keeping:
             kept.append(line)
@@ -93,7 +98,7 @@ def read_settings(path: Path) -> str:
     return ""
 
 
-def plant(home: Path, name: str, text: str) -> None:
+def create_in_home(home: Path, name: str, text: str) -> None:
     """Make a file unless it is there. An earlier job could write this home, so no link is followed."""
     *folders, file = name.split("/")
     with suppress(OSError), ExitStack() as stack:
@@ -115,11 +120,10 @@ class Operator:
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        found = {
-            name: str(self.home / at)
-            for name, at in ROOTS.items()
-            if at and os.access(self.home / at, os.R_OK)
-        }
+        found = {}
+        for name, usual in ROOTS.items():
+            if usual and os.access(self.home / usual, os.R_OK):
+                found[name] = str(self.home / usual)
         for name, value in self.environ.items():
             if name in ROOTS or matches(f"{PLAIN}|{MIRRORS}|{FILES}", name):
                 found[name] = without_logins(value)
@@ -127,18 +131,22 @@ class Operator:
         # uv looks for its Pythons under the home, which is now another, and then on PATH.
         pythons = Path(self.environ.get("UV_PYTHON_INSTALL_DIR") or self.home / ".local/share/uv/python")
         return found | {
-            "PATH": ":".join([*map(straight, path), *map(str, sorted(pythons.glob("*/bin"), reverse=True))])
+            "PATH": ":".join(
+                [*map(without_dot_dot, path), *map(str, sorted(pythons.glob("*/bin"), reverse=True))]
+            )
         }
 
     @cached_property
     def settings(self) -> dict[str, str]:
         """The files of a private home, by name."""
-        known = {f"${name.upper()}": value for name, value in self.environ.items()} | {"~": str(self.home)}
+        starts = {f"${name.upper()}": value for name, value in self.environ.items()} | {"~": str(self.home)}
         files = {}
         for name, places in SETTINGS.items():
-            paths = [Path(known[top], *rest) for top, *rest in (p.split("/") for p in places) if top in known]
-            if text := next(filter(None, map(read_settings, paths)), ""):
-                files[name] = text
+            for place in places:
+                start, _, rest = place.partition("/")
+                if start in starts and (text := read_settings(Path(starts[start], rest))):
+                    files[name] = text
+                    break
         for packages in self.user_packages:
             files[f"{packages.relative_to(self.home)}/operator.pth"] = f"{packages}\n"
         return files
@@ -161,19 +169,21 @@ class Operator:
     @cached_property
     def files(self) -> list[Path]:
         """The toolchains, certificates and local mirrors that the variables and settings name."""
-        named = [value for name, value in self.variables.items() if name in ROOTS or matches(FILES, name)]
-        named = [part for value in named for part in (value, *re.split(r"[:\s,]", value))]
+        named = []
+        for name, value in self.variables.items():
+            if name in ROOTS or matches(FILES, name):
+                named += [value, *re.split(r"[:\s,]", value)]  # one path, or a list of them
         texts = "".join([*self.settings.values(), *self.system_settings.values()])
         named += re.findall(r"(?:cert|cafile|cainfo|links)\s*=[\s\[\"']*(/[^\"'\n]+)", texts)
         named += re.findall(r"file://(/[^\s\"',]+)", " ".join([texts, *self.variables.values()]))
         return [*self.user_packages, *(Path(name) for name in named if name.startswith("/"))]
 
     def prepare(self, job: ProcessSpec) -> dict[str, str]:
-        """Furnish the job's home, and give its environment."""
+        """Put the settings files in the job's home, and return its environment."""
         home = job.place.home
         home.mkdir(parents=True, exist_ok=True)
         for name, text in self.settings.items():
-            plant(home, name, text)
+            create_in_home(home, name, text)
         path = f"{self.variables['PATH']}:{home}/.local/bin:{home}/.cargo/bin:{home}/go/bin"
         own = {"HOME": str(home), "PATH": path, "PWD": str(job.place.path), "TERM": "dumb"}
         return self.variables | own | dict(job.env)

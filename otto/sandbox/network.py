@@ -32,10 +32,13 @@ def parse_all(texts: Iterable[str]) -> frozenset[Address]:
 
 def authority(address: Address) -> str:
     host, port = address
-    return (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
+    if ":" in host:
+        host = f"[{host}]"
+    return f"{host}:{port}" if port else host
 
 
 def literal(host: str) -> IPv4Address | IPv6Address | None:
+    """The address, if `host` is one and not a name."""
     with suppress(ValueError):
         ip = ip_address(host)
         return getattr(ip, "ipv4_mapped", None) or ip
@@ -54,14 +57,20 @@ def is_local(host: str) -> bool:
     return host == "localhost" or host.endswith(".localhost")
 
 
+def _covers(name: str, host: str) -> bool:
+    if name.startswith("*."):
+        return host.endswith(name.removeprefix("*"))
+    return host == name
+
+
 @dataclass(frozen=True)
-class Rules:
+class NetworkRules:
     allowed: frozenset[Address] | None
     services: frozenset[Address]
     mirrors: frozenset[Address]
 
     @classmethod
-    def of(cls, hosts: Hosts, services: frozenset[Address], mirrors: frozenset[Address]) -> "Rules":
+    def of(cls, hosts: Hosts, services: frozenset[Address], mirrors: frozenset[Address]) -> "NetworkRules":
         return cls(None if hosts is None else parse_all(hosts), services, mirrors)
 
     @property
@@ -79,10 +88,8 @@ class Rules:
         if self.allowed is None or target in self.forwarded:
             return True
         host, port = target
-        return any(
-            only in (0, port) and (host == name or (name.startswith("*.") and host.endswith(name[1:])))
-            for name, only in self.allowed
-        )
+        return any(_covers(name, host) and only in (0, port) for name, only in self.allowed)
 
     def admits(self, target: Address, resolved: Iterable[str]) -> bool:
+        """Asked after the look-up: a listed name must not lead to this machine."""
         return target in self.named or not any(map(is_local, [target[0], *resolved]))

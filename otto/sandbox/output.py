@@ -1,5 +1,6 @@
 """A job's output on its way to disk, in bounded memory and bounded space."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -27,7 +28,9 @@ class Output:
         except OSError as error:
             raise Outage(f"Otto could not store a job's output in {self._file.name}: {error}") from error
         if self._on_line:
-            *whole, rest = (data or b"\n" * bool(self._line)).split(b"\n")
+            if not data and self._line:
+                data = b"\n"
+            *whole, rest = data.split(b"\n")
             for piece in whole:
                 self._on_line((self._line + piece)[:MAX_LINE].decode(errors="replace").removesuffix("\r"))
                 self._line.clear()
@@ -38,7 +41,7 @@ class Output:
 
     def _drop_older_half(self) -> None:
         with Path(self._file.name).open("rb") as newer:
-            newer.seek(-MAX_FILE // 2, 2)
+            newer.seek(-MAX_FILE // 2, os.SEEK_END)
             self._file.seek(0)
             self._file.write(DROPPED)
             while block := newer.read(BLOCK):

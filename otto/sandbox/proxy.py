@@ -1,6 +1,7 @@
 """A job's only way out: an HTTP proxy that keeps to the rules, and plain forwards to named services."""
 
 import base64
+import re
 import socket
 import threading
 import time
@@ -9,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from io import BufferedReader
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from otto.sandbox.network import Address, Rules, authority, is_local, parse
+from otto.sandbox.network import Address, NetworkRules, authority, is_local, parse
 from otto.sandbox.output import BLOCK
 
 DIRECT = "localhost,127.0.0.1,::1"
@@ -23,7 +24,7 @@ class Rejected(Exception):
     """The status and the sentence that the client gets."""
 
 
-def variables(port: int, direct: str = DIRECT) -> dict[str, str]:
+def proxy_variables(port: int, direct: str = DIRECT) -> dict[str, str]:
     """What makes programs use the proxy."""
     url = f"http://127.0.0.1:{port}"
     lower = {"http_proxy": url, "https_proxy": url, "no_proxy": direct}
@@ -46,9 +47,16 @@ def upstream(environ: Mapping[str, str], scheme: str, target: Address) -> SplitR
     return parent
 
 
-def login(parent: SplitResult) -> list[bytes]:
+def login(parent: SplitResult | None) -> list[bytes]:
+    """The header that the operator's proxy wants, if any."""
+    if not parent or not parent.username:
+        return []
     pair = unquote(f"{parent.username}:{parent.password or ''}").encode()
-    return [b"Proxy-Authorization: Basic " + base64.b64encode(pair)] if parent.username else []
+    return [b"Proxy-Authorization: Basic " + base64.b64encode(pair)]
+
+
+def refusal(status: int, text: str) -> bytes:
+    return f"HTTP/1.1 {status} {text}\r\nConnection: close\r\n\r\n{text}\n".encode()
 
 
 def read_head(stream: BufferedReader) -> list[bytes]:
@@ -81,9 +89,11 @@ def body(stream: BufferedReader, headers: Mapping[bytes, bytes]) -> Iterator[byt
 class Proxy:
     """Serves one job. Its runner calls `accept`, and each connection gets threads of its own."""
 
-    def __init__(self, rules: Rules, environ: Mapping[str, str]) -> None:
+    def __init__(self, rules: NetworkRules, environ: Mapping[str, str]) -> None:
         self.rules, self._environ = rules, environ
-        self.inside: dict[Address, Address | None] = {}  # where the keeper listens, and the service behind it
+        self.inside: dict[
+            Address, Address | None
+        ] = {}  # where the supervisor listens, and the service behind it
         self.listeners: list[socket.socket] = []
         self.reached: set[str] = set()
         self.refused: set[str] = set()
@@ -138,9 +148,10 @@ class Proxy:
                     self._relay(client, blocks(asked), server, stack.enter_context(self._holding(server)))
                 else:
                     self._request(client, asked, stack)
-            except (Rejected, ValueError) as error:
-                status, text = error.args if isinstance(error, Rejected) else (400, "Not a proxy request.")
-                client.sendall(f"HTTP/1.1 {status} {text}\r\nConnection: close\r\n\r\n{text}\n".encode())
+            except Rejected as rejected:
+                client.sendall(refusal(*rejected.args))
+            except ValueError:
+                client.sendall(refusal(400, "Not a proxy request."))
 
     def _request(self, client: socket.socket, asked: BufferedReader, stack: ExitStack) -> None:
         first, *lines = read_head(asked)
@@ -155,39 +166,52 @@ class Proxy:
             if parent:
                 head = [f"CONNECT {host} HTTP/1.1\r\nHost: {host}".encode(), *login(parent)]
                 server.sendall(b"\r\n".join([*head, b"\r\n"]))
-                if b"".join(read_head(answer)[:1]).split()[1:2] != [b"200"]:
+                reply = read_head(answer)
+                if not reply or not re.match(rb"\S+\s+200(\s|$)", reply[0]):
                     raise Rejected(502, f"The operator's proxy refused {host}.")
             client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
             self._relay(client, blocks(asked), server, answer)
             return
         url, host = urlsplit(where), host.removesuffix(":80")
-        path = (f"http://{host}" if parent else "") + (url.path or "/") + (url.query and f"?{url.query}")
-        headers = {line.partition(b":")[0].strip().lower(): line.partition(b":")[2] for line in lines}
+        path = url.path or "/"
+        if url.query:
+            path += f"?{url.query}"
+        if parent:
+            path = f"http://{host}{path}"
         head = [f"{method} {path} {version}\r\nHost: {host}\r\nConnection: close".encode()]
-        head += [line for line in lines if line.partition(b":")[0].strip().lower() not in HOP_HEADERS]
-        server.sendall(b"\r\n".join([*head, *(login(parent) if parent else ()), b"\r\n"]))
+        headers = {}
+        for line in lines:
+            name, _, value = line.partition(b":")
+            name = name.strip().lower()
+            headers[name] = value
+            if name not in HOP_HEADERS:
+                head.append(line)
+        server.sendall(b"\r\n".join([*head, *login(parent), b"\r\n"]))
         self._relay(client, body(asked, headers), server, answer, half_close=False)
 
     def _connect(self, target: Address, scheme: str) -> tuple[socket.socket, SplitResult | None]:
+        """A connection to the target, or to the operator's proxy, which is then returned too."""
+        host, port = target
         listed, resolved = self.rules.lists(target), []
         if listed:
             with suppress(OSError):  # behind a proxy, only the proxy may know the name
-                resolved = [
-                    str(found[4][0]) for found in socket.getaddrinfo(*target, type=socket.SOCK_STREAM)
-                ]
+                found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+                resolved = [str(address[0]) for *_, address in found]
         if not (listed and self.rules.admits(target, resolved)):
-            usual = target[1] in (80, 443) and not listed
             if len(self.refused) < MAX_CONNECTIONS:
-                self.refused.add(authority((target[0], 0 if usual else target[1])))
+                # Recorded as network.allow would have to name it.
+                name_is_enough = port in (80, 443) and not listed
+                self.refused.add(authority((host, 0) if name_is_enough else target))
             raise Rejected(403, f"Otto's sandbox does not allow {authority(target)}. See network.allow.")
         parent = upstream(self._environ, scheme, target)
         # Connect to the addresses that were checked: a second look-up could give others.
-        for address in (
-            [(parent.hostname, parent.port or 80)] if parent else [(ip, target[1]) for ip in resolved]
-        ):
+        addresses = [(ip, port) for ip in resolved]
+        if parent:
+            addresses = [(parent.hostname or "", parent.port or 80)]
+        for address in addresses:
             with suppress(OSError):
                 server = socket.create_connection(address, CONNECT_SECONDS)
-                self.reached.add(authority((target[0], 0)))  # with a port it would count as named
+                self.reached.add(authority((host, 0)))  # listed with its port, it could be a local address
                 return server, parent
         raise Rejected(502, f"Otto could not connect to {authority(target)}.")
 

@@ -1,8 +1,9 @@
-"""Run one job under its keeper: feed it, store its output, and end it when it is late or idle."""
+"""Run one job under its supervisor: feed it, store its output, and end it when it is late or idle."""
 
 import marshal
 import os
 import selectors
+import signal
 import socket
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -15,9 +16,9 @@ from typing import IO, Any, Literal
 
 from otto.model.errors import Outage, UsageError
 from otto.model.jobs import Finished, ProcessSpec
-from otto.sandbox.keepers import GRACE, Keeper, take
 from otto.sandbox.output import BLOCK, Output
 from otto.sandbox.proxy import Proxy
+from otto.sandbox.supervisor import GRACE, Supervisor
 
 BUSY = 0.02  # the share of one core that counts as work; the timers of an idle program use less
 
@@ -31,7 +32,7 @@ class Launch:
     argv: Sequence[str]
     env: Mapping[str, str]
     cwd: Path
-    wrapper: Sequence[str] = ()  # the command that the keeper runs under
+    wrapper: Sequence[str] = ()  # the command that the supervisor runs under
     fds: Sequence[int] = ()  # descriptors that the wrapper reads
     user: tuple[int, int] | None = None
     proxy: Proxy | None = None
@@ -40,9 +41,9 @@ class Launch:
 class Watchdog:
     """Tells silence from slow work. Output, use of the CPU and traffic are all signs of life."""
 
-    def __init__(self, job: ProcessSpec, keeper: Keeper, proxy: Proxy | None) -> None:
-        self._job, self._keeper, self._proxy = job, keeper, proxy
-        self.started = self.alive = self._sampled = time.monotonic()
+    def __init__(self, job: ProcessSpec, supervisor: Supervisor, proxy: Proxy | None) -> None:
+        self._job, self._supervisor, self._proxy = job, supervisor, proxy
+        self.started = self.last_sign = self._sampled = time.monotonic()
         self._cpu = 0.0
         self.period = min((job.stall or job.timeout) / 4, job.timeout / 20, 5)
 
@@ -52,68 +53,82 @@ class Watchdog:
             return "timeout"
         if self._job.stall is None or now - self._sampled < self._job.stall / 4:
             return None
-        cpu = self._keeper.cpu_seconds()
+        cpu = self._supervisor.cpu_seconds()
         if cpu - self._cpu > BUSY * (now - self._sampled):
-            self.alive = now
+            self.last_sign = now
         self._cpu, self._sampled = cpu, now
-        alive = max(self.alive, self._proxy.last_traffic if self._proxy else 0)
-        return "stall" if now - alive >= self._job.stall else None
+        last_sign = max(self.last_sign, self._proxy.last_traffic if self._proxy else 0)
+        return "stall" if now - last_sign >= self._job.stall else None
 
 
-class Run:
-    def __init__(
-        self, job: ProcessSpec, launch: Launch, on_line: OnLine, idle: list[Keeper], stack: ExitStack
-    ) -> None:
-        self._launch, self._idle = launch, idle
-        self._report = b""
+class RunningJob:
+    """All of a job's streams and sockets, served from one thread. Closing `stack` ends the job."""
+
+    def __init__(self, job: ProcessSpec, launch: Launch, on_line: OnLine, stack: ExitStack) -> None:
+        self._launch, self._stack = launch, stack
+        self._report = b""  # the supervisor's: "started", then the exit status
         self._over = False
         self._prompt = memoryview(job.stdin.encode(errors="replace"))
-        self._events = stack.enter_context(selectors.PollSelector())
-        with ExitStack() as theirs:
-
-            def pipe() -> list[IO[bytes]]:
-                return [stack.enter_context(FileIO(*end)) for end in zip(os.pipe(), "rw", strict=True)]
-
-            stdin, feed = pipe()
-            self._watch(feed, self._feed, selectors.EVENT_WRITE)
-            streams = [theirs.enter_context(stdin).fileno()]
-            for path, listen in [(job.stdout, on_line), *([(job.stderr, None)] if job.stderr else [])]:
-                drain, out = pipe()
-                self._watch(drain, partial(self._store, stack.enter_context(closing(Output(path, listen)))))
-                streams.append(theirs.enter_context(out).fileno())
-            self._line, line = map(stack.enter_context, socket.socketpair())
-            self._watch(self._line, self._hear)
-            self._keeper = Keeper(launch.wrapper, launch.fds, streams[-1]) if launch.wrapper else take(idle)
-            self._keeper.give(theirs.enter_context(line).fileno(), *streams[:2], streams[-1])
-        self._ending = stack.enter_context(ExitStack())
-        self._ending.callback(self._end)
-        self._watchdog = Watchdog(job, self._keeper, launch.proxy)
-        for listener in launch.proxy.listeners if launch.proxy else ():
-            self._watch(listener, self._accept)
+        self._selector = stack.enter_context(selectors.PollSelector())
+        with ExitStack() as handed_over:  # the supervisor's ends, which must not stay open here
+            stdin = handed_over.enter_context(self._input_pipe())
+            stdout = stderr = handed_over.enter_context(self._output_pipe(job.stdout, on_line))
+            if job.stderr:
+                stderr = handed_over.enter_context(self._output_pipe(job.stderr, None))
+            self._control, theirs = socket.socketpair()
+            stack.enter_context(self._control)
+            handed_over.enter_context(theirs)
+            self._supervisor = Supervisor(
+                launch.wrapper,
+                launch.fds,
+                control=theirs.fileno(),
+                stdin=stdin.fileno(),
+                stdout=stdout.fileno(),
+                stderr=stderr.fileno(),
+            )
+        self._processes = stack.enter_context(ExitStack())  # so that they are ended once, early or late
+        self._processes.callback(self._end_processes)
+        self._watchdog = Watchdog(job, self._supervisor, launch.proxy)
 
     def finish(self) -> Finished | None:
         """None if the job was never started."""
+        proxy = self._launch.proxy
         with suppress(ConnectionError):
-            self._line.setblocking(True)
-            self._line.sendall(self._orders())
+            self._control.sendall(self._orders())
+        self._watch(self._control, self._hear)
+        if proxy:
+            for listener in proxy.listeners:
+                self._watch(listener, proxy.accept)
         cut = None
         while not self._over and not (cut := self._watchdog.verdict()):
-            self._turn(self._watchdog.period)
-        self._ending.close()
+            self._serve(self._watchdog.period)
+        self._processes.close()
         deadline = time.monotonic() + GRACE
-        while self._turn(0) and time.monotonic() < deadline:
+        while self._serve(0) and time.monotonic() < deadline:  # what the pipes still hold
             pass
-        words = self._report.split()
-        if not words and not cut:
+        if not self._report.strip() and not cut:
             return None
-        proxy = self._launch.proxy
+        status = self._report.partition(b"started ")[2]
         return Finished(
-            code=int(words[1]) if words[1:] else -9,
+            code=int(status) if status else -int(signal.SIGKILL),
             seconds=time.monotonic() - self._watchdog.started,
             cut=cut,
             reached=frozenset(proxy.reached if proxy else ()),
             refused=frozenset(proxy.refused if proxy else ()),
         )
+
+    def _input_pipe(self) -> FileIO:
+        """The job's end of a pipe that is fed with its stdin."""
+        theirs, ours = os.pipe()
+        self._watch(self._stack.enter_context(FileIO(ours, "w")), self._feed, selectors.EVENT_WRITE)
+        return FileIO(theirs, "r")
+
+    def _output_pipe(self, path: Path, on_line: OnLine) -> FileIO:
+        """The job's end of a pipe that is stored in `path`."""
+        output = self._stack.enter_context(closing(Output(path, on_line)))
+        ours, theirs = os.pipe()
+        self._watch(self._stack.enter_context(FileIO(ours, "r")), partial(self._store, output))
+        return FileIO(theirs, "w")
 
     def _orders(self) -> bytes:
         launch = self._launch
@@ -125,29 +140,26 @@ class Run:
 
     def _watch(self, file: Any, handler: Callable[[Any], None], event: int = selectors.EVENT_READ) -> None:
         os.set_blocking(file.fileno(), False)
-        self._events.register(file, event, handler)
+        self._selector.register(file, event, handler)
 
-    def _turn(self, timeout: float) -> bool:
-        ready = self._events.select(timeout)
+    def _serve(self, timeout: float) -> bool:
+        """Handle whatever is ready. False if nothing was."""
+        ready = self._selector.select(timeout)
         for key, _ in ready:
             key.data(key.fileobj)
         return bool(ready)
 
-    def _hear(self, line: socket.socket) -> None:
+    def _hear(self, control: socket.socket) -> None:
         try:
-            words, listeners, _, _ = socket.recv_fds(line, 64, 1)
+            words, listeners, _, _ = socket.recv_fds(control, 64, 1)
         except ConnectionError:
             words, listeners = b"", []
         self._report += words
-        if listeners and self._launch.proxy:
-            self._watch(self._launch.proxy.adopt(socket.socket(fileno=listeners[0])), self._accept)
+        if listeners and (proxy := self._launch.proxy):
+            self._watch(proxy.adopt(socket.socket(fileno=listeners[0])), proxy.accept)
         if not words:
             self._over = True
-            self._events.unregister(line)
-
-    def _accept(self, listener: socket.socket) -> None:
-        if self._launch.proxy:
-            self._launch.proxy.accept(listener)
+            self._selector.unregister(control)
 
     def _feed(self, pipe: IO[bytes]) -> None:
         try:
@@ -155,35 +167,28 @@ class Run:
         except BrokenPipeError:
             self._prompt = self._prompt[:0]
         if not self._prompt:
-            self._events.unregister(pipe)
+            self._selector.unregister(pipe)
             pipe.close()
 
     def _store(self, output: Output, pipe: IO[bytes]) -> None:
         data = os.read(pipe.fileno(), BLOCK)
         output.write(data)
-        self._watchdog.alive = time.monotonic()
+        self._watchdog.last_sign = time.monotonic()
         if not data:
-            self._events.unregister(pipe)
+            self._selector.unregister(pipe)
 
-    def _end(self) -> None:
-        """End the job's processes. A keeper stays only if it has said that none is left."""
+    def _end_processes(self) -> None:
         with suppress(OSError):
-            self._line.shutdown(socket.SHUT_WR)
-            self._line.settimeout(GRACE)
-            while not self._over:
-                self._hear(self._line)
-        if self._over and len(self._report.split()) == 2 and not self._launch.wrapper:
-            self._idle.append(self._keeper)
-        else:
-            self._keeper.close()
+            self._control.shutdown(socket.SHUT_WR)
+        self._supervisor.wait()
 
 
-def run(job: ProcessSpec, launch: Launch, on_line: OnLine, idle: list[Keeper]) -> Finished:
+def run_job(job: ProcessSpec, launch: Launch, on_line: OnLine) -> Finished:
     if not job.argv or any("\0" in text for text in (*job.argv, *job.env, *job.env.values())):
         raise UsageError("A command is empty, or it or its environment holds a NUL character.")
     with ExitStack() as stack:
         try:
-            running = Run(job, launch, on_line, idle, stack)
+            running = RunningJob(job, launch, on_line, stack)
         except OSError as error:
             raise Outage(f"Otto could not start a job: {error}") from error
         finished = running.finish()

@@ -12,12 +12,13 @@ from tempfile import TemporaryDirectory
 
 from otto.model.errors import UsageError
 from otto.model.jobs import Finished, ProcessSpec
-from otto.sandbox import proxy, runner
-from otto.sandbox.base import WAY_OUT, Unconfined
-from otto.sandbox.view import View, exists, real
+from otto.sandbox.base import WITHOUT_SANDBOX, Unconfined
+from otto.sandbox.proxy import DIRECT
+from otto.sandbox.runner import Launch, OnLine, failed_to_start, run_job
+from otto.sandbox.view import FileView, exists, real
 
 # srt shows whatever it is not told to hide.
-PEOPLES = ("/Users", "/Volumes", "/home", "/root", "/mnt", "/media", "/tmp", "/var/tmp")
+PERSONAL = ("/Users", "/Volumes", "/home", "/root", "/mnt", "/media", "/tmp", "/var/tmp")
 # srt itself runs outside the sandbox. So it gets a home, a directory and a PATH that no job could write, and
 # this script puts the job's own in place. That also keeps srt's placeholder files out of the working copy.
 # The exit code goes through a file, since srt reports a death by SIGTERM as success.
@@ -36,18 +37,21 @@ def literally(paths: Iterable[Path]) -> list[dict[str, object]]:
     return [{"path": str(path), "literal": True} for path in sorted(set(paths))]
 
 
-def filesystem(view: View, scratch: Path) -> dict[str, object]:
-    writable = [scratch / "tmp", scratch / "status"]
+def filesystem(view: FileView, scratch: Path) -> dict[str, object]:
+    """What srt is to hide, to show inside what it hides, and to let the job write."""
     denied = {path for path, access in view.rules.items() if access == "hide" and exists(path)}
-    denied |= {real(path) for path in map(Path, PEOPLES) if exists(path)}
-    shown = [scratch / "sockets", *(path for path, access in view.rules.items() if access != "hide")]
-    shown += [
-        link for link in view.links if view.access(link) == "hide" and view.access(real(link)) != "hide"
-    ]
+    denied |= {real(path) for path in map(Path, PERSONAL) if exists(path)}
+    writable = [scratch / "tmp", scratch / "status"]
+    writable += [path for path, access in view.rules.items() if access == "write"]
+    shown = [scratch / "sockets", *writable]
+    shown += [path for path, access in view.rules.items() if access == "read"]
+    for link in view.links:
+        if view.access(link) == "hide" and view.access(real(link)) != "hide":
+            shown.append(link)
     return {
         "denyRead": literally(denied),
-        "allowRead": literally(path for path in (*shown, *writable) if not denied.isdisjoint(path.parents)),
-        "allowWrite": literally([*writable, *(path for path in shown if view.rules.get(path) == "write")]),
+        "allowRead": literally(path for path in shown if not denied.isdisjoint(path.parents)),
+        "allowWrite": literally(writable),
         "denyWrite": [],
     }
 
@@ -56,36 +60,41 @@ class Srt(Unconfined):
     name = "srt"
 
     def check(self) -> None:
-        needed = ["srt", "node", *(["bwrap", "socat", "rg"] if sys.platform == "linux" else [])]
+        needed = ["srt", "node"]
+        if sys.platform == "linux":
+            needed += ["bwrap", "socat", "rg"]
         found = {name: shutil.which(name, path=self.operator.variables["PATH"]) for name in needed}
         if missing := [name for name in needed if not found[name]]:
             raise UsageError(
                 f"Otto's sandbox needs {' and '.join(missing)} on PATH. With Node 22.12 or later, "
-                f"`npm install -g @anthropic-ai/sandbox-runtime` installs srt. {WAY_OUT}"
+                f"`npm install -g @anthropic-ai/sandbox-runtime` installs srt. {WITHOUT_SANDBOX}"
             )
         self._program = str(found["srt"])
 
-    def _run(self, job: ProcessSpec, on_line: runner.OnLine, stack: ExitStack) -> Finished:
+    def _run(self, job: ProcessSpec, on_line: OnLine, stack: ExitStack) -> Finished:
         scratch = real(Path(stack.enter_context(TemporaryDirectory(prefix="otto-", dir="/tmp"))))
         status = stack.enter_context((scratch / "status").open("w+", errors="replace"))
-        finished = runner.run(job, self._launch(job, stack, scratch), on_line, self.idle)
+        finished = run_job(job, self._launch(job, stack, scratch), on_line)
         words = status.read(64).split()
         if finished.cut:
             return finished
         if not words:
-            raise runner.failed_to_start(job)
+            raise failed_to_start(job)
         code = int(words[-1]) if words[-1].isdecimal() else 128 + signal.SIGKILL
-        return replace(finished, code=128 - code if code - 128 in signal.valid_signals() else code)
+        if code - 128 in signal.valid_signals():  # how a shell reports a signal
+            code = -(code - 128)
+        return replace(finished, code=code)
 
-    def _launch(self, job: ProcessSpec, stack: ExitStack, scratch: Path) -> runner.Launch:
-        (temporary := scratch / "tmp").mkdir()
-        (sockets := scratch / "sockets").mkdir()
-        way_out = self.proxy(job, stack)
-        port = way_out.listen()
+    def _launch(self, job: ProcessSpec, stack: ExitStack, scratch: Path) -> Launch:
+        temporary, sockets = scratch / "tmp", scratch / "sockets"
+        temporary.mkdir()
+        sockets.mkdir()
+        proxy = self.open_proxy(job, stack)
+        port = proxy.listen()
         env = {name: value for name, value in self.operator.prepare(job).items() if name.isidentifier()}
         env = {name: value for name, value in env.items() if not name.lower().endswith("_proxy")}
         # On Linux the job has a loopback of its own, and only the proxy leads to the machine's.
-        direct = "" if sys.platform == "linux" and way_out.rules.forwarded else proxy.DIRECT
+        direct = "" if sys.platform == "linux" and proxy.rules.forwarded else DIRECT
         env |= {"TMPDIR": str(temporary), "NO_PROXY": direct, "no_proxy": direct, "NODE_USE_ENV_PROXY": "1"}
         network = {"httpProxyPort": port, "socksProxyPort": port, "allowLocalBinding": True}
         settings = {
@@ -97,4 +106,4 @@ class Srt(Unconfined):
         outer |= {"OTTO_NAMES": " ".join(env), "OTTO_COPY": str(job.place.path)}
         outer |= {"PATH": self.operator.variables["PATH"], "HOME": str(scratch), "TMPDIR": str(sockets)}
         argv = [self._program, "-s", "srt.json", "--", "/bin/sh", "-c", SCRIPT, "sh", str(scratch / "status")]
-        return runner.Launch([*argv, *job.argv], outer, scratch, proxy=way_out)
+        return Launch([*argv, *job.argv], outer, scratch, proxy=proxy)

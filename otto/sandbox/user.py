@@ -14,10 +14,10 @@ from pathlib import Path
 
 from otto.model.errors import UsageError
 from otto.model.jobs import Place, ProcessSpec
-from otto.sandbox import proxy
-from otto.sandbox.base import WAY_OUT, Unconfined
-from otto.sandbox.environment import plant
+from otto.sandbox.base import WITHOUT_SANDBOX, Unconfined
+from otto.sandbox.environment import create_in_home
 from otto.sandbox.output import Output
+from otto.sandbox.proxy import proxy_variables
 from otto.sandbox.runner import Launch
 from otto.sandbox.view import ESSENTIAL, SHARED, entries, exists, real
 
@@ -25,7 +25,7 @@ USER = "nobody"
 PASSAGE = 0o710  # the job may pass through this folder, and not list it
 
 
-def tree(root: Path) -> Iterator[tuple[int, str, os.stat_result]]:
+def everything_under(root: Path) -> Iterator[tuple[int, str, os.stat_result]]:
     """Everything under a folder, as its parent's descriptor, its name and its status. Follows no link."""
     for _, folders, files, at in os.fwalk(root):
         for name in (".", *folders, *files):
@@ -41,7 +41,7 @@ class OtherUser(Unconfined):
 
     def check(self) -> None:
         if sys.platform != "linux" or os.getuid():
-            raise UsageError(f"OTTO_SANDBOX=user needs Otto to run as root, on Linux. {WAY_OUT}")
+            raise UsageError(f"OTTO_SANDBOX=user needs Otto to run as root, on Linux. {WITHOUT_SANDBOX}")
         try:
             account = pwd.getpwnam(USER)
         except KeyError:
@@ -51,9 +51,9 @@ class OtherUser(Unconfined):
     def launch(self, job: ProcessSpec, stack: ExitStack) -> Launch:
         place = job.place
         env = self.operator.prepare(job) | {"USER": USER, "LOGNAME": USER}
-        plant(place.home, ".gitconfig", "[safe]\ndirectory = *\n")  # a read-only copy is root's
-        way_out = self.proxy(job, stack)
-        env |= proxy.variables(way_out.listen())
+        create_in_home(place.home, ".gitconfig", "[safe]\ndirectory = *\n")  # a read-only copy is root's
+        proxy = self.open_proxy(job, stack)
+        env |= proxy_variables(proxy.listen())
         for log in filter(None, (job.stdout, job.stderr)):
             Output(log).close()  # made now, so that it is closed to the job with the rest
         with self._lock:
@@ -62,12 +62,15 @@ class OtherUser(Unconfined):
             for folder in (place.path, place.home):
                 stack.callback(self._take_back, real(folder))
             self._hand_over(real(place.home))
-            (self._share if job.read_only else self._hand_over)(real(place.path))
+            if job.read_only:
+                self._share(real(place.path))
+            else:
+                self._hand_over(real(place.path))
             self._hide(place)
-        return Launch(job.argv, env, place.path, user=(self._uid, self._gid), proxy=way_out)
+        return Launch(job.argv, env, place.path, user=(self._uid, self._gid), proxy=proxy)
 
     def _hand_over(self, root: Path) -> None:
-        for at, name, status in tree(root):
+        for at, name, status in everything_under(root):
             # A file with several names may have one outside, unless an earlier job made it.
             if name == "." or status.st_nlink == 1 or status.st_gid == self._gid:
                 os.chown(name, self._uid, self._gid, dir_fd=at, follow_symlinks=False)
@@ -76,15 +79,19 @@ class OtherUser(Unconfined):
         with suppress(FileNotFoundError):
             os.chown(root, 0, 0)
             root.chmod(0o700)
-            for at, name, status in tree(root):
+            for at, name, status in everything_under(root):
                 if status.st_uid == self._uid:
                     os.chown(name, 0, -1, dir_fd=at, follow_symlinks=False)
 
     def _share(self, root: Path) -> None:
-        for at, name, status in tree(root) if root.is_dir() else ():
+        """Let the job read it all, and write none of it."""
+        if not root.is_dir():
+            return
+        for at, name, status in everything_under(root):
             if not stat.S_ISLNK(status.st_mode):
                 os.chown(name, 0, self._gid, dir_fd=at, follow_symlinks=False)
-                os.chmod(name, status.st_mode & 0o755 | (status.st_mode & 0o500) >> 3, dir_fd=at)
+                group_reads_as_owner = (status.st_mode & 0o500) >> 3
+                os.chmod(name, status.st_mode & 0o755 | group_reads_as_owner, dir_fd=at)
 
     def _hide(self, place: Place) -> None:
         """Close Otto's own directory around the place. The operator's files are checked, and not changed."""
@@ -103,13 +110,14 @@ class OtherUser(Unconfined):
                     f"{USER} cannot reach {path}. Set OTTO_HOME to a folder such as /var/lib/otto."
                 )
         for path in (hidden | {home}).difference(above):
-            if exists(path) and self._may_reach(path) and self._may(path, 0o5):
+            if exists(path) and self._may_reach(path) and self._may(path, os.R_OK | os.X_OK):
                 raise UsageError(
                     f"With OTTO_SANDBOX=user, the agent could read {path}. Close it with `chmod go= {path}`, "
                     "or start Otto elsewhere if that is the current directory."
                 )
 
     def _seal(self, folder: Path) -> None:
+        """Close all that does not have the job's group, here and in the folders that the job passes."""
         for entry in entries(folder):
             with suppress(FileNotFoundError):
                 status = entry.stat(follow_symlinks=False)
@@ -119,9 +127,13 @@ class OtherUser(Unconfined):
                     self._seal(Path(entry))
 
     def _may_reach(self, path: Path) -> bool:
-        return all(self._may(folder, 0o1) for folder in path.parents)
+        return all(self._may(folder, os.X_OK) for folder in path.parents)
 
     def _may(self, path: Path, bits: int) -> bool:
+        """Whether the job has any of these permissions."""
         status = path.stat()
-        shift = 6 if status.st_uid == self._uid else 3 if status.st_gid == self._gid else 0
-        return bool(status.st_mode >> shift & bits)
+        if status.st_uid == self._uid:
+            return bool(status.st_mode >> 6 & bits)
+        if status.st_gid == self._gid:
+            return bool(status.st_mode >> 3 & bits)
+        return bool(status.st_mode & bits)

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Literal
 
 from otto.model.jobs import ProcessSpec
-from otto.sandbox.environment import Operator, straight
-from otto.sandbox.keepers import KEEPER, PYTHON
+from otto.sandbox.environment import Operator, without_dot_dot
+from otto.sandbox.supervisor import PYTHON, SUPERVISOR
 
 Access = Literal["hide", "read", "write"]
 
@@ -61,7 +61,7 @@ def private_files(folder: Path) -> Iterator[Path]:
                 yield from private_files(Path(entry))
 
 
-class View:
+class FileView:
     def __init__(self, operator: Operator, hidden: Sequence[Path]) -> None:
         self.rules: dict[Path, Access] = {}
         self.links: dict[Path, Path] = {}
@@ -77,13 +77,14 @@ class View:
         self._own: list[Path] = []
         self._path = operator.variables["PATH"]
         self.rules.update(dict.fromkeys(self._hidden, "hide"))
-        for path in (*map(Path, ESSENTIAL + OPTIONAL), *operator.files, Path(sys.base_prefix), KEEPER):
+        for path in (*map(Path, ESSENTIAL + OPTIONAL), *operator.files, Path(sys.base_prefix), SUPERVISOR):
             self._show(path)
         self._show_program(PYTHON)
         for folder in map(Path, dict.fromkeys(self._path.split(":"))):
             self._show_path_entry(folder)
 
-    def of(self, job: ProcessSpec) -> "View":
+    def of(self, job: ProcessSpec) -> "FileView":
+        """This view, with the job's working copy, home and program."""
         view = copy(self)
         view.rules, view.links, view._followed = dict(self.rules), dict(self.links), set(self._followed)
         place = job.place
@@ -96,20 +97,25 @@ class View:
         view._own = [real(place.path), real(place.home)]
         if job.argv and (program := shutil.which(job.argv[0], path=self._path)) and program.startswith("/"):
             view._show_program(Path(program))
-            if program == straight(sys.executable):  # an editable install keeps Otto outside its virtualenv
-                view._show(KEEPER.parents[1])
-        view.hide(
-            private_files(Path("/etc")), private_files(Path("/usr/local/etc")), [Path("/etc/environment")]
-        )
+            if program == without_dot_dot(
+                sys.executable
+            ):  # an editable install keeps Otto outside its virtualenv
+                view._show(SUPERVISOR.parents[1])
+        view.hide(private_files(Path("/etc")))
+        view.hide(private_files(Path("/usr/local/etc")))
+        view.hide([Path("/etc/environment")])
         return view
 
     def access(self, path: Path) -> Access:
         return next((self.rules[at] for at in (path, *path.parents) if at in self.rules), "hide")
 
-    def hide(self, *groups: Iterable[Path]) -> None:
-        for path in (real(path) for paths in groups for path in paths if exists(path)):
-            if self.access(path) == "read":
-                self.rules.setdefault(path, "hide")
+    def hide(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            if exists(path) and self.access(real(path)) == "read":
+                self.rules.setdefault(real(path), "hide")
+
+    def _is_the_jobs(self, path: Path) -> bool:
+        return any(path.is_relative_to(own) for own in self._own)
 
     def _show(self, path: Path) -> None:
         target = real(path)
@@ -156,9 +162,7 @@ class View:
             return
         self._followed.add(program)
         links, target = dict(links_on_the_way(program)), real(program)
-        if not target.is_file() or any(
-            at.is_relative_to(own) for at in (*links, target) for own in self._own
-        ):
+        if not target.is_file() or any(map(self._is_the_jobs, (*links, target))):
             return
         self.links.update(links)
         for folder in {at.parent for at in (*links, target) if at.is_file()} - self._followed:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from otto.model.errors import UsageError
-from otto.sandbox.network import Rules, parse, parse_all
+from otto.sandbox.network import NetworkRules, parse, parse_all
 from otto.sandbox.proxy import upstream
 from tests.sandbox.rig import PYTHON, write
 
@@ -34,7 +34,7 @@ def fetch(*urls, how="plainly"):
 
 
 def rules(hosts, services=(), mirrors=()):
-    return Rules.of(hosts, parse_all(services), parse_all(mirrors))
+    return NetworkRules.of(hosts, parse_all(services), parse_all(mirrors))
 
 
 @pytest.fixture
@@ -199,7 +199,7 @@ def test_nonsense_gets_a_400(rig, sent):
 
 
 def test_traffic_is_a_sign_of_life(rig, server, monkeypatch):
-    monkeypatch.setattr("otto.sandbox.keepers.Keeper.cpu_seconds", lambda _: 0)
+    monkeypatch.setattr("otto.sandbox.supervisor.Supervisor.cpu_seconds", lambda _: 0)
     rig.services = [server.address]
     code = f"""import socket, time; model = socket.create_connection({server.server_address})
 while True: model.send(b"x"); time.sleep(0.1)"""

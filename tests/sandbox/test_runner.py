@@ -119,33 +119,21 @@ def test_a_killed_otto_leaves_nothing(rig, mark):
     eventually(lambda: not sleepers(mark))
 
 
-def test_a_job_whose_keeper_dies_is_ended_and_has_failed(rig, mark):
+def test_a_job_whose_supervisor_dies_is_ended_and_has_failed(rig, mark):
     finished = rig.run(f"sleep {mark} & kill -KILL $PPID; wait")
 
     assert finished.code < 0
     eventually(lambda: not sleepers(mark))
 
 
-def test_a_keeper_serves_again_and_passes_nothing_on(rig, mark):
-    sandbox = rig.open()
-    sandbox.run(rig.job(f"echo $PPID; sleep {mark}", timeout=0.2, env={"FIRST": "secret"}))
-    keeper = int(rig.output)
-
-    assert sandbox.run(rig.job("echo $PPID $FIRST; ls /dev/fd/")).code == 0
-    assert rig.output.split()[:4] == [str(keeper), "0", "1", "2"]
-    assert len(rig.output.split()) <= 6  # with what ls itself opened
-    assert sleepers(mark) == []
-    sandbox.close()
-    assert not psutil.pid_exists(keeper)
+@quick_kinds
+def test_a_job_inherits_its_three_streams_and_nothing_else(rig):
+    probe = "import os; print([fd for fd in range(1024) if os.path.exists(f'/dev/fd/{fd}')])"
+    assert rig.says([PYTHON, "-ISc", probe]) == "[0, 1, 2]\n"
 
 
-def test_a_keeper_that_died_idle_is_replaced(rig):
-    sandbox = rig.open()
-    sandbox.run(rig.job("echo $PPID"))
-    (keeper := psutil.Process(int(rig.output))).kill()
-    eventually(lambda: keeper.status() == psutil.STATUS_ZOMBIE)
-
-    assert sandbox.run(rig.job("exit 3")).code == 3
+def test_a_supervisor_ends_with_its_job(rig):
+    assert not psutil.pid_exists(int(rig.says("echo $PPID")))
 
 
 def test_silence_is_a_stall(rig):
@@ -202,5 +190,4 @@ def test_threads_keep_their_jobs_apart_and_leak_no_descriptor(rig):
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(run, range(8))) == [(n, str(n)) for n in range(8)]
-    sandbox.close()
     assert psutil.Process().num_fds() <= before
