@@ -5,15 +5,26 @@ import importlib
 
 import pydantic
 
-from otto.cli.warm import warm_up
 from otto.model.policy import Policy
 from otto.rules.paths import Layout
+from otto.text import render
 
-for name in ("structlog", "apprise", "markdown_it", "otto.text.hidden", "tests.launcher"):
+LIBRARIES = ("apprise", "git", "markdown_it")
+OTTO = (
+    "cli.main",
+    "cli.run",
+    "cli.goal",
+    "cli.inbox",
+    "sandbox",
+    "workspace.lease",
+    "gates.gates",
+    "text.hidden",
+)
+
+for name in (*LIBRARIES, *(f"otto.{name}" for name in OTTO), "tests.launcher"):
     importlib.import_module(name)
-for name in ("main", "run", "goal", "inbox"):
-    importlib.import_module(f"otto.cli.{name}")
-warm_up()
+for name in render._environment().list_templates():
+    render._environment().get_template(name)
 
 
 def _build(model):

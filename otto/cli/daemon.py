@@ -1,29 +1,39 @@
 """`otto daemon`: a bounded run for each wake-up and repository."""
 
-import logging
 import os
 import sys
-import time
 from argparse import Namespace
+from contextlib import suppress
+from datetime import datetime
 from functools import partial
 
-from otto.cli import schedule
-from otto.cli.crew import Crew
+from otto.cli import worker
 from otto.cli.notify import Notifier
 from otto.cli.run import options_from, print_report
-from otto.cli.settings import load
-from otto.cli.watch import Watch
+from otto.cli.settings import Settings, load
+from otto.cli.unexpected import keep_traceback
 from otto.cli.wiring import Connection
+from otto.daemon import schedule
+from otto.daemon.poller import RepoPoller
+from otto.daemon.pool import WorkerPool
+from otto.daemon.service import serve
+from otto.github.poll import Poll
 from otto.journal.panel import progress
+from otto.journal.report import Report
 from otto.model.errors import Interrupted
 from otto.ports import Clock
 from otto.sandbox import open_sandbox
 
 
+def open_poll(settings: Settings, repo: str, clock: Clock) -> Poll:
+    return Poll(Connection(settings, repo, clock).github.client)
+
+
 def main(arguments: Namespace, clock: Clock) -> int:
-    trigger = (
-        schedule.interval(arguments.every) if arguments.cron is None else schedule.Crontab(arguments.cron)
-    )
+    if arguments.cron is None:
+        trigger = schedule.interval(arguments.every)
+    else:
+        trigger = schedule.Crontab(arguments.cron)
     settings = load(arguments.env_file)
     repos, options = settings.repositories(arguments.repo), options_from(arguments, settings)
     notifier = Notifier(arguments.notify, settings)
@@ -32,32 +42,28 @@ def main(arguments: Namespace, clock: Clock) -> int:
     if not options.dry_run:
         open_sandbox(settings.otto_sandbox, environ=os.environ, hidden=(), services=settings.otto_services)
 
-    logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of each wake-up during a run
-    with progress(sys.stderr, live=False) as show:
-        crew = Crew(arguments.jobs, options, settings.env_file, clock, show)
-        watch = partial(
-            Watch,
-            settings=settings,
-            clock=clock,
-            period=getattr(trigger, "interval_length", 60),
-            run=crew.run,
-            show=partial(print_report, as_json=arguments.json),
-            notify=lambda report: not options.dry_run and notifier.send(report),
-        )
-        scheduler = schedule.scheduler(trigger, [watch(repo).wake for repo in repos])
-        try:
-            scheduler.start(paused=True)
-            first = scheduler.get_jobs()[0].next_run_time.astimezone()
-            print(
-                f"Watching {', '.join(repos)}. First wake-up: {first:%a %Y-%m-%d %H:%M %Z}.", file=sys.stderr
+    def notify(report: Report) -> bool:
+        return not options.dry_run and notifier.send(report)
+
+    def announce(first: datetime) -> None:
+        when = f"{first.astimezone():%a %Y-%m-%d %H:%M %Z}"
+        print(f"Watching {', '.join(repos)}. First wake-up: {when}.", file=sys.stderr)
+
+    with progress(sys.stderr, live=False) as show, suppress(Interrupted):
+        orders = worker.orders(options, settings.env_file)
+        pool = WorkerPool(worker.__name__, orders, jobs=arguments.jobs, clock=clock, show=show)
+        pollers = [
+            RepoPoller(
+                repo,
+                clock,
+                schedule.period_of(trigger),
+                open_poll=partial(open_poll, settings),
+                run=pool.run,
+                show=partial(print_report, as_json=arguments.json),
+                notify=notify,
+                unexpected=partial(keep_traceback, clock=clock),
             )
-            scheduler.resume()
-            while True:  # timers stand still while a laptop sleeps, so have it look at the wall clock
-                time.sleep(5)
-                scheduler.wakeup()
-        except Interrupted:
-            return 0
-        finally:
-            crew.dismiss()
-            if scheduler.running:
-                scheduler.shutdown()
+            for repo in repos
+        ]
+        serve(trigger, pollers, pool, announce)
+    return 0

@@ -13,7 +13,7 @@ from pathlib import Path
 from otto.cli.settings import load
 from otto.journal.log import read, runs
 from otto.journal.report import Report
-from otto.journal.words import Event, describe, details, one_line
+from otto.journal.words import LogEvent, describe, details, one_line
 from otto.model.errors import UsageError
 from otto.ports import Clock
 
@@ -65,7 +65,7 @@ def _find(home: Path, run: str) -> list[Path]:
     raise UsageError(f'{trouble} "{one_line(run)}". Give "all", or one of the latest:{recent}')
 
 
-def _write_page(events: list[Event], html: Path, logs: list[Path]) -> None:
+def _write_page(events: list[LogEvent], html: Path, logs: list[Path]) -> None:
     from otto.journal.page import page
 
     content = page(events).encode(errors="replace")
@@ -80,7 +80,7 @@ def _write_page(events: list[Event], html: Path, logs: list[Path]) -> None:
     print(html)
 
 
-def _steps(events: Iterable[Event]) -> Iterator[str]:
+def _steps(events: Iterable[LogEvent]) -> Iterator[str]:
     """The text of each phase. One in which nothing happened goes with the next."""
     lines: list[str] = []
     happened = False
@@ -93,7 +93,7 @@ def _steps(events: Iterable[Event]) -> Iterator[str]:
     yield "\n".join([*lines, ""])
 
 
-def _lines(event: Event) -> list[str]:
+def _lines(event: LogEvent) -> list[str]:
     moment, words = datetime.fromtimestamp(event["at"], UTC), describe(event)
     if event["kind"] == "run.started":
         return [f"══ {words}, {moment:%Y-%m-%d %H:%M} UTC ({one_line(event.get('run', ''))})"]

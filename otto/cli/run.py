@@ -4,26 +4,22 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from threading import Thread
 
 from otto.cli.notify import Notifier, summarize
 from otto.cli.settings import Settings, load
-from otto.cli.warm import warm_up
 from otto.cli.wiring import Connection
 from otto.journal.log import EventLog, Listener
 from otto.journal.panel import progress
-from otto.journal.report import Report
-from otto.journal.words import Event
+from otto.journal.report import Report, failed_ending
 from otto.loop import machine
 from otto.loop.course import run_its_course
-from otto.loop.report import next_action
 from otto.loop.run import Run
 from otto.model.errors import UsageError
 from otto.model.events import Stopped
 from otto.model.options import Options
 from otto.ports import Clock
 
-Work = Callable[[Run], Stopped]
+RunBody = Callable[[Run], Stopped]
 
 
 def options_from(arguments: Namespace, settings: Settings) -> Options:
@@ -45,7 +41,12 @@ def options_from(arguments: Namespace, settings: Settings) -> Options:
 
 
 def run_once(
-    settings: Settings, repo: str, options: Options, clock: Clock, show: Listener, work: Work = machine.work
+    settings: Settings,
+    repo: str,
+    options: Options,
+    clock: Clock,
+    show: Listener,
+    work: RunBody = machine.work,
 ) -> Report:
     with Connection(settings, repo, clock) as connection:
         log = EventLog(
@@ -63,36 +64,29 @@ def run_once(
     return log.report()
 
 
-def ending(repo: str, error: str, clock: Clock) -> Event:
-    """The last event of a run that could not say so itself."""
-    said = {"stopped": "infrastructure", "next": next_action(None, "infrastructure"), "error": error}
-    return {"kind": "run.ended", "at": clock.time(), "repo": repo, **said}
-
-
 def print_report(report: Report, *, as_json: bool) -> None:
+    text = json.dumps(report.json()) if as_json else report.text()
     # One write, since the daemon's threads share stdout.
-    print(f"{json.dumps(report.json()) if as_json else report.text()}\n", end="", flush=True)
+    print(f"{text}\n", end="", flush=True)
 
 
-def main(arguments: Namespace, clock: Clock, work: Work = machine.work) -> int:
+def main(arguments: Namespace, clock: Clock, work: RunBody = machine.work) -> int:
     settings = load(arguments.env_file)
-    repos, options, code = settings.repositories(arguments.repo), options_from(arguments, settings), 0
+    repos, options = settings.repositories(arguments.repo), options_from(arguments, settings)
     notifier = Notifier(arguments.notify, settings)
-
-    if not options.dry_run:
-        Thread(target=warm_up, daemon=True).start()
 
     def publish(report: Report) -> None:
         summarize(report, settings)
         if report.eventful and not options.dry_run:
             notifier.send(report)
 
+    code = 0
     for repo in repos:
         try:
             with progress(sys.stderr, live=sys.stderr.isatty()) as show:
                 report = run_once(settings, repo, options, clock, show, work)
         except UsageError as error:
-            publish(Report(repo, [ending(repo, str(error), clock)]))
+            publish(Report(repo, [failed_ending(repo, str(error), clock.time())]))
             if len(repos) == 1:
                 raise
             print(f"otto: {repo}: {error}", file=sys.stderr)  # one repository does not hold up the rest
@@ -102,7 +96,8 @@ def main(arguments: Namespace, clock: Clock, work: Work = machine.work) -> int:
             print_report(report, as_json=arguments.json)
         finally:
             publish(report)
-        code = max(code, bool(report.error))
+        if report.error:
+            code = max(code, 1)
         if report.stopped == "interrupted":
             break
-    return int(code)
+    return code

@@ -40,8 +40,8 @@ def _service(text: str) -> str:
 
 _listed = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
 Names = Annotated[tuple[str, ...], NoDecode, _listed]
-Token = Annotated[str, AfterValidator(_token), Field(repr=False)]
-Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+TokenSetting = Annotated[str, AfterValidator(_token), Field(repr=False)]
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
 class Home(BaseSettings):
@@ -49,17 +49,17 @@ class Home(BaseSettings):
 
     model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True, str_strip_whitespace=True)
 
-    otto_home: Location = Field(default_factory=lambda: user_state_path("otto"))
+    otto_home: AbsolutePath = Field(default_factory=lambda: user_state_path("otto"))
 
 
 class Settings(Home):
-    github_token: Token = ""
-    gh_token: Token = ""
+    github_token: TokenSetting = ""
+    gh_token: TokenSetting = ""
     github_api_url: Annotated[str, AfterValidator(_url)] = "https://api.github.com"
     github_repository: str = ""
     github_step_summary: Path | None = None
     otto_app_id: str = ""
-    otto_app_key_file: Location | None = None
+    otto_app_key_file: AbsolutePath | None = None
     otto_sandbox: Annotated[Literal["auto", "bwrap", "srt", "user", "none"], any_case] = "auto"
     otto_agent_env: Names = ()
     otto_gate_env: Names = ()

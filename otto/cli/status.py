@@ -52,6 +52,6 @@ def _last_run(home: Path, repo: str) -> list[str]:
         if first.get("repo", "").lower() == repo.lower() and not first.get("dry_run"):
             last = Report(repo, log.read(path))
             handled = "".join(f"#{entry['number']} {entry['outcome']}, " for entry in last.json()["handled"])
-            ended = last.stopped if last.next else "not finished"
+            ended = last.stopped if last.ended else "not finished"
             return [f"{datetime.fromtimestamp(first['at']):%Y-%m-%d %H:%M}: {handled}{ended}. {last.error}"]
     return []

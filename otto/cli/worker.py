@@ -10,12 +10,14 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
-from otto.cli.run import ending, run_once
+from otto.cli.run import run_once
 from otto.cli.settings import load
 from otto.cli.unexpected import keep_traceback
-from otto.journal.words import Event
+from otto.journal.report import failed_ending
+from otto.journal.words import FOR_REPLAY_ONLY, LogEvent
 from otto.model.errors import Interrupted, OttoError
 from otto.model.options import Options
 
@@ -27,29 +29,41 @@ def _interrupt(*_: object) -> None:
     raise Interrupted
 
 
-def _obey(main_thread: int) -> None:
+def orders(options: Options, env_file: Path | None) -> str:
+    """The line that the daemon sends to each worker."""
+    return json.dumps({"options": asdict(options), "env_file": str(env_file) if env_file else None})
+
+
+def _interrupt_at_end_of_stdin(main_thread: int) -> None:
     os.read(0, 1)
     signal.alarm(GRACE)
     signal.pthread_kill(main_thread, signal.SIGTERM)
 
 
-def _tell(event: Event) -> None:
-    if event["kind"] not in ("agent.step", "agent.prompt"):
+def _send(event: LogEvent) -> None:
+    if event["kind"] not in FOR_REPLAY_ONLY:
         print(json.dumps(event), flush=True)
+
+
+def _run(repo: str, line: str) -> None:
+    try:
+        given = json.loads(line)
+        settings = load(Path(given["env_file"]) if given["env_file"] else None)
+        run_once(settings, repo, Options(**given["options"]), time, _send)
+    except (OttoError, OSError) as error:
+        _send(failed_ending(repo, str(error), time.time()))
+    except Exception as error:
+        _send(failed_ending(repo, keep_traceback(error, time), time.time()))
 
 
 def main(repo: str) -> None:
     with suppress(Interrupted, BrokenPipeError):
         signal.signal(signal.SIGTERM, _interrupt)
-        orders = json.loads(sys.stdin.readline() or sys.exit())
-        threading.Thread(target=_obey, args=(threading.get_ident(),), daemon=True).start()
-        try:
-            settings = load(orders["env_file"] and Path(orders["env_file"]))
-            run_once(settings, repo, Options(**orders["options"]), time, _tell)
-        except (OttoError, OSError) as error:
-            _tell(ending(repo, str(error), time))
-        except Exception as error:
-            _tell(ending(repo, keep_traceback(error, time), time))
+        if line := sys.stdin.readline():
+            threading.Thread(
+                target=_interrupt_at_end_of_stdin, args=(threading.get_ident(),), daemon=True
+            ).start()
+            _run(repo, line)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 

@@ -4,50 +4,69 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
-from otto.journal.words import Event
+from otto.journal.words import LogEvent
 
 
 @dataclass
-class Day:
+class DayFigures:
     day: date
     shipped: int = 0
     merged: int = 0
     blocked: int = 0
     proven: int = 0
+    partly_proven: int = 0
     unproven: int = 0
     retries: int = 0
     cost_usd: float = 0.0
     estimated: bool = False
 
     @property
+    def provable(self) -> int:
+        """The shipped changes to which proof applies."""
+        return self.proven + self.partly_proven + self.unproven
+
+    @property
     def share_proven(self) -> float | None:
-        """Of the shipped changes to which proof applies. None if there were none."""
-        return self.proven / (self.proven + self.unproven) if self.proven or self.unproven else None
+        return self.proven / self.provable if self.provable else None
+
+    @property
+    def share_partly_proven(self) -> float | None:
+        return self.partly_proven / self.provable if self.provable else None
+
+    def count_shipped(self, proof: str | None) -> None:
+        self.shipped += 1
+        if proof == "proven":
+            self.proven += 1
+        elif proof == "partly-proven":
+            self.partly_proven += 1
+        elif proof == "unproven":
+            self.unproven += 1
 
 
-def day_of(event: Event) -> date:
+def day_of(event: LogEvent) -> date:
     return datetime.fromtimestamp(event["at"], UTC).date()
 
 
-def days(events: Iterable[Event]) -> list[Day]:
+def days(events: Iterable[LogEvent]) -> list[DayFigures]:
     """Each day that has an event, in order."""
-    found: dict[date, Day] = {}
+    found: dict[date, DayFigures] = {}
     merged = set()
     for event in events:
         today = day_of(event)
-        day = found.get(today) or found.setdefault(today, Day(today))
-        if event["kind"] == "agent.done":
-            day.cost_usd += event.get("cost_usd") or 0
-            day.estimated |= bool(event.get("estimated"))
-        elif event["kind"] == "merged" and (pull := (event.get("repo"), event.get("pull"))) not in merged:
-            merged.add(pull)  # a run that was killed may have noted it already
-            day.merged += 1
-        elif event["kind"] == "attempt":  # ticket.done would repeat the retries of earlier runs
-            day.retries += event["number"] > 1
-        elif event["kind"] == "ticket.done":
-            day.blocked += event["outcome"] == "blocked"
-            if event["outcome"] == "shipped":
-                day.shipped += 1
-                day.proven += event.get("proof") == "proven"
-                day.unproven += event.get("proof") == "unproven"
+        day = found.setdefault(today, DayFigures(today))
+        match event:
+            case {"kind": "agent.done"}:
+                day.cost_usd += event.get("cost_usd") or 0
+                day.estimated |= bool(event.get("estimated"))
+            case {"kind": "merged"}:
+                pull = (event.get("repo"), event.get("pull"))
+                if pull not in merged:  # a run that was killed may have noted it already
+                    merged.add(pull)
+                    day.merged += 1
+            case {"kind": "attempt"} if event["number"] > 1:  # ticket.done repeats those of earlier runs
+                day.retries += 1
+            case {"kind": "ticket.done", "outcome": "blocked"}:
+                day.blocked += 1
+            case {"kind": "ticket.done", "outcome": "shipped"}:
+                day.count_shipped(event.get("proof"))
     return [found[today] for today in sorted(found)]

@@ -6,15 +6,15 @@ from datetime import date
 from typing import Any
 
 from otto.journal.figures import day_of
-from otto.journal.words import Event, describe, tone
+from otto.journal.words import LogEvent, describe, tone
 
 _STEPS = {"ticket.started", "ticket.done", "approval", "merged", "deployment", "goal.done"}
 
 
-def goals(events: Sequence[Event]) -> list[dict[str, Any]]:
+def goals(events: Sequence[LogEvent]) -> list[dict[str, Any]]:
     """Each goal under its latest plan. Tasks that an earlier plan began stay in view."""
-    plans: defaultdict[object, list[Event]] = defaultdict(list)
-    history: defaultdict[object, list[tuple[int, Event]]] = defaultdict(list)
+    plans: defaultdict[object, list[LogEvent]] = defaultdict(list)
+    history: defaultdict[object, list[tuple[int, LogEvent]]] = defaultdict(list)
     for index, event in enumerate(events):
         key = (event.get("repo"), event.get("ticket") or event.get("title"))
         if event["kind"] == "goal.plan":
@@ -22,7 +22,7 @@ def goals(events: Sequence[Event]) -> list[dict[str, Any]]:
         elif event["kind"] in _STEPS:
             history[key].append((index, event))
 
-    def goal(key: object, revisions: list[Event]) -> dict[str, Any]:
+    def goal(key: object, revisions: list[LogEvent]) -> dict[str, Any]:
         latest, first_day = revisions[-1], min(map(_start, revisions))
         tasks = {}
         for plan in revisions:
@@ -34,7 +34,7 @@ def goals(events: Sequence[Event]) -> list[dict[str, Any]]:
         done = any(event["kind"] == "goal.done" for _, event in history[key])
         for task in tasks.values():
             if done and task["state"] not in ("merged", "deployed", "failed"):
-                task["state"] = "closed"  # a goal ends only when all its tasks are
+                task["state"] = "closed"  # a goal ends only when all its tasks are closed
         return {
             "number": latest.get("ticket"),
             "title": latest["title"].removeprefix("Goal: "),
@@ -47,11 +47,11 @@ def goals(events: Sequence[Event]) -> list[dict[str, Any]]:
     return [goal(key, revisions) for key, revisions in plans.items()]
 
 
-def _start(plan: Event) -> date:
+def _start(plan: LogEvent) -> date:
     return date.fromisoformat(plan["start"][:10])
 
 
-def _task(task: Event, steps: list[tuple[int, Event]], first_day: date, shift: int) -> dict[str, Any]:
+def _task(task: LogEvent, steps: list[tuple[int, LogEvent]], first_day: date, shift: int) -> dict[str, Any]:
     marks, state = {}, "planned"
     for index, event in steps:
         day = (day_of(event) - first_day).days + 1
@@ -61,7 +61,7 @@ def _task(task: Event, steps: list[tuple[int, Event]], first_day: date, shift: i
     return {**task, "days": days, "state": state, "marks": list(marks.values())}
 
 
-def _state(event: Event) -> str | None:
+def _state(event: LogEvent) -> str | None:
     match event["kind"], event.get("state"):
         case "ticket.started", _:
             return "started"

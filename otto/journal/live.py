@@ -10,16 +10,16 @@ from rich.live import Live
 from rich.panel import Panel
 from rich.text import Text
 
-from otto.journal.words import Event, describe, money, one_line, tone
+from otto.journal.words import LogEvent, describe, money, one_line, tone
 from otto.model.events import Phase
 
 _PHASES: tuple[str, ...] = get_args(Phase)
-_PASSING = {"phase", "agent.prompt", "agent.step", "queue"}  # shown in the panel, and not kept above it
+_PANEL_ONLY = {"phase", "agent.prompt", "agent.step", "queue"}  # shown in the panel, and not kept above it
 _STYLES = {"good": "green", "bad": "red", "warn": "yellow", "": ""}
 
 
 @dataclass(frozen=True)
-class _Run:
+class _RunState:
     """Frozen, because Rich draws it from a thread of its own."""
 
     began: float = field(default_factory=time.monotonic)
@@ -30,7 +30,7 @@ class _Run:
     cost_usd: float = 0.0
     estimated: bool = False
 
-    def after(self, event: Event) -> Self:
+    def after(self, event: LogEvent) -> Self:
         match event["kind"]:
             case "phase":
                 earlier = _PHASES[: _PHASES.index(event["name"])]
@@ -48,7 +48,9 @@ class _Run:
 
     def panel(self, repo: str) -> Panel:
         phases = Text(" ").join(self._mark(phase) for phase in _PHASES)
-        rows = [Text(self.ticket, "bold")] * bool(self.ticket) + [Text(step, "dim") for step in self.steps]
+        rows = [Text(step, "dim") for step in self.steps]
+        if self.ticket:
+            rows.insert(0, Text(self.ticket, "bold"))
         for row in rows:
             row.no_wrap, row.overflow = True, "ellipsis"
         elapsed = timedelta(seconds=int(time.monotonic() - self.began))
@@ -67,23 +69,26 @@ class _Run:
         return Text.assemble((phase, "green" if phase in self.seen else "dim"))
 
 
-class Board(Live):
+class LivePanels(Live):
     """One panel for each repository at work, below a scrolling list of what has happened."""
 
     def __init__(self, stream: TextIO) -> None:
-        self._runs: dict[str, _Run] = {}
+        self._runs: dict[str, _RunState] = {}
         console = Console(file=stream, force_terminal=True, highlight=False)
         super().__init__(console=console, transient=True, redirect_stdout=False)
 
-    def show(self, event: Event) -> None:
+    def show(self, event: LogEvent) -> None:
         repo = event["repo"]
-        self._runs[repo] = self._runs.get(repo, _Run()).after(event)
-        if event["kind"] not in _PASSING:
-            place = one_line(repo) * (len(self._runs) > 1)
-            place += f"#{event['ticket']}" if event.get("ticket") else ""
-            moment = f"{datetime.fromtimestamp(event['at']):%H:%M:%S} "
-            words = (describe(event), _STYLES[tone(event)])
-            self.console.print(Text.assemble((moment, "dim"), (place and place + " ", "bold"), words))
+        self._runs[repo] = self._runs.get(repo, _RunState()).after(event)
+        if event["kind"] not in _PANEL_ONLY:
+            place = one_line(repo) if len(self._runs) > 1 else ""
+            if event.get("ticket"):
+                place += f"#{event['ticket']}"
+            line = Text.assemble((f"{datetime.fromtimestamp(event['at']):%H:%M:%S} ", "dim"))
+            if place:
+                line.append(f"{place} ", "bold")
+            line.append(describe(event), _STYLES[tone(event)])
+            self.console.print(line)
         if event["kind"] == "run.ended":
             del self._runs[repo]
 

@@ -14,7 +14,7 @@ from typing import Any
 import structlog
 
 from otto.journal.report import Report
-from otto.journal.words import ENVELOPE, Event, one_line
+from otto.journal.words import ENVELOPE, LogEvent, one_line
 from otto.model.errors import UsageError
 from otto.model.events import Kind
 from otto.ports import Clock
@@ -28,7 +28,7 @@ KEEP_BYTES = 1 << 30
 AUTOPILOT_BYTES = 20 << 20
 LONGEST_TEXT = 500_000
 
-Listener = Callable[[Event], None]
+Listener = Callable[[LogEvent], None]
 
 
 class EventLog:
@@ -51,7 +51,7 @@ class EventLog:
         self._home, self._clock, self._redact = home, clock, redact
         self._report = Report(repo)
         self._listeners = (self._report.add, *listeners)
-        self._lock = threading.RLock()  # an agent's steps arrive on the thread that reads its output
+        self._lock = threading.RLock()
         self._closed = self._failed = False
         processors: list[Any] = [
             structlog.processors.format_exc_info,
@@ -109,13 +109,13 @@ class EventLog:
                 json.dumps({"v": VERSION, "run": self.run, **times, **self._report.summary()})
             )
 
-    def _redact_fields(self, _logger: object, _method: str, event: Event) -> Event:
+    def _redact_fields(self, _logger: object, _method: str, event: LogEvent) -> LogEvent:
         return {name: value if name in ENVELOPE else self._scrub(value) for name, value in event.items()}
 
-    def _add_time(self, _logger: object, _method: str, event: Event) -> Event:
+    def _add_time(self, _logger: object, _method: str, event: LogEvent) -> LogEvent:
         return {"at": round(self._clock.time(), 3), **event}
 
-    def _tell_listeners(self, _logger: object, _method: str, event: Event) -> Event:
+    def _tell_listeners(self, _logger: object, _method: str, event: LogEvent) -> LogEvent:
         for listener in self._listeners:
             with suppress(OSError):  # a closed terminal or pipe
                 listener(event)
@@ -164,7 +164,7 @@ def runs(home: Path) -> list[Path]:
     return sorted((home / "runs").glob("*.jsonl"))
 
 
-def read(path: Path) -> Iterator[Event]:
+def read(path: Path) -> Iterator[LogEvent]:
     """The events of a log. A line that a kill or a full disk tore is passed over."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
@@ -187,11 +187,16 @@ def _parsed(line: str) -> Any:
 
 def _prune(home: Path, keep: Path) -> None:
     quiet = {marker.stem for marker in (home / "runs").glob("*.quiet")}
-    room, size = {True: KEEP_QUIET_RUNS, False: KEEP_RUNS}, 0
+    quiet_runs = busy_runs = size = 0
     for path in reversed(runs(home)):
         with suppress(FileNotFoundError):  # another Otto is pruning too
-            room[path.stem in quiet] -= 1
+            if path.stem in quiet:
+                quiet_runs += 1
+                too_many = quiet_runs > KEEP_QUIET_RUNS
+            else:
+                busy_runs += 1
+                too_many = busy_runs > KEEP_RUNS
             size += path.stat().st_size
-            if path != keep and (room[path.stem in quiet] < 0 or size > KEEP_BYTES):
+            if path != keep and (too_many or size > KEEP_BYTES):
                 path.unlink()
-                path.with_suffix(".quiet").unlink()
+                path.with_suffix(".quiet").unlink(missing_ok=True)

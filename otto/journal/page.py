@@ -9,12 +9,12 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-from otto.journal.figures import Day, days
+from otto.journal.figures import DayFigures, days
 from otto.journal.lanes import goals
-from otto.journal.words import Event, count, describe, details, money, tone
+from otto.journal.words import LogEvent, count, describe, details, money, tone
 
 
-def page(events: Sequence[Event]) -> str:
+def page(events: Sequence[LogEvent]) -> str:
     by_day = days(events)
     runs = {run: index for index, run in enumerate(dict.fromkeys(map(_run, events)))}
     style, script, template = (
@@ -35,17 +35,20 @@ def page(events: Sequence[Event]) -> str:
         data={
             "runs": list(runs),
             "events": [_row(event, runs[_run(event)]) for event in events],
-            "days": [{**asdict(day), "share": day.share_proven} for day in by_day],
+            "days": [
+                {**asdict(day), "share": day.share_proven, "share_partly": day.share_partly_proven}
+                for day in by_day
+            ],
             "goals": goals(events),
         },
     )
 
 
-def _run(event: Event) -> tuple[str, str]:
+def _run(event: LogEvent) -> tuple[str, str]:
     return event.get("run", ""), event.get("repo", "")
 
 
-def _row(event: Event, run: int) -> list[Any]:
+def _row(event: LogEvent, run: int) -> list[Any]:
     return [
         event["at"],
         run,
@@ -57,12 +60,15 @@ def _row(event: Event, run: int) -> list[Any]:
     ]
 
 
-def _figures(by_day: list[Day]) -> list[tuple[str, str, object, str, str]]:
+def _figures(by_day: list[DayFigures]) -> list[tuple[str, str, object, str, str]]:
     """Name, label, exact value, the value as shown, and a remark."""
-    names = ("shipped", "merged", "blocked", "proven", "unproven", "retries", "cost_usd")
+    names = ("shipped", "merged", "blocked", "proven", "partly_proven", "unproven", "retries", "cost_usd")
     sums: dict[str, Any] = {name: sum(getattr(day, name) for day in by_day) for name in names}
-    total = Day(by_day[0].day, **sums)
+    total = DayFigures(by_day[0].day, **sums)
     share = total.share_proven
+    of_provable = f"{total.proven:,} of {total.provable:,} provable"
+    if total.partly_proven:
+        of_provable += f", {total.partly_proven:,} more in part"
     return [
         ("shipped", "Shipped", total.shipped, f"{total.shipped:,}", "as draft pull requests"),
         ("merged", "Merged", total.merged, f"{total.merged:,}", "by a person"),
@@ -72,7 +78,7 @@ def _figures(by_day: list[Day]) -> list[tuple[str, str, object, str, str]]:
             "Proven",
             "" if share is None else round(share, 4),
             "–" if share is None else f"{share:.0%}",
-            f"{total.proven:,} of {total.proven + total.unproven:,} provable",
+            of_provable,
         ),
         ("retries", "Retries", total.retries, f"{total.retries:,}", "after a first attempt"),
         (

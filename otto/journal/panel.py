@@ -5,37 +5,37 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import TextIO
 
+import structlog
+
 from otto.journal.log import Listener
-from otto.journal.words import Event, describe
+from otto.journal.words import FOR_REPLAY_ONLY, LogEvent, describe
 
 
 @contextmanager
 def progress(stream: TextIO, *, live: bool) -> Iterator[Listener]:
     """A listener for one EventLog, or for several at once."""
     if live:
-        from otto.journal.live import Board
+        from otto.journal.live import LivePanels
 
-        with Board(stream) as board:
-            yield board.show
+        with LivePanels(stream) as panels:
+            yield panels.show
     else:
         yield _lines(stream)
 
 
 def _lines(stream: TextIO) -> Listener:
-    import structlog
-
     logger = structlog.wrap_logger(
         structlog.WriteLogger(stream), processors=[_render], wrapper_class=structlog.BoundLogger
     )
 
-    def show(event: Event) -> None:
-        if event["kind"] not in ("agent.step", "agent.prompt"):  # these are for replay
+    def show(event: LogEvent) -> None:
+        if event["kind"] not in FOR_REPLAY_ONLY:
             logger.info(**event)
 
     return show
 
 
-def _render(_logger: object, _method: str, event: Event) -> str:
+def _render(_logger: object, _method: str, event: LogEvent) -> str:
     ticket = f" #{event['ticket']}" if event.get("ticket") else ""
     # GitHub Actions obeys its old `##[command]` form anywhere in a line.
     words = describe(event).replace("##[", "## [")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from otto.journal.words import Event, count, describe, money, one_line, outcome, verdict
+from otto.journal.words import LogEvent, count, describe, money, one_line, outcome, proof_words, verdict
 from otto.text.clean import cut, line
 
 _STOPS = {
@@ -32,23 +32,24 @@ _MARKDOWN_ROWS = 100  # a section's share of the megabyte that a step summary ma
 
 
 @dataclass
-class _Ticket:
+class _TicketFacts:
     title: str = ""
     estimated: bool = False
     gates: dict[str, str] = field(default_factory=dict)
 
 
 class Report:
-    def __init__(self, repo: str = "", events: Iterable[Event] = ()) -> None:
+    def __init__(self, repo: str = "", events: Iterable[LogEvent] = ()) -> None:
         self.repo = repo
         self.stopped = "interrupted"  # until the log says how the run ended
+        self.ended = False
         self.next = self.error = ""
         self.cost_usd, self.tokens, self.estimated = 0.0, 0, False
         self._worked = False
-        self._tickets: defaultdict[int | None, _Ticket] = defaultdict(_Ticket)
-        self._done: dict[int, Event] = {}
-        self._eligible: list[Event] = []
-        self._skipped: list[Event] = []
+        self._tickets: defaultdict[int | None, _TicketFacts] = defaultdict(_TicketFacts)
+        self._done: dict[int, LogEvent] = {}
+        self._eligible: list[LogEvent] = []
+        self._skipped: list[LogEvent] = []
         self._news: deque[tuple[int | None, str]] = deque(maxlen=1000)
         for event in events:
             self.add(event)
@@ -58,7 +59,7 @@ class Report:
         """Something happened or went wrong, so that a person may want to hear of it."""
         return self._worked or bool(self.error) or self.stopped not in _CALM
 
-    def add(self, event: Event) -> None:
+    def add(self, event: LogEvent) -> None:
         number, kind = event.get("ticket"), event["kind"]
         self.repo = self.repo or event.get("repo", "")
         self._worked |= kind in _WORK
@@ -82,7 +83,7 @@ class Report:
             if event["outcome"] != "returned":
                 self._eligible = [entry for entry in self._eligible if entry["number"] != number]
         elif kind == "run.ended":
-            self.stopped = event["stopped"]
+            self.ended, self.stopped = True, event["stopped"]
             self.next, self.error = event.get("next") or "", event.get("error") or ""
 
     def json(self) -> dict[str, Any]:
@@ -115,7 +116,8 @@ class Report:
         parts = [say(self._headline())]
         for heading, rows in self._sections(say):
             parts.append("\n  ".join([heading, *(row.replace("\n", "\n      ") for row in rows)]))
-        return "\n\n".join([*parts, "\n".join(f"{name}: {text}" for name, text in self._ending(say))]).strip()
+        parts.append("\n".join(f"{name}: {text}" for name, text in self._ending(say)))
+        return "\n\n".join(parts).strip()
 
     def markdown(self) -> str:
         def say(text: str) -> str:
@@ -133,7 +135,9 @@ class Report:
         counts = Counter(done["outcome"] for done in self._done.values())
         handled = "".join(f"{number} {outcome}, " for outcome, number in counts.items())
         why = _STOPS.get(self.stopped, "the run ended")
-        return f"{self.repo}: {handled}{'and now ' * bool(handled)}{why} ({self.stopped})."
+        if handled:
+            return f"{self.repo}: {handled}and now {why} ({self.stopped})."
+        return f"{self.repo}: {why} ({self.stopped})."
 
     def _sections(self, say: Callable[[str], str]) -> list[tuple[str, list[str]]]:
         sections = {
@@ -144,17 +148,17 @@ class Report:
         }
         return [(heading, rows) for heading, rows in sections.items() if rows]
 
-    def _account(self, done: Event) -> list[str]:
+    def _account(self, done: LogEvent) -> list[str]:
         ticket, entry = self._tickets[done["ticket"]], _handled(done)
         facts = [count(entry["retries"], "retry", "retries"), money(entry["cost_usd"], ticket.estimated)]
         if done["outcome"] in ("shipped", "updated"):
-            facts.insert(0, entry["proof"].replace("not-applicable", "proof not applicable"))
+            facts.insert(0, proof_words(entry["proof"]))
         gates = "; ".join(f"{name}: {result}" for name, result in ticket.gates.items())
         rows = [
             f"#{entry['number']} {outcome(done)}: {ticket.title}".removesuffix(": "),
             done.get("reason"),
             ", ".join(facts),
-            gates and f"Gates: {gates}",
+            f"Gates: {gates}" if gates else "",
         ]
         return [row for row in rows if row]
 
@@ -168,7 +172,20 @@ class Report:
         return [(name, say(text)) for name, text in rows.items() if text]
 
 
-def _handled(done: Event) -> dict[str, Any]:
+def failed_ending(repo: str, error: str, at: float) -> LogEvent:
+    """The last event of a run that could not write one itself."""
+    remedy = "Fix the fault that is named, then run Otto again."
+    return {
+        "kind": "run.ended",
+        "at": at,
+        "repo": repo,
+        "stopped": "infrastructure",
+        "next": remedy,
+        "error": error,
+    }
+
+
+def _handled(done: LogEvent) -> dict[str, Any]:
     return {
         "number": done["ticket"],
         "outcome": done["outcome"],

@@ -8,7 +8,9 @@ from typing import Any
 from otto.text.clean import cut, plain
 
 # Its fields in otto.model.events, and: v (the format), at (Unix time), run, repo, kind.
-Event = Mapping[str, Any]
+LogEvent = Mapping[str, Any]
+
+FOR_REPLAY_ONLY = ("agent.step", "agent.prompt")  # too many, or too long, for lines of progress
 
 _SENTENCES = {
     "run.started": "Run on {repo}",
@@ -24,6 +26,7 @@ _SENTENCES = {
 }
 ENVELOPE = {"v", "at", "run", "repo", "kind", "ticket"}
 _LONG = {"text", "output", "why", "reason", "error", "failure", "exception"}
+_PROOFS = {"partly-proven": "partly proven", "not-applicable": "proof not applicable"}
 _TONES = {
     **dict.fromkeys(("shipped", "updated", "merged", "approved", "success", "goal.done"), "good"),
     **dict.fromkeys(("blocked", "rejected", "failure", "cut-off", "critical"), "bad"),
@@ -31,61 +34,85 @@ _TONES = {
 }
 
 
-def describe(event: Event) -> str:
-    return one_line(_sentence(defaultdict(str, {k: v for k, v in event.items() if v is not None})))
+def describe(event: LogEvent) -> str:
+    fields = {name: value for name, value in event.items() if value is not None}
+    return one_line(_sentence(defaultdict(str, fields)))
 
 
-def details(event: Event) -> tuple[dict[str, str], str]:
+def details(event: LogEvent) -> tuple[dict[str, str], str]:
     """What else an event holds: its short facts by name, and its long text."""
     facts, body = {}, []
     for name, value in event.items():
         if name in ENVELOPE or value in ("", None, []):
             continue
         if isinstance(value, list):
-            entries = (entry.values() if isinstance(entry, dict) else [entry] for entry in value)
-            body.append("\n  ".join([f"{name}:", *(" · ".join(map(str, entry)) for entry in entries)]))
+            body.append("\n  ".join([f"{name}:", *map(_list_row, value)]))
         elif name in _LONG:
             body.append(str(value))
         else:
-            facts[plain(name)] = plain(str(round(value, 4) if isinstance(value, float) else value))
+            shown = round(value, 4) if isinstance(value, float) else value
+            facts[plain(name)] = plain(str(shown))
     return facts, plain("\n\n".join(body))
 
 
-def tone(event: Event) -> str:
+def _list_row(entry: object) -> str:
+    if isinstance(entry, dict):
+        return " · ".join(map(str, entry.values()))
+    return str(entry)
+
+
+def tone(event: LogEvent) -> str:
     """Whether an event is "good" news, "bad" news, worth a look ("warn"), or none of these ("")."""
     if event["kind"] == "check":
-        return ("warn" if event.get("flaky") else "good") if event.get("passed") else "bad"
+        if not event.get("passed"):
+            return "bad"
+        return "warn" if event.get("flaky") else "good"
     if event["kind"] == "problem" or any(event.get(name) for name in ("failure", "error", "exception")):
         return "bad"
-    return _TONES.get(
-        event.get("outcome") or event.get("state") or event.get("severity") or event["kind"], ""
-    )
+    result = event.get("outcome") or event.get("state") or event.get("severity") or event["kind"]
+    return _TONES.get(result, "")
 
 
 def one_line(text: str, limit: int = 240) -> str:
-    return cut(re.sub(r"\s+", " ", plain(cut(text, limit * 10))).strip(), limit)
+    start = plain(cut(text, limit * 10))  # cut first, since a long text takes long to clean
+    return cut(re.sub(r"\s+", " ", start).strip(), limit)
 
 
 def money(usd: float, estimated: bool = False) -> str:
-    return f"${usd:,.2f}" + " (estimated)" * estimated
+    amount = f"${usd:,.2f}"
+    return f"{amount} (estimated)" if estimated else amount
 
 
 def count(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+    if number == 1:
+        return f"1 {one}"
+    return f"{number:,} {many or one + 's'}"
 
 
-def verdict(check: Event) -> str:
-    if check.get("passed") and check.get("code"):
+def proof_words(proof: str) -> str:
+    return _PROOFS.get(proof, proof)
+
+
+def verdict(check: LogEvent) -> str:
+    if not check.get("passed"):
+        return "failed"
+    if check.get("code"):
         return "failed, as it must"
-    return ("passed on a second try" if check.get("flaky") else "passed") if check.get("passed") else "failed"
+    return "passed on a second try" if check.get("flaky") else "passed"
 
 
-def outcome(done: Event) -> str:
-    pull = {"shipped": " as #{}", "updated": " in #{}"}.get(done["outcome"], " (#{})")
-    return str(done["outcome"]) + (pull.format(done["pull"]) if done.get("pull") else "")
+def outcome(done: LogEvent) -> str:
+    name, pull = str(done["outcome"]), done.get("pull")
+    if not pull:
+        return name
+    if name == "shipped":
+        return f"shipped as #{pull}"
+    if name == "updated":
+        return f"updated in #{pull}"
+    return f"{name} (#{pull})"
 
 
-def _sentence(e: Event) -> str:
+def _sentence(e: LogEvent) -> str:
     match e["kind"]:
         case "queue":
             return f"Queue: {len(e['eligible']):,} eligible, {len(e['skipped']):,} skipped"

@@ -130,11 +130,9 @@ class Operator:
         path = [entry for entry in self.environ.get("PATH", os.defpath).split(":") if entry.startswith("/")]
         # uv looks for its Pythons under the home, which is now another, and then on PATH.
         pythons = Path(self.environ.get("UV_PYTHON_INSTALL_DIR") or self.home / ".local/share/uv/python")
-        return found | {
-            "PATH": ":".join(
-                [*map(without_dot_dot, path), *map(str, sorted(pythons.glob("*/bin"), reverse=True))]
-            )
-        }
+        newest_first = sorted(pythons.glob("*/bin"), reverse=True)
+        found["PATH"] = ":".join([*map(without_dot_dot, path), *map(str, newest_first)])
+        return found
 
     @cached_property
     def settings(self) -> dict[str, str]:

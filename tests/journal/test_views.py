@@ -7,6 +7,7 @@ import pytest
 from otto.journal.figures import days
 from otto.journal.lanes import goals
 from otto.journal.log import read, runs
+from otto.journal.page import page
 from otto.journal.panel import progress
 from otto.journal.report import Report
 from otto.journal.words import describe
@@ -153,3 +154,14 @@ def test_the_live_panel_marks_the_phase_and_the_ticket(tmp_path, monkeypatch):
         run.phases("GATES")
     assert "[GATES]" in stream.getvalue().rsplit("Otto · acme/shop")[-1]
     assert "#5 Round totals" in stream.getvalue().rsplit("Otto · acme/shop")[-1]
+
+
+def test_a_partly_proven_change_is_named_so_and_counts_against_the_share_proven(tmp_path):
+    run = Run(tmp_path).ticket(1).ticket(2, proof="partly-proven").ticket(3, proof="not-applicable").end()
+    events = list(read(run.path))
+    [day] = days(events)
+
+    assert "#2 shipped as #102: Round totals\n      partly proven, 0 retries" in run.report().text()
+    assert run.report().json()["handled"][1]["proof"] == "partly-proven"
+    assert (day.share_proven, day.share_partly_proven) == (0.5, 0.5)
+    assert "1 of 2 provable, 1 more in part" in page(events)

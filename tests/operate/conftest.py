@@ -2,14 +2,17 @@ import email
 import email.policy
 import os
 import socket
+from functools import partial
 from unittest import mock
 
 import pytest
 from aiosmtpd.controller import Controller
 
+from otto.cli.daemon import open_poll
 from otto.cli.run import run_once
 from otto.cli.settings import load
-from otto.cli.watch import Watch
+from otto.cli.unexpected import keep_traceback
+from otto.daemon.poller import RepoPoller
 from otto.model.options import Options
 
 
@@ -34,7 +37,7 @@ def mailbox(world):
 
 
 class Vigil:
-    """The daemon's watches on the stand-in's clock. Their runs are in this process, so that they share it."""
+    """The daemon's pollers on the stand-in's clock. Their runs are in this process, so that they share it."""
 
     def __init__(self, world):
         self.world, self.reports, self.notices = world, [], []
@@ -47,7 +50,16 @@ class Vigil:
         def run(repo):
             return run_once(settings, repo, self.options, hub, lambda event: None)
 
-        return Watch(repo, settings, hub, period, run, self.reports.append, self._notify)
+        return RepoPoller(
+            repo,
+            hub,
+            period,
+            partial(open_poll, settings),
+            run,
+            self.reports.append,
+            self._notify,
+            partial(keep_traceback, clock=hub),
+        )
 
     def _notify(self, report):
         self.notices += [report] * self.delivers

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from otto.cli import pace
-from otto.cli.schedule import Crontab, interval, scheduler
+from otto.daemon import pace
+from otto.daemon.schedule import Crontab, interval, scheduler
 from otto.model.errors import UsageError
 from tests.world import until
 
@@ -41,6 +41,7 @@ def wake_ups(line, start, count):
         "MON-fri": "Mon Tue Wed Thu Fri",
         "5-7": "Fri Sat Sun",
         "sat-sun": "Sat Sun",
+        "6-0": "Sat Sun",
         "0-2": "Mon Tue Sun",
         "*/2": "Tue Thu Sat Sun",
         "mon-fri/2,0": "Mon Wed Fri Sun",
@@ -78,7 +79,17 @@ def test_a_nightly_line_fires_once_on_each_day(minute, hour, start):
 
 @pytest.mark.parametrize(
     "line",
-    ["", "0 2 * *", "60 * * * *", "* * * * 8", "*/0 * * * *", "5-1 * * * *", "* * * * x", "0 0 30 2 *"],
+    [
+        "",
+        "0 2 * *",
+        "60 * * * *",
+        "* * * * 8",
+        "*/0 * * * *",
+        "5-1 * * * *",
+        "* * * * x",
+        "0 0 30 2 *",
+        "0 0 2 * * *",
+    ],
 )
 def test_a_wrong_line_is_refused_by_name(line):
     with pytest.raises(UsageError, match="--cron"):

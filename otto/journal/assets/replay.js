@@ -292,7 +292,7 @@ function chart(days, title, series, format, unit) {
     column.title = `${date(day.at)}: ${values.join(", ")}${column.querySelector(".estimated") ? " (estimated)" : ""}`;
     return Object.assign(column, { role: "img", ariaLabel: column.title });
   });
-  const keys = fields.length > 1 ? fields.map((field) => el("span", `key quiet ${field}`, field)) : [];
+  const keys = fields.length > 1 ? fields.map((field) => el("span", `key quiet ${series[field]}`, series[field])) : [];
   const dates = [...new Set([days[0], days.at(-1)])].map((day) => el("span", "", date(day.at)));
   return el("div", "card chart", el("div", "heading", el("h2", "", title), ...keys), el("div", "plot",
     el("div", "scale", ...[top, top / 2, 0].map((value) => el("span", "", format(value)))),
@@ -304,7 +304,7 @@ function chart(days, title, series, format, unit) {
 const days = calendar();
 $("charts").append(
   chart(days, "Tickets by day", { shipped: "shipped", merged: "merged", blocked: "blocked" }, number, 1),
-  chart(days, "Share proven", { share: "proven" }, (share) => `${Math.round(share * 100)}%`, 0.5),
+  chart(days, "Share proven", { share: "proven", share_partly: "partly-proven" }, (share) => `${Math.round(share * 100)}%`, 0.5),
   chart(days, "Retries", { retries: "retries" }, number, 1),
   chart(days, "Cost", { cost_usd: "cost" }, (usd) => `$${usd.toFixed(2)}`, 0.01),
 );

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from otto.journal.words import Event
+from otto.journal.words import LogEvent
 from otto.model.errors import OttoError
 from otto.sim.demo.gift_cards import ENVIRONMENTS, GOAL, LAUNCH, RULES
 from otto.sim.demo.narrator import Line, Narrator, ending
@@ -57,7 +57,7 @@ def _launching(repo: Repo) -> bool:
     return merged and not any(deployment.environment == "production" for deployment in repo.deployments)
 
 
-def _news(events: Iterable[Event], repo: Repo) -> Iterator[Line]:
+def _news(events: Iterable[LogEvent], repo: Repo) -> Iterator[Line]:
     smoked = False
     for event in events:
         issue = repo.issues.get(event.get("ticket") or 0)

@@ -12,7 +12,7 @@ from rich.panel import Panel
 from rich.text import Text
 from rich.theme import Theme
 
-from otto.journal.words import Event, count, money, outcome
+from otto.journal.words import LogEvent, count, money, outcome
 
 WIDEST = 100
 _MARKS = {"green": "✓", "red": "✗", "yellow": "!", "cyan": "›", "": "·", "dim": " "}
@@ -97,7 +97,7 @@ def _fold(details: re.Match[str]) -> str:
     return f"### ▾ {summary}\n{inside}" if summary.startswith("Receipt") else f"▸ {summary}"
 
 
-def ending(done: Event, name: str) -> Line:
+def ending(done: LogEvent, name: str) -> Line:
     """How the ticket of that name ended."""
     if done["outcome"] != "shipped":
         return "yellow", f"{name} is {outcome(done)}. {done['reason']}"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from otto.journal.words import Event
+from otto.journal.words import LogEvent
 from otto.sim.demo.narrator import Line, Narrator, ending
 from otto.sim.demo.shop import CART, CART_TESTS, RETRY, will
 from otto.sim.demo.stage import Otto, stage
@@ -86,7 +86,7 @@ def play(otto: Otto, narrator: Narrator) -> Pull:
         return pull
 
 
-def _steps(events: Iterable[Event], repo: Repo) -> Iterator[Line]:
+def _steps(events: Iterable[LogEvent], repo: Repo) -> Iterator[Line]:
     attempt = 0
     for event in events:
         match event["kind"]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from otto.journal import log
-from otto.journal.words import Event
+from otto.journal.words import LogEvent
 from otto.model.errors import Interrupted, OttoError, UsageError
 from otto.ports import Clock
 from otto.sim import agent
@@ -44,7 +44,7 @@ class Stage:
     def ask(self, *argv: str) -> str:
         return self.otto.command([*argv], self.repo.hub)
 
-    def run(self, *argv: str, deploy: bool = False) -> list[Event]:
+    def run(self, *argv: str, deploy: bool = False) -> list[LogEvent]:
         os.environ["OTTO_DEPLOY"] = str(int(deploy))
         with self.narrator.waiting():
             report = self.ask(*argv)

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -136,6 +137,14 @@ def test_an_outage_is_retried_less_and_less_and_told_once_the_notice_gets_throug
     world.hub.faults.outage()
     vigil.wakes(watch, 10)
     assert len(vigil.notices) == 2
+
+
+def test_a_bug_in_the_poll_is_shown_with_its_traceback_and_stops_no_run(world, repo, vigil):
+    watch = vigil.watch()
+    watch.open_poll = lambda repo, clock: 1 / 0
+
+    assert vigil.wakes(watch, 5) == ["infrastructure", "backlog-empty"]
+    assert "ZeroDivisionError" in Path(vigil.reports[0].error.rpartition(" ")[2]).read_text()
 
 
 def test_a_spent_budget_leaves_the_lease_alone_and_ends_with_the_day(world, vigil):
