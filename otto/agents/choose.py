@@ -6,18 +6,18 @@ from pathlib import Path
 
 from otto.agents.claude import Claude
 from otto.agents.codex import Codex
-from otto.agents.command import Command
+from otto.agents.command import CommandCall
 from otto.agents.gemini import Gemini
 from otto.agents.logins import tokens_in
 from otto.agents.opencode import OpenCode
-from otto.agents.runner import Call, Runner
-from otto.agents.vendor import Vendor, given
+from otto.agents.runner import AgentCall, AgentRunner
+from otto.agents.vendor import VendorCall, given
 from otto.model.errors import UsageError
 from otto.model.policy import AgentPolicy
 from otto.ports import Agent, Journal, Sandbox
 
-CLIS: dict[str, type[Vendor]] = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": OpenCode}
-KINDS: dict[str, type[Call]] = {**CLIS, "command": Command}
+CLIS: dict[str, type[VendorCall]] = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": OpenCode}
+KINDS: dict[str, type[AgentCall]] = {**CLIS, "command": CommandCall}
 SHORTEST_SECRET = 8  # a local model's key is a placeholder such as "x" or "none", which any diff may hold
 NO_AGENT = (
     "No coding agent was found on PATH. Install claude, codex, gemini or opencode, "
@@ -43,7 +43,7 @@ def open_agent(
 ) -> Agent:
     """Starts nothing. An agent that turns out to be missing or logged out answers with an outage."""
     name = _name(policy, environ)
-    return Runner(name, KINDS[name], policy, sandbox, journal, environ, extra_env, scratch)
+    return AgentRunner(name, KINDS[name], policy, sandbox, journal, environ, extra_env, scratch)
 
 
 def diagnose(policy: AgentPolicy, environ: Mapping[str, str]) -> str | None:

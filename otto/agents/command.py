@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
 
-from otto.agents.runner import Call
+from otto.agents.runner import AgentCall
 from otto.agents.stream import amount, count, parse
 from otto.model.jobs import Finished, ProcessSpec
 from otto.model.policy import AgentPolicy
@@ -24,11 +24,9 @@ MOST_MODULES = 300
 def script_of(policy: AgentPolicy) -> str | None:
     """The script that an interpreter is given, if the command has that shape."""
     first = next((word for word in policy.command[1:] if not word.startswith("-")), "")
-    return (
-        first
-        if first.endswith(SCRIPTS) and "-c" not in policy.command and "-e" not in policy.command
-        else None
-    )
+    if "-c" in policy.command or "-e" in policy.command:  # the code itself is on the command line
+        return None
+    return first if first.endswith(SCRIPTS) else None
 
 
 def _modules_beside(script: Path) -> list[Path]:
@@ -38,7 +36,7 @@ def _modules_beside(script: Path) -> list[Path]:
     return [file for file in islice(files, MOST_MODULES) if file.is_file() and not file.is_symlink()]
 
 
-class Command(Call):
+class CommandCall(AgentCall):
     last: dict[str, Any] | None = None
 
     @classmethod
@@ -58,7 +56,8 @@ class Command(Call):
     @contextmanager
     def prepare(self, job: ProcessSpec) -> Iterator[ProcessSpec]:
         files = [Path(word) for word in self.policy.command if word.startswith("/") and self._may_see(word)]
-        shared = (Path(self.environ.get("HOME") or "/"), Path(gettempdir()))  # where neighbours are strangers
+        # In these folders, the files beside a script are not its modules.
+        shared = (Path(self.environ.get("HOME") or "/"), Path(gettempdir()))
         scripts = [file for file in files if file.suffix in SCRIPTS and file.parent not in shared]
         files += [module for script in scripts for module in _modules_beside(script)]
         place = replace(job.place, reads=(*job.place.reads, *files))
@@ -73,15 +72,13 @@ class Command(Call):
         public = mode & stat.S_IROTH and not file.is_relative_to(home)
         return bool(public or mode & stat.S_IXUSR or word.endswith(SCRIPTS))
 
-    def hear(self, line: str) -> None:
+    def read_line(self, line: str) -> None:
         self.step(line.rstrip())
         if (answer := parse(line)) is not None:
             self.last = answer
             if isinstance(usage := answer.get("usage"), dict):
-                self.tokens, self.cost = (
-                    count(usage, "input_tokens", "output_tokens"),
-                    amount(usage, "cost_usd"),
-                )
+                self.tokens = count(usage, "input_tokens", "output_tokens")
+                self.cost = amount(usage, "cost_usd")
 
     def answer(self) -> dict[str, Any] | None:
         return self.last
@@ -90,6 +87,6 @@ class Command(Call):
         super().ended(finished)
         # An interpreter reports a missing script with an ordinary exit status.
         script = script_of(self.policy)
-        self.outage |= finished.code == UNAVAILABLE or bool(
-            script and not (self.place.path / script).exists()
-        )
+        script_is_missing = script is not None and not (self.place.path / script).exists()
+        if finished.code == UNAVAILABLE or script_is_missing:
+            self.outage = True

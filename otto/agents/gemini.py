@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from otto.agents.logins import Login
-from otto.agents.stream import ANSWER_CHARS, count, dig, words
-from otto.agents.vendor import RETRIES, Launch, Vendor, first, folder, given, is_service_fault
+from otto.agents.logins import SavedLogin
+from otto.agents.stream import ANSWER_CHARS, count, text_at, value_at
+from otto.agents.vendor import RETRIES, Invocation, VendorCall, first, folder, given, is_service_fault
 from otto.model.jobs import Finished
 
 # Its plan mode is no read-only mode: the model may leave it.
@@ -21,24 +21,24 @@ ESCAPED = (
 )
 
 
-class Gemini(Vendor):
+class Gemini(VendorCall):
     name, package = "gemini", "@google/gemini-cli"
     keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     urls = ("GOOGLE_GEMINI_BASE_URL", "CODE_ASSIST_ENDPOINT")
     remedy = "Set GEMINI_API_KEY, or run `gemini` once and sign in with Google."
-    obeyed = (".gemini",)
-    unsaid = ""  # its words come in pieces, and make one step
+    repository_settings = (".gemini",)
+    pending_text = ""  # its words come in pieces, and make one step
 
     @classmethod
-    def login(cls, environ: Mapping[str, str]) -> Login:
+    def login(cls, environ: Mapping[str, str]) -> SavedLogin:
         name = ".gemini/oauth_creds.json"
-        return Login(folder(environ, "GEMINI_CLI_HOME", "") / name, name)
+        return SavedLogin(folder(environ, "GEMINI_CLI_HOME", "") / name, name)
 
     def quote(self, prompt: str) -> str:
         """No setting stops it from replacing `@path` with that file."""
         return ESCAPED + prompt.replace("@", "\\@") if "@" in prompt else prompt
 
-    def launch(self) -> Launch:
+    def invocation(self) -> Invocation:
         key = first(self.environ, *self.keys)
         settings = {
             "security": {"auth": {"selectedType": "gemini-api-key" if key else "oauth-personal"}},
@@ -53,30 +53,34 @@ class Gemini(Vendor):
         env |= {"GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"}
         if key:
             url = env.get("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com")
-            return Launch(argv, [url], env | {"GEMINI_API_KEY": key}, files)
+            return Invocation(argv, [url], env | {"GEMINI_API_KEY": key}, files)
         urls = [env.get("CODE_ASSIST_ENDPOINT", "https://cloudcode-pa.googleapis.com")]
-        return Launch(argv, [*urls, "https://oauth2.googleapis.com"], env, files, self.login(self.environ))
+        return Invocation(
+            argv, [*urls, "https://oauth2.googleapis.com"], env, files, self.login(self.environ)
+        )
 
     def event(self, kind: str, event: dict[str, Any]) -> None:
         if kind == "message" and event.get("role") == "assistant":
-            self.text = self.unsaid = (self.unsaid + words(event, "content"))[-ANSWER_CHARS:]
+            self.text = self.pending_text = (self.pending_text + text_at(event, "content"))[-ANSWER_CHARS:]
         elif kind == "tool_use":
-            self._say()
+            self._log_pending_text()
             self.text = ""
-            self.step(words(event, "parameters"), words(event, "tool_name"))
+            self.step(text_at(event, "parameters"), text_at(event, "tool_name"))
         elif kind == "result":
-            stats = dig(event, "stats")
+            stats = value_at(event, "stats")
             total = count(stats, "total_tokens") or count(stats, "input_tokens", "output_tokens")
             self.tokens = max(0, total - count(stats, "cached"))
             if event.get("status") != "success":
-                self.error = words(event, "error", "message") or "It gave no reason."
-                self.outage = ("API Error" in self.error or not self.worked) and is_service_fault(self.error)
+                self.error = text_at(event, "error", "message") or "It gave no reason."
+                self.outage = ("API Error" in self.error or not self.model_answered) and is_service_fault(
+                    self.error
+                )
 
     def ended(self, finished: Finished) -> None:
-        self._say()
+        self._log_pending_text()
         super().ended(finished)
 
-    def _say(self) -> None:
-        if self.unsaid:
-            self.step(self.unsaid)
-        self.unsaid = ""
+    def _log_pending_text(self) -> None:
+        if self.pending_text:
+            self.step(self.pending_text)
+        self.pending_text = ""

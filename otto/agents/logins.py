@@ -19,7 +19,7 @@ LARGEST = 1 << 16
 
 
 @dataclass(frozen=True)
-class Login:
+class SavedLogin:
     path: Path  # the operator's file
     lent_as: str  # its place in the CLI's home
 
@@ -89,7 +89,7 @@ def _renew(old: dict[str, Any], new: Any) -> dict[str, Any]:
         value = new.get(name, was)  # a CLI drops the fields that it does not know
         if isinstance(was, dict):
             value = _renew(was, value)
-        elif was is None:  # or fills in a blank
+        elif was is None:  # a CLI may fill in a blank, which is not taken back
             value = None
         elif value != was and not (name in RENEWED and value and type(value) is type(was)):
             raise ValueError(f"{name} differs")

@@ -4,16 +4,16 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from otto.agents.logins import Login
-from otto.agents.stream import amount, count, dig, words
-from otto.agents.vendor import Launch, Vendor, first, folder, given, is_service_fault
+from otto.agents.logins import SavedLogin
+from otto.agents.stream import amount, count, text_at, value_at
+from otto.agents.vendor import Invocation, VendorCall, first, folder, given, is_service_fault
 from otto.model.policy import AgentPolicy
 
 
 class Provider(NamedTuple):
     key: str
     url: str
-    moved_by: str = ""  # the variable with the operator's base URL
+    url_variable: str = ""  # the variable with the operator's base URL
     version: str = ""  # what OpenCode expects at the end of that URL
     login_urls: tuple[str, ...] = ()
 
@@ -34,24 +34,24 @@ PROVIDERS = {
     "github-copilot": Provider("", "https://api.githubcopilot.com"),
 }
 SWITCHED_OFF = ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "PROJECT_CONFIG")
-# Or each fresh home would have it download a kit for plugins.
+# Without these, it downloads its package for plugins into each new home.
 NOTHING_TO_INSTALL = {
     ".config/opencode/node_modules/.keep": "",
     ".config/opencode/package-lock.json": '{"packages": {"": {"dependencies": {"@opencode-ai/plugin":"*"}}}}',
 }
 
 
-class OpenCode(Vendor):
+class OpenCode(VendorCall):
     name, package = "opencode", "opencode-ai"
     keys = tuple(provider.key for provider in PROVIDERS.values() if provider.key)
-    urls = tuple(provider.moved_by for provider in PROVIDERS.values() if provider.moved_by)
+    urls = tuple(provider.url_variable for provider in PROVIDERS.values() if provider.url_variable)
     remedy = 'Set the key of the provider in model = "provider/name", or run `opencode auth login`.'
-    obeyed = (".opencode", "opencode.json", "opencode.jsonc")
+    repository_settings = (".opencode", "opencode.json", "opencode.jsonc")
 
     @classmethod
-    def login(cls, environ: Mapping[str, str]) -> Login:
+    def login(cls, environ: Mapping[str, str]) -> SavedLogin:
         data = folder(environ, "XDG_DATA_HOME", ".local/share")
-        return Login(data / "opencode/auth.json", ".local/share/opencode/auth.json")
+        return SavedLogin(data / "opencode/auth.json", ".local/share/opencode/auth.json")
 
     @classmethod
     def providers(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> list[str]:
@@ -67,45 +67,49 @@ class OpenCode(Vendor):
     def has_credential(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> bool:
         return bool(cls.providers(policy, environ))
 
-    def launch(self) -> Launch:
+    def invocation(self) -> Invocation:
         name, login = self.providers(self.policy, self.environ)[0], self.login(self.environ)
         provider = PROVIDERS.get(name, Provider("", ""))
-        key, moved = given(self.environ, provider.key), first(self.environ, provider.moved_by).rstrip("/")
+        key, base_url = (
+            given(self.environ, provider.key),
+            first(self.environ, provider.url_variable).rstrip("/"),
+        )
         config: dict[str, Any] = {"enabled_providers": [name], "share": "disabled", "snapshot": False}
         if self.policy.model:
             config["model"] = f"{name}/{self.policy.model.removeprefix(f'{name}/')}"
         if not self.edits:
             config["permission"] = dict.fromkeys(("edit", "bash", "external_directory"), "deny")
         options = {"apiKey": f"{{env:{provider.key}}}"} if key else {}
-        if moved:
-            options["baseURL"] = moved.removesuffix(provider.version) + provider.version
+        if base_url:
+            options["baseURL"] = base_url.removesuffix(provider.version) + provider.version
         config["provider"] = {name: {"options": options}}
         env = key | {f"OPENCODE_DISABLE_{what}": "1" for what in SWITCHED_OFF}
         lend = not key and name in login.read()
-        urls = [moved] if moved else [provider.url, *(provider.login_urls if lend else ())]
+        urls = [base_url or provider.url]
+        if lend and not base_url:
+            urls += provider.login_urls
         argv = [self.program, "run", "--format=json", "--auto", "--pure", "--title=Otto"]
         files = {".config/opencode/opencode.json": json.dumps(config), **NOTHING_TO_INSTALL}
-        return Launch(argv, [url for url in urls if url], env, files, login if lend else None, name)
+        return Invocation(argv, [url for url in urls if url], env, files, login if lend else None, name)
 
     def event(self, kind: str, event: dict[str, Any]) -> None:
         part = event.get("part")
         if kind == "step_start":
-            self.worked = True
+            self.model_answered = True
         elif kind == "text":
-            self.text = words(part, "text")
+            self.text = text_at(part, "text")
             self.step(self.text)
         elif kind == "tool_use":
-            self.step(words(part, "state", "input"), words(part, "tool"))
+            self.step(text_at(part, "state", "input"), text_at(part, "tool"))
         elif kind == "step_finish":
-            tokens = dig(part, "tokens")
-            self.tokens += count(tokens, "input", "output", "reasoning") + count(
-                dig(tokens, "cache"), "write"
-            )
+            tokens = value_at(part, "tokens")
+            self.tokens += count(tokens, "input", "output", "reasoning")
+            self.tokens += count(value_at(tokens, "cache"), "write")
             self.cost = (self.cost or 0) + (amount(part, "cost") or 0)
         elif kind == "error":
-            name = words(event, "error", "name")
-            self.error = f"{name}: {words(event, 'error', 'data', 'message')}"
-            if name == "UnknownError" and not self.worked:
+            name = text_at(event, "error", "name")
+            self.error = f"{name}: {text_at(event, 'error', 'data', 'message')}"
+            if name == "UnknownError" and not self.model_answered:
                 self.error += " Check that `opencode models` lists the model in otto.toml."
-            from_service = name in ("APIError", "ProviderAuthError") or not self.worked
+            from_service = name in ("APIError", "ProviderAuthError") or not self.model_answered
             self.outage = from_service and name != "ContextOverflowError" and is_service_fault(self.error)

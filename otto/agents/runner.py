@@ -20,9 +20,9 @@ CANNOT_START = (126, 127)
 
 
 @dataclass
-class Runner:
+class AgentRunner:
     name: str
-    kind: type["Call"]
+    kind: type["AgentCall"]
     policy: AgentPolicy
     sandbox: Sandbox
     journal: Journal
@@ -38,22 +38,29 @@ class Runner:
             self.scratch.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
                 stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
-                env = {**self.extra_env, "OTTO_ROLE": role}
-                job = ProcessSpec(
-                    (), place, hosts, self.policy.timeout, stdout, stderr, prompt, env,
-                    stall=self.policy.stall, read_only=not call.edits,
-                )  # fmt: skip
-                with call.prepare(job) as job:
-                    finished = self.sandbox.run(job, call.hear)
+                unprepared = ProcessSpec(
+                    argv=(),
+                    place=place,
+                    hosts=hosts,
+                    timeout=self.policy.timeout,
+                    stdout=stdout,
+                    stderr=stderr,
+                    stdin=prompt,
+                    env={**self.extra_env, "OTTO_ROLE": role},
+                    stall=self.policy.stall,
+                    read_only=not call.edits,
+                )
+                with call.prepare(unprepared) as job:
+                    finished = self.sandbox.run(job, call.read_line)
                 return call.reply(finished, _end_of(stdout), _end_of(stderr))
         except OSError as error:
             raise Outage(f"Otto could not prepare or clear up after the agent: {error}") from error
 
 
-class Call(ABC):
+class AgentCall(ABC):
     """What differs between agents: how one is started, and what its output means."""
 
-    def __init__(self, runner: Runner, role: Role, place: Place) -> None:
+    def __init__(self, runner: AgentRunner, role: Role, place: Place) -> None:
         self.runner, self.role, self.place = runner, role, place
         self.policy, self.environ = runner.policy, runner.environ
         self.edits = role == "implement"
@@ -74,7 +81,7 @@ class Call(ABC):
         """Complete the job, and afterwards take away whatever it was lent."""
 
     @abstractmethod
-    def hear(self, line: str) -> None: ...
+    def read_line(self, line: str) -> None: ...
 
     @abstractmethod
     def answer(self) -> dict[str, Any] | None: ...
@@ -120,5 +127,6 @@ def _end_of(path: Path) -> str:
     if not path.exists():
         return ""
     with path.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 8 * EXCERPT))  # more than `tail` keeps, in any script
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - 8 * EXCERPT))  # more than `tail` keeps, in any script
         return file.read().decode(errors="replace")

@@ -6,7 +6,8 @@ from typing import Any
 
 ANSWER_CHARS = 200_000  # how much of the closing words is searched for the answer
 EXCERPT = 4000  # characters of a step, or of the end of the output
-_TOKEN = re.compile(r"[\w.+/=-]{0,2000}", re.ASCII)
+_WORD = re.compile(r"[\w.+/=-]{0,2000}", re.ASCII)
+_OPENING = re.compile(r'\{\s*"')
 _MOST = 1e15  # beyond any real count, and far from overflowing a sum
 
 
@@ -21,9 +22,10 @@ def parse(line: str) -> dict[str, Any] | None:
 
 def last_object(text: str) -> dict[str, Any] | None:
     """The last outermost JSON object in prose, fenced or not."""
-    text, decoder = text[-ANSWER_CHARS:], json.JSONDecoder(strict=False)
-    found, at, opening = None, 0, re.compile(r'\{\s*"')
-    while start := opening.search(text, at):
+    text = text[-ANSWER_CHARS:]
+    decoder = json.JSONDecoder(strict=False)
+    found, at = None, 0
+    while start := _OPENING.search(text, at):
         try:
             found, at = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
@@ -34,22 +36,24 @@ def last_object(text: str) -> dict[str, Any] | None:
     return found
 
 
-def dig(value: Any, *keys: str) -> Any:
+def value_at(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
-def words(value: Any, *keys: str) -> str:
+def text_at(value: Any, *keys: str) -> str:
     """The text under `keys`; anything else there is shown as JSON."""
-    value = dig(value, *keys)
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
+    value = value_at(value, *keys)
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False) if value else ""
 
 
 def amount(value: Any, *keys: str) -> float | None:
     """The count or price under `keys`, if it is one that can be believed."""
     try:
-        number = float(words(value, *keys) or dig(value, *keys))
+        number = float(text_at(value, *keys) or value_at(value, *keys))
     except (TypeError, ValueError):
         return None
     return number if 0 <= number < _MOST else None
@@ -62,19 +66,24 @@ def count(value: Any, *names: str) -> int:
 
 def head(text: str) -> str:
     """The start of `text`, fit to be logged."""
-    return _sound(text if len(text) <= EXCERPT else _past_token(text[EXCERPT - 1 :: -1])[::-1] + " […]")
+    if len(text) > EXCERPT:
+        backwards = text[:EXCERPT][::-1]
+        text = _without_first_word(backwards)[::-1] + " […]"
+    return _encodable(text)
 
 
 def tail(text: str) -> str:
     """The end of `text`, fit to be logged."""
-    return _sound(text if len(text) <= EXCERPT else "[…] " + _past_token(text[-EXCERPT:]))
+    if len(text) > EXCERPT:
+        text = "[…] " + _without_first_word(text[-EXCERPT:])
+    return _encodable(text)
 
 
-def _past_token(text: str) -> str:
-    """A cut falls between words, or half a secret would get past redaction."""
-    return _TOKEN.sub("", text, count=1)
+def _without_first_word(text: str) -> str:
+    """A cut must fall between words, or half a secret would get past redaction."""
+    return _WORD.sub("", text, count=1)
 
 
-def _sound(text: str) -> str:
+def _encodable(text: str) -> str:
     """JSON can spell half a surrogate pair, which cannot be written anywhere."""
     return text.encode(errors="replace").decode()

@@ -12,9 +12,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
-from otto.agents.logins import Login
-from otto.agents.runner import Call
+from otto.agents.logins import SavedLogin
+from otto.agents.runner import AgentCall
 from otto.agents.stream import last_object, parse
+from otto.files.removal import remove
 from otto.model.jobs import Finished, ProcessSpec
 from otto.model.policy import AgentPolicy
 
@@ -27,35 +28,35 @@ PREAMBLE = (
 
 
 @dataclass(frozen=True)
-class Launch:
+class Invocation:
     argv: Sequence[str]
     urls: Sequence[str]  # of its model, and of its login's refresh
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)  # to write in its home
-    login: Login | None = None
+    login: SavedLogin | None = None
     entry: str | None = None  # the one entry of the login that it needs
 
 
-class Vendor(Call):
+class VendorCall(AgentCall):
     name: ClassVar[str]
     package: ClassVar[str]
     keys: ClassVar[tuple[str, ...]]  # the variables that may hold its key, best first
     urls: ClassVar[tuple[str, ...]]  # the variables that may move its endpoint
     remedy: ClassVar[str]  # for having no credential
-    obeyed: ClassVar[tuple[str, ...]] = ()  # settings in the repository that no flag makes it ignore
+    repository_settings: ClassVar[tuple[str, ...]] = ()  # files that no flag makes it ignore
     program: str
     home: Path
-    asked = heard = 0  # characters
-    worked = False  # the model has said something
+    prompt_chars = output_chars = 0
+    model_answered = False
 
     @abstractmethod
-    def launch(self) -> Launch: ...
+    def invocation(self) -> Invocation: ...
 
     @abstractmethod
     def event(self, kind: str, event: dict[str, Any]) -> None: ...
 
     @classmethod
-    def login(cls, environ: Mapping[str, str]) -> Login | None:
+    def login(cls, environ: Mapping[str, str]) -> SavedLogin | None:
         """Where it keeps a login that can be lent."""
         return None
 
@@ -77,7 +78,7 @@ class Vendor(Call):
 
     @property
     def shell_home(self) -> str:
-        """The author's commands get the caches that `setup` left. A reader's get nothing of the author's."""
+        """An agent that edits gets the caches that `setup` left. One that only reads gets a new home."""
         return str(self.place.home if self.edits else self.home)
 
     def quote(self, prompt: str) -> str:
@@ -91,24 +92,24 @@ class Vendor(Call):
         program = Path(shutil.which(self.name, path=self.environ.get("PATH")) or self.name).resolve()
         with ExitStack() as stack:
             self.program, self.home = str(program), stack.enter_context(_fresh_home(self.place.home))
-            launch = self.launch()
-            for name, text in {**launch.files, "shell-env": self._shell_env()}.items():
+            invocation = self.invocation()
+            for name, text in {**invocation.files, "shell-env": self._shell_env()}.items():
                 (self.home / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.home / name).write_text(text, "utf-8")
-            if launch.login:
-                stack.enter_context(launch.login.lend(self.home, launch.entry))
-            for name in self.obeyed:
+            if invocation.login:
+                stack.enter_context(invocation.login.lend(self.home, invocation.entry))
+            for name in self.repository_settings:
                 stack.enter_context(_set_aside(self.place.path / name, job.stdout.parent))
             # With SHLVL unset, a bash whose stdin is a socket reads ~/.bashrc in place of BASH_ENV.
             shell = [f"BASH_ENV={self.home}/shell-env", f"SHELL={shutil.which('bash')}", "SHLVL=1"]
             stdin = PREAMBLE + self.quote(job.stdin)
-            self.asked = len(stdin)
+            self.prompt_chars = len(stdin)
             yield replace(
                 job,
-                argv=["env", f"HOME={self.home}", *shell, *launch.argv],
+                argv=["env", f"HOME={self.home}", *shell, *invocation.argv],
                 place=replace(job.place, reads=(*job.place.reads, program)),
-                hosts=None if job.hosts is None else job.hosts | {_host(url) for url in launch.urls},
-                env={**job.env, **launch.env},
+                hosts=None if job.hosts is None else job.hosts | {_host(url) for url in invocation.urls},
+                env={**job.env, **invocation.env},
                 stdin=stdin,
             )
 
@@ -117,13 +118,13 @@ class Vendor(Call):
         home = shlex.quote(self.shell_home)
         return f"case $- in *c*) unset BASH_ENV {' '.join(self.keys)}; export HOME={home};; esac\n"
 
-    def hear(self, line: str) -> None:
-        self.heard += len(line)
+    def read_line(self, line: str) -> None:
+        self.output_chars += len(line)
         if event := parse(line):
             self.event(str(event.get("type")), event)
 
     def step(self, text: str, tool: str = "") -> None:
-        self.worked = True
+        self.model_answered = True
         super().step(text, tool)
 
     def answer(self) -> dict[str, Any] | None:
@@ -131,10 +132,10 @@ class Vendor(Call):
 
     def ended(self, finished: Finished) -> None:
         super().ended(finished)
-        if not self.tokens and (self.worked or finished.cut):  # cut off before it gave its figures
-            self.tokens = (self.asked + self.heard) // CHARS_PER_TOKEN
+        if not self.tokens and (self.model_answered or finished.cut):  # cut off before it gave its figures
+            self.tokens = (self.prompt_chars + self.output_chars) // CHARS_PER_TOKEN
         self.cost = self.cost or None  # under a subscription, or for a model it does not know, it says 0
-        if not self.worked and not self.error:  # before the model's first word, no fault lies in the work
+        if not self.model_answered and not self.error:  # then the ticket cannot be the cause
             self.outage |= finished.code > 0 or finished.cut == "stall"
 
 
@@ -144,16 +145,19 @@ def given(environ: Mapping[str, str], *names: str) -> dict[str, str]:
 
 
 def first(environ: Mapping[str, str], *names: str) -> str:
+    """The value of the first of the variables that has one."""
     return next(iter(given(environ, *names).values()), "")
 
 
 def folder(environ: Mapping[str, str], variable: str, usual: str) -> Path:
     """One of the operator's folders: where `variable` says, else at its usual place in their home."""
-    return Path(first(environ, variable) or Path(first(environ, "HOME") or os.devnull, usual))
+    if named := first(environ, variable):
+        return Path(named)
+    return Path(first(environ, "HOME") or os.devnull, usual)
 
 
 def is_service_fault(error: str) -> bool:
-    """Of the errors that an API gives, only work that it finds too big or declines is the ticket's."""
+    """An API's error is the ticket's fault only if the API found the work too big, or declined it."""
     signs = ("is too long", "context window", "context length", "token count", "usage policy", "flagged")
     return not any(sign in error.lower() for sign in signs)
 
@@ -178,7 +182,7 @@ def _fresh_home(inside: Path) -> Iterator[Path]:
     try:
         yield home
     finally:
-        _remove(home)
+        remove(home)
 
 
 @contextmanager
@@ -191,14 +195,7 @@ def _set_aside(path: Path, keep: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        _remove(path)
+        remove(path)
+        if os.path.lexists(path):  # the move would go into it, or through it if it is a link
+            raise OSError(f"{path} cannot be removed")
         shutil.move(kept, path)
-
-
-def _remove(path: Path) -> None:
-    """Follows no link. TemporaryDirectory's clean-up also copes with folders that were made read-only."""
-    if os.path.lexists(path):
-        with tempfile.TemporaryDirectory(dir=path.parent) as trash:
-            if not path.is_symlink():
-                path.chmod(0o700)
-            path.rename(Path(trash, path.name))

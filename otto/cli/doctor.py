@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import textwrap
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from otto.workspace import command
 from otto.workspace.push import admit
 from otto.workspace.scratch import scratch
 
+_INVALID = re.compile("Validation Failed|Invalid request")
 _CLASSIC = ("ghp_", "gho_")  # tokens with one scope for code, issues and pull requests
 
 
@@ -35,13 +36,13 @@ def main(arguments: Namespace, clock: Clock) -> int:
     settings, code = load(arguments.env_file), 0
     for repo in settings.repositories(arguments.repo):
         print(repo)
-        with Examination(settings, repo, clock) as examination:
-            code = max(code, examination.run())
+        with Checkup(settings, repo, clock) as checkup:
+            code = max(code, checkup.run())
     print("Otto cannot work yet: see what FAILED." if code else "Otto is ready.")
     return code
 
 
-class Examination(ExitStack):
+class Checkup(ExitStack):
     """Each check returns what it saw, or raises an error that holds the remedy."""
 
     def __init__(self, settings: Settings, repo: str, clock: Clock) -> None:
@@ -49,33 +50,43 @@ class Examination(ExitStack):
         self.settings, self.repo, self.clock = settings, repo, clock
         self.policy = Policy()  # the defaults, until the repository's own is read
         self.redact: Callable[[str], str] = str
+        self.passed: set[str] = set()
 
     def run(self) -> int:
-        checks: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
-            "git": (self._git, ()),
-            "token": (self._token, ()),
-            "policy": (self._policy, ("token",)),
-            "push": (self._push, ("git", "token")),
-            "issues": (self._issues, ("token",)),
-            "pulls": (self._pulls, ("token",)),
-            "sandbox": (self._sandbox, ()),
-            "agent": (self._agent, () if any(map(shutil.which, choose.CLIS)) else ("policy",)),
-            "gates": (self._gates, ("git", "policy", "sandbox")),
-            **({"notify": (self._notify, ())} if self.settings.otto_notify_url else {}),
-        }
-        self.passed, code = set[str](), 0
-        for name, (check, needs) in checks.items():
+        """Print a line for each check. Returns the exit status."""
+        code = 0
+        for name, check, needs in self._checks():
+            if missing := [need for need in needs if need not in self.passed]:
+                self._print("-", name, f"Not tried without: {', '.join(missing)}.")
+                continue
             try:
-                missing = [need for need in needs if need not in self.passed]
-                mark, text = (
-                    ("-", f"Not tried without: {', '.join(missing)}.") if missing else ("ok", check())
-                )
-                self.passed |= set() if missing else {name}
+                seen = check()
             except (OttoError, OSError) as error:
-                mark, text, code = "FAILED", str(error), max(code, exit_code(error))
-            text = textwrap.indent(self.redact(plain(text)), " " * 19).strip()
-            print(f"  {mark:<8}{name:<9}{text}", flush=True)
+                self._print("FAILED", name, str(error))
+                code = max(code, exit_code(error))
+            else:
+                self._print("ok", name, seen)
+                self.passed.add(name)
         return code
+
+    def _checks(self) -> Iterator[tuple[str, Callable[[], str], Sequence[str]]]:
+        """Each one's name, its function, and the checks that must have passed before it."""
+        yield "git", self._git, []
+        yield "token", self._token, []
+        yield "policy", self._policy, ["token"]
+        yield "push", self._push, ["git", "token"]
+        yield "issues", self._issues, ["token"]
+        yield "pulls", self._pulls, ["token"]
+        yield "sandbox", self._sandbox, []
+        has_a_cli = any(shutil.which(name) for name in choose.CLIS)
+        yield "agent", self._agent, [] if has_a_cli else ["policy"]
+        yield "gates", self._gates, ["git", "policy", "sandbox"]
+        if self.settings.otto_notify_url:
+            yield "notify", self._notify, []
+
+    def _print(self, mark: str, name: str, text: str) -> None:
+        text = textwrap.indent(self.redact(plain(text)), " " * 19).strip()
+        print(f"  {mark:<8}{name:<9}{text}", flush=True)
 
     def _git(self) -> str:
         return command.run("version", cwd=Path("/")).out.decode(errors="replace")
@@ -91,11 +102,9 @@ class Examination(ExitStack):
     def _policy(self) -> str:
         root, branch = self.repository.root, self.repository.default_branch
         self.policy = self.tools.policy = policy_rules.load(root, self.repository.files, {})
-        return (
-            f"otto.toml on {branch}."
-            if policy_rules.FILE in root
-            else f"Detected: {branch} has no otto.toml."
-        )
+        if policy_rules.FILE in root:
+            return f"otto.toml on {branch}."
+        return f"Detected: {branch} has no otto.toml."
 
     def _tip(self, branch: str) -> str:
         if not (tips := self.tools.workspace.fetch(f"refs/heads/{branch}")):
@@ -104,10 +113,8 @@ class Examination(ExitStack):
 
     def _push(self) -> str:
         """GitHub decides on access in the handshake, and a dry run ends there."""
-        mirror, refspecs = (
-            self.tools.workspace,
-            admit({"refs/otto/doctor": self._tip(self.repository.default_branch)}, ()),
-        )
+        mirror = self.tools.workspace
+        refspecs = admit({"refs/otto/doctor": self._tip(self.repository.default_branch)}, ())
         tried = mirror.remote.run(
             "push", "--dry-run", "--", mirror.remote.url, *refspecs, cwd=mirror.repository.path, timeout=60
         )
@@ -129,12 +136,10 @@ class Examination(ExitStack):
         try:
             self.client.write("POST", path, invalid, look=None)
         except OttoError as error:
-            if not isinstance(error, Refused) or not re.search(
-                "Validation Failed|Invalid request", str(error)
-            ):
-                raise Outage(
-                    f"{error} Turn {permission} on, and give the token {permission}: write."
-                ) from None
+            was_permitted = isinstance(error, Refused) and _INVALID.search(str(error))
+            if not was_permitted:
+                remedy = f"Turn {permission} on, and give the token {permission}: write."
+                raise Outage(f"{error} {remedy}") from None
         return f"The token has {permission}: write."
 
     def _sandbox(self) -> str:
@@ -145,9 +150,9 @@ class Examination(ExitStack):
         settings.otto_home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.scratch = self.enter_context(scratch(settings.otto_home / "work"))
         self._start(["sh", "-c", ":"], "Nothing starts in the sandbox. See docs/sandbox.md.")
-        return (
-            "None: the agent can read whatever you can." if self.sandbox.name == "none" else self.sandbox.name
-        )
+        if self.sandbox.name == "none":
+            return "None: the agent can read whatever you can."
+        return self.sandbox.name
 
     def _agent(self) -> str:
         agents = dict.fromkeys((self.policy.agent, policy_rules.reviewer(self.policy)))
@@ -159,13 +164,11 @@ class Examination(ExitStack):
             raise Outage(problem)
         if (script := script_of(agent)) and not self._exists(script):
             raise Outage(f"The agent's script {script} is missing. Correct `command` in otto.toml.")
-        unset = [
-            name
-            for name in (*self.settings.otto_agent_env, *self.settings.otto_gate_env)
-            if name not in os.environ
-        ]
-        if unset:
-            raise UsageError(f"OTTO_AGENT_ENV or OTTO_GATE_ENV names {unset[0]}, which is not set. Set it.")
+        for variable in (*self.settings.otto_agent_env, *self.settings.otto_gate_env):
+            if variable not in os.environ:
+                raise UsageError(
+                    f"OTTO_AGENT_ENV or OTTO_GATE_ENV names {variable}, which is not set. Set it."
+                )
         program = agent.command[0] if name == "command" else name
         if "sandbox" not in self.passed or "/" in program:  # a path is the repository's, or lent to each call
             return f"{program} was not started."
@@ -200,7 +203,8 @@ class Examination(ExitStack):
                 f"{failed.name}: `{failed.command}` exits {failed.code}. "
                 f"Make it pass on {base}, or correct it in otto.toml.\n{failed.output}"
             )
-        return f"Green on {base}: {', '.join(['setup'] * bool(self.policy.setup) + [*self.policy.gates])}."
+        ran = ["setup", *self.policy.gates] if self.policy.setup else self.policy.gates
+        return f"Green on {base}: {', '.join(ran)}."
 
     def _notify(self) -> str:
         Notifier(["url"], self.settings)

@@ -29,47 +29,65 @@ def main(arguments: Namespace, clock: Clock) -> int:
         )
     present = [name for name in stack.FILES if (root / name).is_file()]
     texts = {name: (root / name).read_text(encoding="utf-8", errors="replace") for name in present}
-    found, agent, steps = stack.detect([path.name for path in root.iterdir()], texts), None, []
+    found = stack.detect([path.name for path in root.iterdir()], texts)
+    agent, steps = None, []
     with suppress(UsageError):
         agent = choose.first_on_path(os.environ)
     if _write(root, policy.FILE, _policy(found, agent)):
         print(f"Stack: {found.name}. Tests: {found.gates.get('test', 'none')}. Agent: {agent or 'none'}.")
-        steps += [] if "test" in found.gates else [f"Set `test` under [gates] in {policy.FILE}."]
-        steps += [] if agent else [choose.NO_AGENT]
+        if "test" not in found.gates:
+            steps.append(f"Set `test` under [gates] in {policy.FILE}.")
+        if not agent:
+            steps.append(choose.NO_AGENT)
     print(plain(_create_labels(settings, arguments.repo, clock)))
-    if arguments.workflow or (
-        not (root / WORKFLOW).exists() and _agrees(f"Write {WORKFLOW}, to run nightly?")
-    ):
-        key = choose.CLIS[agent or "claude"].keys[0]
-        template = files("otto.cli").joinpath("nightly.yml").read_text(encoding="utf-8")
-        if _write(
-            root, WORKFLOW, template.replace("claude", agent or "claude").replace("ANTHROPIC_API_KEY", key)
-        ):
-            steps.append(f"In {WORKFLOW}, replace _OWNER_ with the owner of your copy of Otto.")
-            steps.append(f"On GitHub, add the secret {key}, and allow Actions to create pull requests.")
+    if arguments.workflow or _wants_workflow(root):
+        steps += _write_workflow(root, agent or "claude")
     steps.append(f"Commit and push: Otto reads {policy.FILE} from the default branch on GitHub.")
     steps.append(f"Run `otto doctor`, label an issue {Label.AUTO}, and run `otto`.")
     print("\nNext:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1)), sep="\n")
     return 0
 
 
-def _policy(found: stack.Stack, agent: str | None) -> str:
-    def entry(key: str, value: str | None, example: str = "", why: str = "") -> str:
-        line = f"{key} = {json.dumps(value or example, ensure_ascii=False)}"
-        return f"{'' if value else '# '}{line}{why and f'  # {why}'}"
+def _wants_workflow(root: Path) -> bool:
+    return not (root / WORKFLOW).exists() and _agrees(f"Write {WORKFLOW}, to run nightly?")
 
+
+def _write_workflow(root: Path, agent: str) -> list[str]:
+    """Returns the steps that are left to the user."""
+    key = choose.CLIS[agent].keys[0]
+    template = files("otto.cli").joinpath("nightly.yml").read_text(encoding="utf-8")
+    if not _write(root, WORKFLOW, template.replace("claude", agent).replace("ANTHROPIC_API_KEY", key)):
+        return []
+    return [
+        f"In {WORKFLOW}, replace _OWNER_ with the owner of your copy of Otto.",
+        f"On GitHub, add the secret {key}, and allow Actions to create pull requests.",
+    ]
+
+
+def _policy(found: stack.Stack, agent: str | None) -> str:
     lines = [
         "# Otto's policy. It is read from the default branch on GitHub, and no agent can change it.",
-        entry("setup", found.setup, "make deps", "prepares a working copy"),
-        *([entry("test_files", found.test_files, why="runs only some tests")] if found.test_files else []),
+        _setting("setup", found.setup, "make deps", "prepares a working copy"),
+    ]
+    if found.test_files:
+        lines.append(_setting("test_files", found.test_files, why="runs only some tests"))
+    lines += [
         "\n[agent]",
-        entry("name", agent, "claude", "claude, codex, gemini, opencode or command"),
+        _setting("name", agent, "claude", "claude, codex, gemini, opencode or command"),
         "\n[gates]  # each must pass before a pull request opens; `test` is required",
-        *(entry(name, command, "make test") for name, command in ({"test": None} | found.gates).items()),
+        *(_setting(name, command, "make test") for name, command in ({"test": None} | found.gates).items()),
         "\n[limits]",
         "# tickets = 5  # in one run\n# open_prs = 1\n# ticket_usd = 10\n# daily_usd = 50\n",
     ]
     return "\n".join(lines)
+
+
+def _setting(key: str, value: str | None, example: str = "", why: str = "") -> str:
+    """A line of TOML. Without a value, it is the example, commented out."""
+    line = f"{key} = {json.dumps(value or example, ensure_ascii=False)}"
+    if not value:
+        line = f"# {line}"
+    return f"{line}  # {why}" if why else line
 
 
 def _write(root: Path, name: str, text: str) -> bool:

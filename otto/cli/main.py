@@ -20,14 +20,16 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def _interrupt(*_: object) -> None:
     # Handing the ticket back takes a moment. A second Ctrl-C ends Otto at once, which loses nothing either.
     for number in _SIGNALS:
-        signal.signal(number, signal.SIG_DFL if number == signal.SIGINT else lambda *_: None)
+        signal.signal(number, lambda *_: None)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     raise Interrupted
 
 
 def main(argv: Sequence[str] | None = None, clock: "Clock" = time) -> int:
     arguments = parse(argv)
     for number in _SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup means it
+        under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+        if not under_nohup:
             signal.signal(number, _interrupt)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]

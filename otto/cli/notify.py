@@ -21,7 +21,8 @@ class Notifier:
 
     def send(self, report: Report) -> bool:
         """Whether anybody heard of it. A failed notice never fails a run."""
-        return any([_send(service, report, mail) for mail, service in self._services])  # noqa: C419 - try all
+        sent = [_send(service, report, mail) for mail, service in self._services]
+        return any(sent)
 
 
 def _url(target: str, stored: str) -> str:
@@ -51,9 +52,11 @@ def _send(service: Any, report: Report, mail: bool) -> bool:
     subject = f"[Otto] {report.repo}: {news}{report.stopped}"
     if service.notify_format == NotifyFormat.MARKDOWN:
         body, form = report.markdown(), NotifyFormat.MARKDOWN
+    elif mail:
+        body, form = report.text(), NotifyFormat.TEXT
     else:  # a chat finds its mentions in plain text too
-        body, form = report.text() if mail else report.text().replace("@", "@\u200b"), NotifyFormat.TEXT
-    with suppress(Exception):  # its words might hold the URL
+        body, form = report.text().replace("@", "@\u200b"), NotifyFormat.TEXT
+    with suppress(Exception):  # not shown, since its message might hold the URL
         if Apprise(service).notify(body, subject, body_format=form):
             return True
     print(f"otto: the notice by {service.service_name} could not be sent. Check its URL.", file=sys.stderr)

@@ -58,11 +58,18 @@ def _find(home: Path, run: str) -> list[Path]:
     if run.lower() == "all":
         return kept
     if not run:
-        busy = (path for path in reversed(kept) if next(read(path), None))
-        return [next((path for path in busy if Report(events=read(path)).eventful), kept[-1])]
+        return [_latest_eventful(kept)]
     trouble = f"{len(named)} runs begin with" if named else "No run or file is named"
     recent = "".join(f"\n  {path.stem}" for path in reversed((named or kept)[-10:]))
     raise UsageError(f'{trouble} "{one_line(run)}". Give "all", or one of the latest:{recent}')
+
+
+def _latest_eventful(kept: list[Path]) -> Path:
+    """Or the very latest, if nothing happened in any."""
+    for path in reversed(kept):
+        if next(read(path), None) and Report(events=read(path)).eventful:
+            return path
+    return kept[-1]
 
 
 def _write_page(events: list[LogEvent], html: Path, logs: list[Path]) -> None:
@@ -101,7 +108,8 @@ def _lines(event: LogEvent) -> list[str]:
         return [f"── {words}"]
     facts, body = details(event)
     more = [f"$ {one_line(facts['command'], 2000)}"] if "command" in facts else []
-    more += [] if body in words else body.split("\n")
+    if body not in words:
+        more += body.split("\n")
     ticket = f"#{event['ticket']:d} " if event.get("ticket") else ""
     return [f"{moment:%H:%M:%S} {ticket}{words}", *(f"         │ {line}" for line in more)]
 
@@ -117,6 +125,8 @@ def _step_through(steps: list[str]) -> None:
             while (key := os.read(keyboard, 1).lower()) not in (*_MOVES, *_QUIT):
                 continue
             print("\r" + " " * len(prompt), end="\r")
-            index = len(steps) if key in _QUIT else max(0, index + _MOVES[key])
+            if key in _QUIT:
+                return
+            index = max(0, index + _MOVES[key])
     finally:
         termios.tcsetattr(keyboard, termios.TCSADRAIN, settings)

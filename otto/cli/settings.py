@@ -26,6 +26,13 @@ def _url(text: str) -> str:
     return text.rstrip("/")
 
 
+def _repository(text: str) -> str:
+    if match := _REPO.search(text.strip()):
+        return match[1]
+    shown = text.rpartition("@")[2]  # a remote's URL may hold a token
+    raise UsageError(f"{shown!r} is not a repository. Write --repo or GITHUB_REPOSITORY as OWNER/NAME.")
+
+
 def _token(text: str) -> str:
     if not re.fullmatch(r"[!-~]*", text):
         raise ValueError("it holds a space or a character that no token has; copy it again")
@@ -38,7 +45,11 @@ def _service(text: str) -> str:
     return text
 
 
-_listed = BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value)
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+_listed = BeforeValidator(_split)
 Names = Annotated[tuple[str, ...], NoDecode, _listed]
 TokenSetting = Annotated[str, AfterValidator(_token), Field(repr=False)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -100,13 +111,8 @@ class Settings(Home):
             raise UsageError(
                 "Which repository? Give --repo OWNER/NAME, set GITHUB_REPOSITORY, or run in a clone."
             )
-        found = [_REPO.search(text.strip()) for text in given]
-        if not all(found):
-            wrong = given[found.index(None)].rpartition("@")[2]  # a remote's URL may hold a token
-            raise UsageError(
-                f"{wrong!r} is not a repository. Write --repo or GITHUB_REPOSITORY as OWNER/NAME."
-            )
-        return list({match[1].lower(): match[1] for match in found if match}.values())
+        by_lower_case = {name.lower(): name for name in map(_repository, given)}
+        return list(by_lower_case.values())
 
     def passed(self, names: Sequence[str]) -> dict[str, str]:
         """The variables that the operator lets in. Otto's own credentials are not among them (promise 8)."""

@@ -58,7 +58,7 @@ class Connection(ExitStack):
         return preflight(self.github, journal, self.clock, self.secrets, options, outfit)
 
 
-class Watched:
+class RenewalGuard:
     """An agent's CLI may renew its login during a call. The new tokens are secrets too."""
 
     def __init__(self, agent: Agent, secrets: Secrets) -> None:
@@ -161,7 +161,7 @@ class Toolbox:
             )
             for policy in (self.policy.agent, reviewer(self.policy))
         )
-        return Watched(author, self.connection.secrets), Watched(second, self.connection.secrets)
+        return RenewalGuard(author, self.connection.secrets), RenewalGuard(second, self.connection.secrets)
 
     def free_bytes(self) -> int:
         import psutil

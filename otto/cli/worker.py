@@ -45,7 +45,7 @@ def _send(event: LogEvent) -> None:
         print(json.dumps(event), flush=True)
 
 
-def _run(repo: str, line: str) -> None:
+def work(repo: str, line: str) -> None:
     try:
         given = json.loads(line)
         settings = load(Path(given["env_file"]) if given["env_file"] else None)
@@ -63,7 +63,7 @@ def main(repo: str) -> None:
             threading.Thread(
                 target=_interrupt_at_end_of_stdin, args=(threading.get_ident(),), daemon=True
             ).start()
-            _run(repo, line)
+            work(repo, line)
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
 
 
