@@ -1,0 +1,7 @@
+// Node loads this before any program. It waits to see which runner, if any, the process turns out to be.
+"use strict";
+
+if (require("worker_threads").isMainThread) {
+  require("./tools.cjs").install();
+  require("./node-test.cjs").install();
+}

@@ -1,0 +1,125 @@
+"""What every hook shares: the plan of the run, and the file of events."""
+
+from __future__ import annotations
+
+import os
+import re
+from itertools import count
+from json import dumps, loads  # bound now, since tests replace what modules hold
+from os import getpid, write
+from typing import Any, Iterable, NamedTuple, Sequence
+
+from .environment import FOLDER, add_hooks, remove_hooks
+
+MAX_MESSAGE = 4000
+UNFINISHED = "It began and never ended."
+
+with open(f"{FOLDER}/plan.json", encoding="utf-8") as _file:
+    _PLAN = loads(_file.read())
+ROOT: str = _PLAN["root"]
+NARROWED: bool = _PLAN["only"] is not None
+
+_EVENTS = os.open(f"{FOLDER}/events", os.O_WRONLY | os.O_APPEND)
+_PROCESS = os.urandom(4).hex()
+_numbers = count()
+
+
+class Family(NamedTuple):
+    path: str
+    groups: tuple[str, ...]
+    name: str
+
+
+def wanted(runner: str) -> set[Family]:
+    """In a narrowed run, the tests that this runner is to run."""
+    tests = [test for test in _PLAN["only"] or () if test["runner"] == runner]
+    return {Family(test["path"], tuple(test["groups"]), test["name"]) for test in tests}
+
+
+def with_folders(families: Iterable[Family]) -> set[str]:
+    """Their files, and each folder on the way to one."""
+    paths = {"."}
+    for family in families:
+        parts = family.path.split("/")
+        paths.update("/".join(parts[: end + 1]) for end in range(len(parts)))
+    return paths
+
+
+def from_root(path: str | os.PathLike[str]) -> str:
+    folder, name = os.path.split(os.path.abspath(path))
+    real = os.path.join(os.path.realpath(folder), name)
+    return os.path.relpath(real, ROOT) if f"{real}/".startswith(f"{ROOT}/") else real
+
+
+class Claim:
+    """While a runner holds it, any other runner in this process or below it is some test's own business."""
+
+    holder: str | None = None
+
+    @classmethod
+    def take(cls, runner: str) -> bool:
+        if cls.holder:
+            return False
+        cls.holder = runner
+        remove_hooks(os.environ)
+        return True
+
+    @classmethod
+    def release(cls) -> None:
+        cls.holder = None
+        add_hooks(os.environ)
+
+
+class Entry:
+    """One test in the file of events."""
+
+    def __init__(self, runner: str, id: str, family: Family, order: int = 0) -> None:
+        self.runner, self.id, self.family = runner, id, family
+        self._fields = {"key": _new_key(), "runner": runner, "id": id, "order": order, **family._asdict()}
+
+    def begin(self) -> Entry:
+        self.end("errored", UNFINISHED)
+        return self
+
+    def end(self, status: str, message: str = "", seconds: float = 0) -> None:
+        _append(
+            {**self._fields, "status": status, "message": message[:MAX_MESSAGE], "seconds": max(seconds, 0)}
+        )
+
+    def row(self, label: str) -> Entry:
+        return Entry(self.runner, f"{self.id} {label}", self.family)
+
+
+def not_loaded(path: str, message: str) -> None:
+    _append({"key": _new_key(), "status": "not-loaded", "path": path, "message": message[:MAX_MESSAGE]})
+
+
+def worst(outcomes: Sequence[tuple[str, str]]) -> tuple[str, str]:
+    """Of the statuses and messages of a test's phases, the one that stands for it."""
+    return min(outcomes, key=lambda outcome: ("failed", "errored", "skipped", "passed").index(outcome[0]))
+
+
+def describe(error: BaseException) -> str:
+    try:
+        text = str(error)
+    except Exception:
+        text = ""
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def skips_linter(name: str, arguments: Sequence[str]) -> bool:
+    """Whether this program is left out of the run. If so, the output says it."""
+    pattern = _PLAN["linters"].get(name)
+    if pattern is None or not re.search(pattern, " ".join(arguments)):
+        return False
+    write(2, f"[Otto skipped {name} in this narrowed run.]\n".encode())
+    return True
+
+
+def _new_key() -> str:
+    return f"{_PROCESS}.{getpid()}.{next(_numbers)}"
+
+
+def _append(event: dict[str, Any]) -> None:
+    # The first line break ends whatever half line a killed process left.
+    write(_EVENTS, f"\n{dumps(event)}\n".encode())

@@ -1,0 +1,101 @@
+"""From what the runners said to results that can be compared between runs."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from otto.gates.runners.events import RunnerEvent
+from otto.model.jobs import Place
+from otto.model.results import Results, TestResult
+
+MAX_ID = 500
+MAX_MESSAGE = 300
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_ADDRESS = re.compile(r"(?<= at 0x)[0-9a-f]{6,}|(?<=0x)c[0-9a-f]{9}\b")  # as Python and Go print them
+# A line that only announces the next.
+_HEADING = re.compile(r"(:|^Error|\bexpect\(.*\)( //.*)?)$")
+
+
+class Portable:
+    """Takes out of a text what is true only of this copy, or could not be stored; and puts it back."""
+
+    def __init__(self, place: Place) -> None:
+        folders = [(place.path, "<root>"), (place.home, "<home>")]
+        folders += [(folder.resolve(), word) for folder, word in folders]
+        self._words = {str(folder): word for folder, word in folders}
+        self._folders = {word: str(folder) for folder, word in folders}
+
+    def text(self, text: str) -> str:
+        for folder in sorted(self._words, key=len, reverse=True):
+            text = text.replace(folder, self._words[folder])
+        return re.sub("[\ud800-\udfff]", lambda half: f"<U+{ord(half[0]):X}>", text)
+
+    def as_reported(self, test: TestResult) -> dict[str, object]:
+        """A test of an earlier run, as a hook will meet it in this one."""
+        return {
+            "runner": test.runner,
+            "id": self._local(test.id),
+            "path": self._local(test.path),
+            "groups": [self._local(group) for group in test.groups],
+            "name": self._local(test.name),
+        }
+
+    def _local(self, text: str) -> str:
+        for word, folder in self._folders.items():
+            text = text.replace(word, folder)
+        return re.sub(r"<U\+(D[89A-F][0-9A-F]{2})>", lambda half: chr(int(half[1], 16)), text)
+
+
+def assemble(events: Iterable[RunnerEvent], portable: Portable) -> Results:
+    tests: list[TestResult] = []
+    not_loaded: dict[str, str] = {}
+    ids = _Ids()
+    for event in sorted(events, key=lambda event: event.order):
+        path = portable.text(event.path)
+        message = one_line(portable.text(event.message))
+        if event.status == "not-loaded":
+            not_loaded.setdefault(path, message)
+        elif event.status != "withdrawn":
+            test = TestResult(
+                id=ids.unique(portable.text(event.id)),
+                status=event.status,
+                runner=portable.text(event.runner),
+                path=path,
+                groups=tuple(map(portable.text, event.groups)),
+                name=portable.text(event.name),
+                seconds=event.seconds,
+                message=message,
+            )
+            tests.append(test)
+    return Results(tests=tuple(tests), not_loaded=not_loaded)
+
+
+def one_line(message: str) -> str:
+    """The first line, with the next few if it says nothing by itself."""
+    text = re.sub(r"(file://)?<root>/", "", _COLOUR.sub("", message[: 20 * MAX_MESSAGE]))
+    lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+    if lines and _HEADING.search(lines[0]):
+        return _shorten(" ".join(lines[:6]))
+    return _shorten(lines[0]) if lines else ""
+
+
+def _shorten(line: str) -> str:
+    return line if len(line) <= MAX_MESSAGE else f"{line[: MAX_MESSAGE - 1]}…"
+
+
+class _Ids:
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+        self._seen: Counter[str] = Counter()
+
+    def unique(self, reported: str) -> str:
+        plain = _ADDRESS.sub("…", reported)
+        if len(plain) > MAX_ID:
+            plain = f"{plain[:MAX_ID]}…{hashlib.sha256(plain.encode()).hexdigest()[:8]}"
+        candidate = plain
+        while candidate in self._taken:
+            self._seen[plain] += 1
+            candidate = f"{plain} #{self._seen[plain] + 1}"
+        self._taken.add(candidate)
+        return candidate
