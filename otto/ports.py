@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from otto.model.events import Kind
 from otto.model.evidence import Change
 from otto.model.jobs import Finished, Hosts, Place, ProcessSpec, Reply, Role
-from otto.model.tickets import Deployment, Pull, Repository, Ticket
+from otto.model.tickets import Deployment, ListedPull, Pull, Repository, Ticket
 
 
 class Clock(Protocol):
@@ -97,6 +97,9 @@ class Workspace(Protocol):
 
     def contains(self, commit: str, ancestor: str) -> bool: ...
 
+    def has(self, commit: str) -> bool:
+        """Whether that commit was ever fetched."""
+
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str: ...
 
     def message(self, commit: str) -> str: ...
@@ -148,7 +151,14 @@ class GitHub(Protocol):
     def recent_issues(self) -> list[Ticket]:
         """The newest ones, with only their text and author."""
 
-    def is_writer(self, login: str) -> bool: ...
+    def otto_pulls(self) -> list[ListedPull]:
+        """The newest pull requests from branches under otto/ that are open or have Otto's label."""
+
+    def writers(self, logins: Collection[str]) -> frozenset[str]:
+        """Those with write permission. Each one that the list of collaborators lacks costs a request."""
+
+    def listed_writers(self, logins: Collection[str]) -> frozenset[str]:
+        """The same by that list alone, in at most one request for hundreds of people."""
 
     def red_checks(self, commit: str, *, logs: bool) -> dict[str, str]: ...
 

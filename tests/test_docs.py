@@ -11,9 +11,9 @@ import pytest
 
 from otto.cli.arguments import parse
 from otto.cli.settings import Settings
-from otto.model.events import Stopped
 from otto.model.policy import Policy
 from otto.rules import policy
+from otto.rules.switches import Stopped
 from tests import needs
 from tests.world import FILES
 

@@ -29,7 +29,7 @@ FILES = {
 NUMBER = "n=$(grep -o '^Issue #[0-9]*' | head -1 | tr -dc 0-9); "
 FIX = NUMBER + 'echo done > src/$n; echo "grep -q done src/$n" > tests/test_$n.sh'
 BREAK = "echo no > src/open"
-ATTEMPT_ENDED = "PATCH .*/issues/comments"  # the first write after the author has run
+ATTEMPT_ENDED = "receive-pack .*refs/otto/work/"  # the first write after the author has run
 
 
 @dataclass

@@ -8,10 +8,10 @@ from otto.loop.goal import pursue_goals
 from otto.loop.reconcile import reconcile
 from otto.loop.run import Run
 from otto.model.errors import UsageError
-from otto.model.events import Stopped
 from otto.model.tickets import Label
 from otto.ports import Clock
 from otto.rules import markers, queue
+from otto.rules.switches import Stopped
 from otto.text import clean
 
 MAX_CHARACTERS = 20_000
@@ -36,11 +36,11 @@ def main(arguments: Namespace, clock: Clock) -> int:
 def _goal_issue(run: Run, text: str, days: int) -> int:
     """The same goal twice, as after a crash, is one issue."""
     body = f"{markers.mark('goal', f'v1 days={days}')}\n{clean.prose(text, 3 * MAX_CHARACTERS)}"
-    for case in run.board.cases.values():
-        if case.ticket.open and case.ticket.body == body and queue.goal_days(case, run.people):
-            return case.number
+    for state in run.backlog.states.values():
+        if state.ticket.open and state.ticket.body == body and queue.goal_days(state, run.people):
+            return state.number
     _ = run.tools.agents
-    run.hold()
+    run.take_lease()
     number = run.github.file_issue(clean.title(f"Goal: {text}", 200), body, [Label.AUTO])
-    run.board.reread([number])
+    run.backlog.reread([number])
     return number

@@ -19,34 +19,34 @@ def main(arguments: Namespace, clock: Clock) -> int:
     return survey(arguments, clock, lambda run: _answer(run, arguments.number, arguments.command))
 
 
-def _waits(run: Run, case: TicketState) -> bool:
+def _waits(run: Run, state: TicketState) -> bool:
     """Blocked, and no writer has answered yet."""
-    return queue.needs_a_person(case) and not repairs.unheard_order(case, run.context)
+    return queue.needs_a_person(state) and not repairs.unheard_order(state, run.context)
 
 
 def _inbox(run: Run) -> Iterator[str]:
-    waiting = [case for _, case in sorted(run.board.cases.items()) if _waits(run, case)]
+    waiting = [state for _, state in sorted(run.backlog.states.items()) if _waits(run, state)]
     yield f"{run.repository.name}: {len(waiting) or 'nothing'} waiting for a person."
-    for case in sorted(waiting, key=lambda case: case.ledger.asking is None):
-        yield f"\n#{case.number} {case.ticket.title}\n  {case.ledger.why or 'A person blocked it.'}"
-        yield f"  {run.repository.url}/issues/{case.number}"
-        if case.ledger.asking:
-            yield f"  otto approve {case.number}  or  otto reject {case.number}"
+    for state in sorted(waiting, key=lambda state: state.ledger.approvals.asking is None):
+        yield f"\n#{state.number} {state.ticket.title}\n  {state.ledger.why or 'A person blocked it.'}"
+        yield f"  {run.repository.url}/issues/{state.number}"
+        if state.ledger.approvals.asking:
+            yield f"  otto approve {state.number}  or  otto reject {state.number}"
 
 
 def _answer(run: Run, number: int, verb: str) -> Iterator[str]:
     """The operator comments as any writer would, so there is one way to approve."""
-    run.board.reread([number])
-    case = run.board.cases.get(number)
-    if not case or not case.ledger.asking or not _waits(run, case):
+    run.backlog.reread([number])
+    state = run.backlog.states.get(number)
+    if not state or not state.ledger.approvals.asking or not _waits(run, state):
         raise UsageError(f"Nothing on #{number} waits for an approval. `otto inbox` lists what does.")
     if run.people.me not in run.people.writers:
         raise UsageError(
             f"{run.people.me} has no write permission, so its word does not count. "
             "Use a writer's GITHUB_TOKEN."
         )
-    for question, _ in run.people.ottos(case.ticket.comments, "note")[-1:]:
+    for question, _ in run.people.ottos(state.ticket.comments, "note")[-1:]:
         yield question.body.partition("\n")[2] + "\n"
     run.github.comment(number, f"/otto {verb}")
     done = "Approved" if verb == "approve" else "Rejected"
-    yield f"{done} {case.ledger.asking.what} on #{number}. Otto's next run acts on it."
+    yield f"{done} {state.ledger.approvals.asking.what} on #{number}. Otto's next run acts on it."

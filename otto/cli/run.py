@@ -12,12 +12,12 @@ from otto.journal.log import EventLog, Listener
 from otto.journal.panel import progress
 from otto.journal.report import Report, failed_ending
 from otto.loop import machine
-from otto.loop.course import run_its_course
+from otto.loop.lifecycle import run_and_report
 from otto.loop.run import Run
 from otto.model.errors import UsageError
-from otto.model.events import Stopped
 from otto.model.options import Options
 from otto.ports import Clock
+from otto.rules.switches import Stopped
 
 RunBody = Callable[[Run], Stopped]
 
@@ -60,7 +60,7 @@ def run_once(
             sandbox=settings.otto_sandbox,
             dry_run=options.dry_run,
         )
-        run_its_course(log, lambda: connection.preflight(log, options), work)
+        run_and_report(log, lambda: connection.preflight(log, options), work)
     return log.report()
 
 

@@ -31,11 +31,11 @@ def _lines(run: Run, home: Path) -> Iterator[str]:
 
 def _sections(run: Run, home: Path) -> Iterator[tuple[str, list[str]]]:
     eligible, skipped = select.survey(run)
-    cases = [case for _, case in sorted(run.board.cases.items())]
-    pulls = [(case.pull.number, case) for case in cases if case.pull and case.pull.state == "open"]
-    yield "Queue", [f"#{case.number} {case.ticket.title}" for case in eligible]
+    states = [state for _, state in sorted(run.backlog.states.items())]
+    pulls = [(state.pull.number, state) for state in states if state.pull and state.pull.state == "open"]
+    yield "Queue", [f"#{state.number} {state.ticket.title}" for state in eligible]
     yield "Skipped", [f"#{number} {reason}" for number, reason in sorted(skipped.items())]
-    yield "Open PRs", [f"#{number} for #{case.number} {case.ticket.title}" for number, case in pulls]
+    yield "Open PRs", [f"#{number} for #{state.number} {state.ticket.title}" for number, state in pulls]
     lease = cast(GitLease, run.tools.lease)
     holder = lease.holder()
     yield "Lease", [f"held by process {holder.pid} on {holder.host}" if holder else "free"]

@@ -2,13 +2,13 @@
 
 import math
 
-from otto.rules.switches import HEADROOM
+from otto.rules.switches import HEADROOM, STOPS
 
 FULL_READ = 15 * 60  # for what no poll shows: a base that moved, an edited comment, a goal's next day
 HOUR, DAY = 3600, 86400
-FAULTS = ("infrastructure", "red-base", "overload")
-SWITCHES = ("failure-streak", "spiral", "carryover", "budget")
-WORK_LEFT = ("max-tickets", "max-hours", "low-confidence", "interrupted")
+FAULTS = tuple(name for name, reason in STOPS.items() if reason.then == "retry")
+SWITCHES = tuple(name for name, reason in STOPS.items() if reason.then == "pause")
+WORK_LEFT = tuple(name for name, reason in STOPS.items() if reason.then == "go-on")
 
 
 def rest(stopped: str, in_a_row: int, period: float, now: float) -> float:

@@ -90,7 +90,7 @@ class Gates:
             verdict = prove(trial, kind)
             if verdict.proof == "unproven" and self._policy.proof == "require":
                 text = f"Proof is required. {verdict.reason} Add a test that the old code fails."
-                trial.problems.append(Problem(rule="proof", text=text, weight="held"))
+                trial.problems.append(Problem(rule="proof", text=text, weight="held", digest=commit))
             _check_weakening(trial)
         else:
             trial.unchecked.append("Proof and weakening: an earlier check failed.")

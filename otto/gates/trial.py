@@ -10,6 +10,7 @@ from otto.gates.shell import Result
 from otto.model.evidence import Check, Problem
 from otto.model.policy import Policy
 from otto.ports import Journal, Workspace
+from otto.rules import markers
 from otto.rules.paths import Layout, Role, is_data
 from otto.rules.suite import TestFile, parse, split_inline
 from otto.rules.verify import Edit
@@ -128,7 +129,10 @@ class Trial:
 
     def hold(self, text: str, output: str = "") -> None:
         """Note a weakening of the tests."""
-        self.problems.append(Problem(rule="weakening", text=text, weight="held", output=output))
+        digest = markers.digest(text, [(edit.change.path, edit.old, edit.new) for edit in self._test_edits])
+        self.problems.append(
+            Problem(rule="weakening", text=text, weight="held", output=output, digest=digest)
+        )
 
     @cached_property
     def base_is_green(self) -> bool:

@@ -75,8 +75,8 @@ class Api(Reader):
         fields = {"head": branch, "base": base, "title": title, "body": body, "draft": True}
         try:
             return int(self.client.write("POST", "/pulls", fields, look=look)["number"])
-        except Refused as refusal:
-            if "already exists" in str(refusal) and (found := look()):
+        except Refused:
+            if found := look():  # an earlier run opened it
                 return int(found["number"])
             raise
 

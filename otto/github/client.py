@@ -40,7 +40,7 @@ class Limited(Outage):
 
 
 @dataclass(frozen=True)
-class Answer:
+class ApiResponse:
     status: int
     headers: Mapping[str, str]
     data: Any
@@ -82,13 +82,13 @@ class Client:
         """GitHub's time, whatever this machine's clock says."""
         return self._clock.time() + self._skew
 
-    def query(self, document: str, *, shrinks: bool = False, **variables: Any) -> Answer:
+    def query(self, document: str, *, shrinks: bool = False, **variables: Any) -> ApiResponse:
         """A GraphQL read, whose answer may hold both data and errors. With `shrinks`, TooHeavy is raised."""
         guard.admit_query(document)
         owner, name = self.repo.split("/")
         body = {"query": document, "variables": {"owner": owner, "name": name, **variables}}
 
-        def once() -> Answer | TooHeavy:
+        def once() -> ApiResponse | TooHeavy:
             try:
                 return self._graphql(body)
             except TooHeavy as error:
@@ -101,7 +101,7 @@ class Client:
             raise answer
         return answer
 
-    def get(self, path: str, *, etag: str | None = None, **parameters: Any) -> Answer:
+    def get(self, path: str, *, etag: str | None = None, **parameters: Any) -> ApiResponse:
         """A REST read below the repository. A refusal is an answer too."""
         headers = {"If-None-Match": etag} if etag else {}
         return self._patiently(lambda: self._send("GET", f"/repos/{self.repo}{path}", parameters, headers))
@@ -149,7 +149,7 @@ class Client:
             raise Refused(f"GitHub refused {method} {path}: {answer.message}.")
         return answer.data
 
-    def _graphql(self, body: guard.Body) -> Answer:
+    def _graphql(self, body: guard.Body) -> ApiResponse:
         answer = self._send("POST", self._requester.graphql_url, body=body)
         if answer.status != 200 or not isinstance(answer.data, dict):
             raise Outage(
@@ -173,7 +173,7 @@ class Client:
         headers: Any = None,
         body: Any = None,
         renew: bool = True,
-    ) -> Answer:
+    ) -> ApiResponse:
         try:
             status, received, text = self._requester.requestJson(method, url, parameters, headers, body)
             data = (
@@ -189,7 +189,7 @@ class Client:
         if "date" in received:
             skew = parsedate_to_datetime(received["date"]).timestamp() + 0.5 - self._clock.time()
             self._skew = skew if abs(skew - self._skew) > 1 else self._skew  # Date counts whole seconds
-        answer = Answer(status, received, data)
+        answer = ApiResponse(status, received, data)
         if status == 401:
             if renew and self.login.renew():
                 return self._send(method, url, parameters, headers, body, renew=False)
@@ -206,7 +206,7 @@ class Client:
             )
         return answer
 
-    def _limited(self, answer: Answer) -> Limited:
+    def _limited(self, answer: ApiResponse) -> Limited:
         if answer.headers.get("retry-after", "").isdigit():
             return Limited(float(answer.headers["retry-after"]))
         if answer.headers.get("x-ratelimit-remaining") == "0":

@@ -97,6 +97,8 @@ def pull(node: Node) -> Pull:
         merged_at=_time(node["mergedAt"]),
         merge_commit=(node["mergeCommit"] or {}).get("oid", ""),
         body=node["body"],
+        author=login(node["author"]),
+        created=_time(node["createdAt"]),
         comments=tuple(map(comment, nodes(node["comments"]))),
         remarks=tuple(_remarks(node)),
     )

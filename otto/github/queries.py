@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-COMMENT = """
+_WHO = """
 fragment who on Actor { __typename login }
-fragment comment on IssueComment { fullDatabaseId body createdAt author { ...who } }
 """
+COMMENT = _WHO + "fragment comment on IssueComment { fullDatabaseId body createdAt author { ...who } }"
 
 _TICKET = """
 fragment ticket on Issue {
@@ -29,7 +29,8 @@ _BLOCKERS = "blockedBy(first: 50) { nodes { number state repository { nameWithOw
 
 _PULL = """
 fragment pull on PullRequest {
-  number state isDraft isCrossRepository headRefOid baseRefName mergeable mergedAt body
+  number state isDraft isCrossRepository headRefOid baseRefName mergeable mergedAt body createdAt
+  author { ...who }
   mergeCommit { oid }
   comments(last: 100) { nodes { ...comment } }
   reviews(last: 50) { nodes { fullDatabaseId state body submittedAt author { ...who } } }
@@ -71,7 +72,7 @@ def backlog(files: Iterable[str], *, first_page: bool, blockers: bool) -> str:
     fields += """
       nameWithOwner url isArchived defaultBranchRef { name }
       labels(first: 100, query: "ulk:") { nodes { name } }
-      collaborators(first: 100) { edges { permission node { login } } }
+      collaborators(first: 100) { pageInfo { hasNextPage } edges { permission node { login } } }
       root: object(expression: "HEAD:") { ... on Tree { entries { name } } }
       closed: issues(states: CLOSED, labels: $states, first: $few,
                      orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { ...ticket } }
@@ -101,6 +102,22 @@ def pulls(count: int) -> str:
     )
     return _query(variables, " ".join(fields), COMMENT + _PULL)
 
+
+def collaborators(count: int) -> str:
+    """The permissions of the logins $u0, $u1, ..."""
+    variables = "".join(f", $u{n}: String!" for n in range(count))
+    edges = "{ edges { permission node { login } } }"
+    return _query(
+        variables, " ".join(f"u{n}: collaborators(login: $u{n}, first: 1) {edges}" for n in range(count))
+    )
+
+
+OTTO_PULLS = _query(
+    ", $labels: [String!]",
+    """labelled: pullRequests(labels: $labels, last: 100) { nodes { ...listed } }
+    open: pullRequests(states: OPEN, last: 100) { nodes { ...listed } }""",
+    _WHO + "fragment listed on PullRequest { number headRefName isCrossRepository body author { ...who } }",
+)
 
 MORE_COMMENTS = _query(
     ", $number: Int!, $after: String",

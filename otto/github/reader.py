@@ -1,20 +1,21 @@
 """What Otto reads from GitHub, in as few requests as it can."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import quote
 
 from otto.github import parse, queries
 from otto.github.client import Client, TooHeavy
 from otto.github.parse import Node, nodes
 from otto.model.errors import Outage
-from otto.model.tickets import STATES, Label, Pull, Repository, Ticket
+from otto.model.tickets import PULL_LABELS, STATES, Label, ListedPull, Pull, Repository, Ticket
 
 T = TypeVar("T")
 MAX_TICKETS = 20_000
 _WRITER = {"ADMIN", "MAINTAIN", "WRITE"}
+_OPTIONAL = {"collaborators", "commits", "blockedBy"}
 
 
 class Reader:
@@ -23,6 +24,8 @@ class Reader:
         self.me = ""
         self._spelling: dict[str, str] = {}  # Otto's labels as this repository writes them
         self._writers: dict[str, bool] = {"": False}
+        self._collaborators: Literal["listed", "too-many", "hidden"] = "hidden"  # by the first query
+        self._searched: set[str] = set()
         self._has_blockers = True
         self._page = 100
 
@@ -72,15 +75,50 @@ class Reader:
                 found[branch] = [parse.pull(node) for node in own]
         return found
 
-    def is_writer(self, login: str) -> bool:
-        if login not in self._writers:
+    def otto_pulls(self) -> list[ListedPull]:
+        repo = self._data(self.client.query(queries.OTTO_PULLS, labels=[PULL_LABELS[0]]))["repository"]
+        labelled = {node["number"] for node in nodes(repo["labelled"])}
+        listed = {node["number"]: node for node in nodes(repo["labelled"]) + nodes(repo["open"])}
+        return [
+            ListedPull(
+                number, node["headRefName"], parse.login(node["author"]), node["body"], number in labelled
+            )
+            for number, node in listed.items()
+            if node["headRefName"].startswith("otto/") and not node["isCrossRepository"]
+        ]
+
+    def writers(self, logins: Collection[str]) -> frozenset[str]:
+        for login in self._unknown(logins):
             answer = self.client.get(f"/collaborators/{quote(login, safe='')}/permission")
             if answer.status not in (200, 404):
                 raise Outage(
                     f"GitHub would not say who may write ({answer.message}). The token needs push access."
                 )
             self._writers[login] = answer.status == 200 and answer.data["permission"].upper() in _WRITER
-        return self._writers[login]
+        return self._known_writers(logins)
+
+    def listed_writers(self, logins: Collection[str]) -> frozenset[str]:
+        if self._collaborators == "hidden":
+            return self.writers(logins)
+        unlisted = [login for login in self._unknown(logins) if login not in self._searched]
+        for batch in _batches(unlisted if self._collaborators == "too-many" else (), 500):
+            names: dict[str, Any] = {f"u{index}": login for index, login in enumerate(batch)}
+            repo = self._data(self.client.query(queries.collaborators(len(batch)), **names))["repository"]
+            for alias in names:
+                self._note_collaborators(repo[alias])
+            self._searched.update(batch)
+        return self._known_writers(logins)
+
+    def _unknown(self, logins: Collection[str]) -> list[str]:
+        """A bot holds no role, so nobody need ask."""
+        return sorted(login for login in logins if login not in self._writers and not login.endswith("[bot]"))
+
+    def _known_writers(self, logins: Collection[str]) -> frozenset[str]:
+        return frozenset(login for login in logins if self._writers.get(login))
+
+    def _note_collaborators(self, connection: Node | None) -> None:
+        for edge in filter(None, (connection or {}).get("edges") or ()):
+            self._writers[edge["node"]["login"]] = edge["permission"] in _WRITER
 
     def _spelt(self, label: str) -> str:
         return self._spelling.get(label, label)
@@ -118,9 +156,7 @@ class Reader:
             )
         # What a token may lack is optional. Any other hole would be taken for "there is none".
         for error in answer.data.get("errors", ()):
-            if error.get("type") == "FORBIDDEN" and not {"collaborators", "commits", "blockedBy"} & {
-                *error.get("path", ())
-            }:
+            if error.get("type") == "FORBIDDEN" and _OPTIONAL.isdisjoint(error.get("path", ())):
                 raise Outage(
                     f"GitHub refused a read: {error['message']}. The token needs Contents, "
                     "Issues and Pull requests."
@@ -138,8 +174,9 @@ class Reader:
         if not repo["defaultBranchRef"]:
             raise Outage(f"{name} has no commits yet. Push a first one.")
         self.me = viewer["login"]
-        for edge in (repo["collaborators"] or {}).get("edges") or ():
-            self._writers[edge["node"]["login"]] = edge["permission"] in _WRITER
+        self._note_collaborators(repo["collaborators"])
+        if repo["collaborators"]:
+            self._collaborators = "too-many" if repo["collaborators"]["pageInfo"]["hasNextPage"] else "listed"
         blobs = {path: repo[f"file{index}"] or {} for index, path in enumerate(files)}
         return Repository(
             name=name,

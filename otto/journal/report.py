@@ -6,26 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from otto.journal.words import LogEvent, count, describe, money, one_line, outcome, proof_words, verdict
+from otto.rules.switches import STOPS
 from otto.text.clean import cut, line
 
-_STOPS = {
-    "dry-run": "this was a dry run, and nothing was written",
-    "backlog-empty": "no ticket is ready",
-    "waiting-for-review": "a pull request waits for review",
-    "busy": "another Otto is at work",
-    "max-tickets": "the run reached its limit of tickets",
-    "max-hours": "the run reached its limit of hours",
-    "budget": "a limit of money or tokens is reached",
-    "low-confidence": "triage was not confident enough",
-    "failure-streak": "three tickets in a row failed their gates",
-    "spiral": "attempts kept repeating themselves",
-    "carryover": "most tickets were left unfinished",
-    "overload": "the machine is short of memory or disk",
-    "red-base": "the base branch fails its own gates",
-    "infrastructure": "something that Otto depends on failed",
-    "interrupted": "the run was cut off",
-}
-_CALM = {"dry-run", "backlog-empty", "waiting-for-review", "busy"}
+_BECAUSE: dict[str, str] = {name: reason.because for name, reason in STOPS.items()}
+_CALM = {name for name, reason in STOPS.items() if reason.then == "poll"}
 _NEWS = {"repair", "merged", "deployment", "goal.plan", "goal.done"}
 _WORK = _NEWS | {"ticket.started", "ticket.done", "agent.done", "approval"}
 _MARKDOWN_ROWS = 100  # a section's share of the megabyte that a step summary may have
@@ -134,7 +119,7 @@ class Report:
     def _headline(self) -> str:
         counts = Counter(done["outcome"] for done in self._done.values())
         handled = "".join(f"{number} {outcome}, " for outcome, number in counts.items())
-        why = _STOPS.get(self.stopped, "the run ended")
+        why = _BECAUSE.get(self.stopped, "the run ended")
         if handled:
             return f"{self.repo}: {handled}and now {why} ({self.stopped})."
         return f"{self.repo}: {why} ({self.stopped})."
@@ -174,7 +159,7 @@ class Report:
 
 def failed_ending(repo: str, error: str, at: float) -> LogEvent:
     """The last event of a run that could not write one itself."""
-    remedy = "Fix the fault that is named, then run Otto again."
+    remedy = STOPS["infrastructure"].next
     return {
         "kind": "run.ended",
         "at": at,

@@ -1,91 +1,78 @@
-"""One attempt by the author: entered in the ledger before it starts, and its cost when it ends."""
+"""EXECUTE: one attempt by the author. What it leaves in the files becomes a commit for the gates."""
 
-from typing import Literal
+from dataclasses import replace
 
 from pydantic import ValidationError
 
-from otto.loop import ask, plan, reconcile
-from otto.loop.job import Job
+from otto.loop import calls, plan
+from otto.loop.claim import Claim
 from otto.model.answers import Implementation
 from otto.model.evidence import Evidence
 from otto.model.jobs import Reply
-from otto.model.tickets import Label
-from otto.model.work import Work
+from otto.model.work import Progress, Work
 from otto.ports import Copy
-from otto.rules import feedback, stack, stages, verdicts
-from otto.rules.repairs import Move
+from otto.rules import feedback, stack, stages, steps, verdicts
 from otto.text import clean
 from otto.text.excerpt import excerpt
 
-Result = Literal["changed", "unchanged", "failed"]
 
-
-def attempt(job: Job) -> Result:
-    """After "changed", the work waits for the gates in `job.work`."""
-    run = job.run
+def attempt(claim: Claim, progress: Progress) -> Progress:
+    run, is_first = claim.run, not claim.copies.exists("author")
     run.phase("EXECUTE")
-    run.check_budget()
-    is_first = "author" not in job.copies
-    copy, failure = _working_copy(job), job.ledger.failure
-    job.confirm(if_stale=is_first)
-    _enter(job)
-    before = job.ledger.cost_usd
-    reply = ask.call(job, "implement", _prompt(job, failure), copy.place)
-    job.jot(running="gates", last_usd=job.ledger.cost_usd - before)
-    result = _take_in(job, reply, copy, failure)
-    run.board.save(job.number)
-    return result
+    run.check_caps()  # before setup takes its time
+    copy = _working_copy(claim, progress)
+    claim.confirm(if_stale=is_first)
+    mark_as_working(claim)
+    if not claim.feedback:  # these go into the prompt now, and so are no feedback on the pull request later
+        told = tuple(item.key for item in feedback.instructions(claim.state, run.people))
+        claim.update(stages.with_handled(claim.ledger, told))
+    last_failure = claim.ledger.attempts.failure
+    run.journal.emit("attempt", number=claim.ledger.attempts.used + 1, task=claim.ledger.task)
 
+    reply = calls.call(claim, "implement", _prompt(claim, progress), copy.place)
 
-def _take_in(job: Job, reply: Reply, copy: Copy, last_failure: str) -> Result:
     if reply.failure:  # its half-made edits go with the next checkout
-        job.jot(running="", failure=f"{reply.failure}\n{excerpt(reply.text, 1500)}")
-        return "failed"
+        claim.update(stages.with_failure(claim.ledger, f"{reply.failure}\n{excerpt(reply.text, 1500)}"))
+        return progress
     answer = _answer(reply)
-    tree = plan.with_card(job, copy.tree(), done=job.ledger.step + 1)
-    job.summary = answer.summary
-    only_talk = job.feedback and job.parents == (job.head,) and not answer.questions
-    if only_talk and not job.run.tools.workspace.changes(job.head, tree):
-        return "unchanged"
-    job.work, job.conflicts = _work(job, tree, answer, last_failure), ()
-    return "changed"
+    tree = plan.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task + 1)
+    only_talk = claim.feedback and progress.parents == (progress.head,) and not answer.questions
+    if only_talk and not claim.workspace.changes(progress.head, tree):
+        return replace(progress, answer=answer.summary)
+    work = _with_history(claim, progress, _new_work(claim, progress, tree, answer), last_failure)
+    work = _with_dispositions(claim, work, progress.work, answer)
+    return steps.with_work(steps.starting_from(progress, work.commit, progress.parents), work)
 
 
-def _working_copy(job: Job) -> Copy:
-    workspace = job.run.tools.workspace
-    if "author" not in job.copies:
-        job.run.tools.gates.prepare(job.copy("author", job.base), job.base)
-    tree = plan.with_card(job, job.start, done=job.ledger.step)
-    return job.copy(
-        "author", job.start if tree == job.start else workspace.commit(tree, job.parents, "Work so far")
-    )
+def mark_as_working(claim: Claim) -> None:
+    """The label follows with the next entry in the ledger, so that one write serves both."""
+    if claim.ledger.stage == "queued":
+        claim.update(stages.enter(claim.state, "working"))
 
 
-def _enter(job: Job) -> None:
-    if not job.feedback:  # these go into the prompt now, and so are no feedback on the pull request later
-        told = [item.key for item in feedback.instructions(job.case, job.run.people)]
-        job.jot(handled=tuple(dict.fromkeys([*job.ledger.handled, *told])))
-    ledger = job.ledger
-    counts = {"attempts": ledger.attempts + 1, "retries": ledger.retries + (ledger.attempts > 0)}
-    entered = stages.enter(job.case, "working") if ledger.stage == "queued" else ledger
-    job.run.board.save(job.number, entered.but(running="attempt", failure="", **counts))
-    if ledger.stage == "queued":
-        reconcile.apply(job.run, job.number, Move(Label.IN_PROGRESS, add=True))
-    job.run.journal.emit("attempt", number=job.ledger.attempts, task=job.steps[job.ledger.step])
+def _working_copy(claim: Claim, progress: Progress) -> Copy:
+    if not claim.copies.exists("author"):
+        if claim.run.policy.setup:  # it may take minutes, and the plan is paid for
+            claim.run.backlog.save_updates(claim.number)
+        claim.run.tools.gates.prepare(claim.copy("author", progress.base), progress.base)
+    tree = plan.with_card(claim, progress, progress.start, done=claim.ledger.attempts.task)
+    if tree == progress.start:
+        return claim.copy("author", progress.start)
+    return claim.copy("author", claim.workspace.commit(tree, progress.parents, "Work so far"))
 
 
-def _prompt(job: Job, failure: str) -> str:
-    repository, work = job.run.repository, job.work
-    return ask.prompt(
-        job,
+def _prompt(claim: Claim, progress: Progress) -> str:
+    repository, work = claim.run.repository, progress.work
+    return calls.prompt(
+        claim,
         "implement",
-        ledger=job.ledger,
+        ledger=claim.ledger,
         stack=stack.detect(repository.root, repository.files).name,
-        gates=job.run.policy.gates,
-        task=job.steps[job.ledger.step],
-        feedback=job.feedback,
-        conflicts=job.conflicts,
-        failure=failure,
+        gates=claim.run.policy.gates,
+        task=claim.ledger.task,
+        feedback=claim.feedback,
+        conflicts=progress.conflicts,
+        failure=claim.ledger.attempts.failure,
         work=work,
         disputes=verdicts.disputes(work) if work else {},
     )
@@ -105,50 +92,56 @@ def _answer(reply: Reply) -> Implementation:
         )
 
 
-def _commit(job: Job, tree: str) -> Evidence:
-    run, task = job.run, job.steps[job.ledger.step]
-    subject = f"Answer {job.feedback[0].source}" if job.feedback else task or job.ticket.title
-    message = f"{clean.title(subject, 72)}\n\nFor issue #{job.number}.\n"
+def _commit_message(claim: Claim) -> str:
+    run = claim.run
+    subject = (
+        f"Answer {claim.feedback[0].source}" if claim.feedback else claim.ledger.task or claim.ticket.title
+    )
+    message = f"{clean.title(subject, 72)}\n\nFor issue #{claim.number}.\n"
     if run.policy.signoff:
         message += f"\nSigned-off-by: {run.repository.login} <{run.repository.email}>\n"
-    job.start = run.tools.workspace.commit(tree, job.parents, run.secrets.redact(message))
-    return Evidence(base=job.base, commit=job.start)
+    return run.secrets.redact(message)
 
 
-def restate(job: Job, work: Work) -> Work:
-    """The same work as a commit on top of whatever was merged in since, ready for the gates."""
-    evidence = _commit(job, job.start)
-    built_on = {"parents": job.parents, "head": job.head, "budgets": job.ledger.budgets}
-    return work.but(evidence=evidence, verdict="pending", **built_on)
-
-
-def _work(job: Job, tree: str, answer: Implementation, failure: str) -> Work:
-    ledger, last, task = job.ledger, job.work, job.steps[job.ledger.step]
-    evidence = _commit(job, tree)
-    changed = not task or any(
-        c.path != ledger.card for c in job.run.tools.workspace.changes(job.parents[0], tree)
-    )
-    work = Work(
-        branch=ledger.branch,
-        serial=ledger.serial,
-        budgets=ledger.budgets,
-        digest=ledger.digest,
-        step=ledger.step,
-        parents=job.parents,
-        head=job.head,
-        verdict="pending",
-        evidence=evidence,
+def _new_work(claim: Claim, progress: Progress, tree: str, answer: Implementation) -> Work:
+    ledger, last = claim.ledger, progress.work
+    commit = claim.workspace.commit(tree, progress.parents, _commit_message(claim))
+    return Work(
+        branch=ledger.plan.branch,
+        base_branch=claim.base_branch,
+        serial=ledger.attempts.serial,
+        budgets=ledger.attempts.budgets,
+        digest=ledger.plan.digest,
+        task=ledger.attempts.task,
+        parents=progress.parents,
+        head=progress.head,
+        evidence=Evidence(base=progress.base, commit=commit),
         summary=answer.summary or (last.summary if last else ""),
         questions=answer.questions,
     )
-    work = verdicts.with_history(work, last, job.past, ledger)
-    given = tuple(
-        each for each in answer.dispositions if last and any(each.id == f.id for f in last.findings)
-    )
+
+
+def _with_history(claim: Claim, progress: Progress, work: Work, last_failure: str) -> Work:
+    ledger, last, changes = claim.ledger, progress.work, claim.workspace.changes
+    work = verdicts.with_history(work, last, progress.past, ledger)
+    if last_failure:
+        work = replace(work, setbacks=(*work.setbacks, last_failure.partition("\n")[0]))
+    is_retry = last and verdicts.is_current(last, ledger) and last.budgets == work.budgets
+    if last and is_retry and not changes(last.commit, work.commit):
+        work = replace(work, same_as=verdicts.failure_digest(last))
+    if ledger.task:
+        idle = [task for task in work.idle if task != ledger.task]
+        if all(change.path == ledger.plan.card for change in changes(progress.parents[0], work.commit)):
+            idle.append(ledger.task)
+        work = replace(work, idle=tuple(idle))
+    return work
+
+
+def _with_dispositions(claim: Claim, work: Work, last: Work | None, answer: Implementation) -> Work:
+    raised = {finding.id for finding in last.findings} if last else set()
+    given = tuple(disposition for disposition in answer.dispositions if disposition.id in raised)
+    if not given:
+        return work
     for disposition in given:
-        job.run.journal.emit("disposition", **disposition.model_dump())
-    return work.but(
-        rounds=(*work.rounds[:-1], work.rounds[-1].but(dispositions=given)) if given else work.rounds,
-        setbacks=(*work.setbacks, *failure.splitlines()[:1]),
-        idle=(*(other for other in work.idle if other != task), *([] if changed else [task])),
-    )
+        claim.run.journal.emit("disposition", **disposition.model_dump())
+    return replace(work, rounds=(*work.rounds[:-1], work.rounds[-1].but(dispositions=given)))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from otto.model.events import Stopped
 from otto.model.ledger import Ask
+from otto.rules.switches import Stopped
 
 
 @dataclass
@@ -13,6 +13,8 @@ class Blocked(Exception):
     why: str
     detail: str = ""
     ask: Ask | None = None
+    failed_gates: bool = False  # this and the next are for the kill switches
+    spiral: bool = False
 
 
 class Withdrawn(Exception):

@@ -1,135 +1,128 @@
 """Follow-up on an open pull request: reviews, instructions, red checks and conflicts."""
 
-from otto.loop import attempt, claim, reconcile
+from dataclasses import replace
+
+from otto.loop import approval, guard, history, reconcile, resume, ship
+from otto.loop.claim import Claim
 from otto.loop.endings import Blocked, Withdrawn
-from otto.loop.execute import execute
-from otto.loop.job import Job
-from otto.loop.resume import resume
+from otto.loop.handling import claim_ticket, handle
 from otto.loop.run import Run
-from otto.model.errors import Refused
-from otto.model.events import Outcome
-from otto.model.ledger import TicketState
+from otto.model.ledger import Ask, TicketState
 from otto.model.work import Work
 from otto.rules import feedback as rules
-from otto.rules import stages
+from otto.rules import markers, stages, verdicts
 from otto.rules.feedback import Feedback
-from otto.text import pull
+from otto.rules.switches import TicketResult
+from otto.text import clean, pull
 from otto.text.excerpt import excerpt
 from otto.text.render import render
 
-CATCH_UPS = 3  # times that a person may push while one round is at work
-
 
 def follow_up(run: Run) -> None:
-    for case in list(run.board.cases.values()):
-        if not run.concerns(case.number) or not rules.follows_up(case, run.people):
-            continue
-        if not case.ledger.round and not _feedback(run, case, logs=False):
-            continue
-        run.phase("GUARD")
+    for state in list(run.backlog.states.values()):
+        with run.passing_over_trouble(state.number):
+            if not run.concerns(state.number) or not rules.follows_up(state, run.people):
+                continue
+            if state.ledger.follow_ups.round or _feedback(run, state, logs=False):
+                _follow_up_on(run, state.number)
+
+
+def _follow_up_on(run: Run, number: int) -> None:
+    run.phase("GUARD")
+    run.check_switches()
+    claim = claim_ticket(run, number)
+    if not rules.follows_up(claim.state, run.people):
+        return
+    feedback, under_way = _feedback(run, claim.state, logs=True), claim.ledger.follow_ups.round
+    if under_way:  # what was asked for since then waits for the next round
+        feedback = [item for item in feedback if item.key in under_way or not item.asked]
+    if feedback or under_way:
+        guard.check_base(claim)
+        handle(replace(claim, feedback=tuple(feedback)), _round)
         run.check_switches()
-        job = claim.claim(run, case.number)
-        if job and rules.follows_up(job.case, run.people):
-            job.feedback = _feedback(run, job.case, logs=True)
-            if job.feedback or job.ledger.round:
-                claim.check_base(job)
-                claim.attend(job, _round)
-                run.check_switches()
 
 
-def _feedback(run: Run, case: TicketState, *, logs: bool) -> list[Feedback]:
-    found, request = rules.asked_for(case, run.people), case.pull
+def _feedback(run: Run, state: TicketState, *, logs: bool) -> list[Feedback]:
+    found, request = rules.asked_for(state, run.people), state.pull
     assert request
     if not request.draft:  # a person marked it ready, and so took it over
         return found
-    if request.red and f"ci:{request.head}" not in case.ledger.handled:
+    if request.red and f"ci:{request.head}" not in state.ledger.follow_ups.handled:
         red = run.github.red_checks(request.head, logs=logs)
-        on_base = run.github.red_checks(claim.base_tip(run), logs=False)
+        on_base = run.github.red_checks(run.tip_of(request.base), logs=False)
         if texts := [f"{name}\n{excerpt(log)}" for name, log in red.items() if name not in on_base]:
             found.append(Feedback(f"ci:{request.head}", "a red check", "\n\n".join(texts[:5]), asked=False))
     if request.may_conflict:
-        refs = (f"refs/heads/{case.ledger.branch}", f"refs/heads/{run.base}")
+        refs = (f"refs/heads/{state.ledger.plan.branch}", f"refs/heads/{request.base}")
         tips = run.tools.workspace.fetch(*refs)
         if len(tips) == 2 and (paths := run.tools.workspace.merge(*(tips[ref] for ref in refs))[1]):
-            source = f"a conflict with {run.base}"
+            source = f"a conflict with {request.base}"
             found.append(Feedback(f"conflict:{request.head}", source, "\n".join(paths), asked=False))
     return found
 
 
-def _round(job: Job) -> Outcome:
-    if job.ledger.round:  # a round that was cut off, or waited for a person
-        job.feedback = [item for item in job.feedback if item.key in job.ledger.round or not item.asked]
-        resume(job)
-        if job.work and job.is_pushed(job.work):
-            return _finish(job, job.work)
-        if not job.feedback:  # it was withdrawn, or a person dealt with it
-            job.jot(round=())
-            raise Withdrawn
-    else:
-        _begin(job)
-        resume(job)
-    if not job.head:
+def _round(claim: Claim) -> TicketResult:
+    stored = resume.fetch_stored(claim)
+    work = stored.work
+    if not stored.head:
         raise Withdrawn
-    return _finish(job, _push(job))
+    if not claim.ledger.follow_ups.round:
+        _begin(claim)
+    elif work and verdicts.is_current(work, claim.ledger) and history.is_pushed(claim, work, stored.head):
+        return _reply(claim, work, work.summary)  # the round was cut off after its push
+    elif not claim.feedback:  # it was withdrawn, or a person dealt with it
+        claim.update(stages.without_round(claim.ledger))
+        raise Withdrawn
+    if work:
+        _check_history(claim, work, stored.head)
+    progress = ship.execute_and_push(claim, resume.load_progress(claim, stored))
+    if progress.answer is not None:
+        return _reply(claim, None, progress.answer)
+    assert progress.work
+    return _reply(claim, progress.work, progress.work.summary)
 
 
-def _begin(job: Job) -> None:
-    ledger, unasked = job.ledger, not any(item.asked for item in job.feedback)
-    if unasked and ledger.follow_ups >= job.run.policy.limits.follow_ups:
-        left = " and ".join(item.source for item in job.feedback)
+def _begin(claim: Claim) -> None:
+    ledger, asked = claim.ledger, any(item.asked for item in claim.feedback)
+    rounds = ledger.follow_ups.unasked
+    if not asked and rounds >= claim.run.policy.limits.follow_ups:
+        left = clean.line(" and ".join(item.source for item in claim.feedback), 300)
         raise Blocked(
-            f"Pull request #{ledger.pull} still has {left} after {ledger.follow_ups} rounds of repair."
+            f"Pull request #{ledger.delivery.pull} still has {left} after {rounds} rounds of repair."
         )
-    job.jot(
-        round=tuple(item.key for item in job.feedback),
-        serial=ledger.serial + 1,
-        step=0,
-        attempts=0,
-        follow_ups=ledger.follow_ups + unasked,
-        # A writer's request is a fresh budget.
-        budget_from=ledger.budget_from if unasked else ledger.cost_usd,
+    claim.update(stages.with_round(ledger, tuple(item.key for item in claim.feedback), asked=asked))
+
+
+def _check_history(claim: Claim, work: Work, head: str) -> None:
+    """Otto never rewrites its branch, so only a person can take out what they took out of the base."""
+    contains, same_base = claim.workspace.contains, (work.base_branch or claim.run.base) == claim.base_branch
+    if not same_base or contains(claim.tip, work.base) or not contains(head, work.base):
+        return
+    what = "going on with the branch as it is"
+    ask = Ask(gate="change", digest=markers.digest("removed", work.base), what=what)
+    why = (
+        f"Commit {work.base[:7]} has left the history of {clean.code(claim.base_branch)}, "
+        f"and pull request #{claim.ledger.delivery.pull} would bring it back."
     )
+    detail = (
+        "Rebase the branch, or close the pull request so that Otto starts anew, and then remove the label. "
+        f"An approval means {what}."
+    )
+    approval.require(claim.run, claim.number, ask, why, detail)
 
 
-def _push(job: Job) -> Work | None:
-    ref = f"refs/heads/{job.ledger.branch}"
-    for _ in range(CATCH_UPS):
-        work = execute(job)
-        job.run.phase("SHIP")
-        job.confirm()
-        if work is None:
-            return None
-        head = job.run.tools.workspace.fetch(ref).get(ref)
-        if head is None or not job.contains(head, job.head):  # deleted or rewritten: the next run starts over
-            raise Withdrawn
-        if job.contains(work.commit, head):
-            try:
-                job.push(work, ref)
-                return work
-            except Refused:
-                if job.run.tools.workspace.fetch(ref).get(ref) == head:
-                    raise
-                continue
-        # A person pushed meanwhile. Their commit goes underneath, and the gates run again.
-        job.head = head
-        job.start_from(work.commit, work.parents)
-        job.build_on(head)
-        job.work = attempt.restate(job, work)
-    raise Withdrawn
-
-
-def _finish(job: Job, work: Work | None) -> Outcome:
-    case, ledger = job.case, job.ledger
-    assert case.pull
-    if work and (body := pull.refreshed(case.pull.body, pull.body(case, work))) and body != case.pull.body:
-        job.run.github.edit_pull(case.pull.number, body)
-    about = pull.about(case, work) if work else {"work": None}
-    sources = dict.fromkeys(rules.source_of(key, job.feedback) for key in ledger.round)
-    reply = render("reply", sources=sources, summary=work.summary if work else job.summary, most=8, **about)
-    done = ledger.but(round=(), handled=(*ledger.handled, *ledger.round), running="", failure="")
-    done = stages.with_note(case, done, reply, on_pull=True)
+def _reply(claim: Claim, work: Work | None, summary: str) -> TicketResult:
+    state = claim.state
+    assert state.pull
+    if work and (body := pull.refreshed(state.pull.body, pull.body(state, work))) and body != state.pull.body:
+        claim.run.github.edit_pull(state.pull.number, body)
+    about = pull.about(state, work) if work else {"work": None}
+    sources = dict.fromkeys(rules.source_of(key, claim.feedback) for key in state.ledger.follow_ups.round)
+    reply = render("reply", sources=sources, summary=summary, most=8, **about)
+    ledger = stages.with_failure(stages.round_handled(state.ledger), "")
+    ledger = stages.with_note(state, ledger, reply, on_pull=True)
     said = f"Otto pushed {work.commit} for this." if work else "Otto changed nothing for this: see its reply."
-    for thread in dict.fromkeys(item.thread for item in job.feedback if item.thread):
-        done = stages.with_note(case, done, said, on_pull=True, thread=thread)
-    reconcile.transition(job.run, job.number, done)
-    return "updated"
+    for thread in dict.fromkeys(item.thread for item in claim.feedback if item.thread):
+        ledger = stages.with_note(state, ledger, said, on_pull=True, thread=thread)
+    reconcile.transition(claim.run, claim.number, ledger)
+    return TicketResult("updated", work.evidence.proof if work else None)

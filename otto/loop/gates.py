@@ -1,51 +1,67 @@
 """GATES: Otto's own checks on the commit, then a fresh agent's review of work that passed them."""
 
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-from otto.loop import ask
-from otto.loop.job import Job
+from otto.loop import calls, guard, history, storage
+from otto.loop.attempt import mark_as_working
+from otto.loop.claim import Claim
 from otto.model.answers import Review
-from otto.model.work import Round, Work
-from otto.rules import verdicts
+from otto.model.evidence import Evidence
+from otto.model.work import Progress, Work
+from otto.rules import spending, steps, verdicts
 
 
-def gates(job: Job) -> Work:
-    assert job.work
-    job.run.phase("GATES")
-    with ThreadPoolExecutor(1) as meanwhile:  # the gates may take long, and this work is paid for
-        work, stored = job.work, meanwhile.submit(job.keep)
-        work = _checked(job, work)
-    stored.result()
-    return work if verdicts.red(work) else _reviewed(job, work)
+def run_gates(claim: Claim, progress: Progress) -> Progress:
+    run, work = claim.run, progress.work
+    assert work
+    run.phase("GATES")
+    mark_as_working(claim)
+    calls.enter(claim, "gates")
+    evidence = _judge(claim, progress, work)
+    work = _with_problems_of_the_branch(claim, progress, replace(work, evidence=evidence))
+    claim.update(spending.running(claim.ledger, None))
+    if evidence.red_base and guard.needs_green_base(claim):
+        # The work is not to blame, and stays pending. A newer base may have the cure.
+        if progress.base == progress.tip:
+            raise guard.red_base(claim, evidence.red_base)
+        return history.for_the_gates(claim, history.merge_in_tip(claim, progress))
+    return steps.after_gates(replace(progress, work=work), evidence, claim.ledger, run.policy)
 
 
-def _checked(job: Job, work: Work) -> Work:
-    run, triage = job.run, job.ledger.triage
-    kind = triage.kind if triage else None
-    evidence = run.tools.gates.judge(job.base, work.commit, kind=kind, ignore=job.ignored(work.commit))
-    work = work.but(evidence=evidence)
-    if job.head and verdicts.held(work) and not verdicts.red(work):
-        # What people committed on the branch is their decision (promise 9), not the agent's to undo.
-        theirs = run.tools.gates.judge(
-            job.base_of(job.head), job.head, kind=kind, ignore=job.ignored(job.head)
-        )
-        work = work.but(waived=(*work.waived, *(p.text for p in theirs.problems if p.weight == "held")))
-    return work
-
-
-def _reviewed(job: Job, work: Work) -> Work:
-    prompt = ask.prompt(
-        job,
+def review(claim: Claim, progress: Progress) -> Progress:
+    work, ledger = progress.work, claim.ledger
+    assert work
+    mark_as_working(claim)
+    prompt = calls.prompt(
+        claim,
         "review",
-        base=job.base,
+        base=work.base,
         evidence=work.evidence,
-        diff=job.run.tools.workspace.diff(job.base, work.commit, work.evidence.files),
-        task=job.steps[work.step] if work.step < len(job.steps) - 1 else "",
-        feedback=[item for item in job.feedback if item.asked],
+        diff=claim.workspace.diff(work.base, work.commit, work.evidence.files),
+        task=ledger.task if work.task < len(ledger.tasks) - 1 else "",
+        feedback=[item for item in claim.feedback if item.asked],
         earlier=work.rounds[-1] if work.rounds else None,
     )
-    review = ask.answer(job, "review", prompt, job.view(work.commit), Review)
-    findings = verdicts.identify(review.findings, work.rounds)
+    answer = calls.answer(claim, "review", prompt, work.commit, Review)
+    findings = verdicts.identify(answer.findings, work.rounds)
     for finding in findings:
-        job.run.journal.emit("finding", **finding.model_dump())
-    return work.but(rounds=(*work.rounds, Round(findings=findings)))
+        claim.run.journal.emit("finding", **finding.model_dump())
+    return steps.after_review(progress, findings, claim.ledger, claim.run.policy)
+
+
+def _judge(claim: Claim, progress: Progress, work: Work) -> Evidence:
+    triage, ignore = claim.ledger.plan.triage, storage.not_the_authors(claim, progress, work)
+    return claim.run.tools.gates.judge(
+        work.base, work.commit, kind=triage.kind if triage else None, ignore=ignore
+    )
+
+
+def _with_problems_of_the_branch(claim: Claim, progress: Progress, work: Work) -> Work:
+    """What people committed on the branch is their decision (promise 9), not the author's to undo."""
+    if not progress.head or not verdicts.held(work) or verdicts.red(work):
+        return work
+    branch = Evidence(base=history.base_of(claim, progress.head, progress.tip), commit=progress.head)
+    keys = verdicts.keys(_judge(claim, progress, replace(work, evidence=branch)).problems)
+    if progress.head == work.last_pushed:  # Otto's own, under an approval that it can no longer match
+        return replace(work, standing=keys)
+    return replace(work, waived=(*work.waived, *keys))

@@ -1,8 +1,10 @@
 """Goals: plan, ask for approval, release each task on its day, revise, and report."""
 
-from otto.loop import approval, ask, claim, filing, reconcile
-from otto.loop.endings import Blocked, Withdrawn
-from otto.loop.job import Job
+from dataclasses import replace
+
+from otto.loop import approval, calls, filing, reconcile
+from otto.loop.claim import Claim
+from otto.loop.handling import claim_ticket, finish_or_let_go
 from otto.loop.run import Run
 from otto.model.answers import GoalPlan
 from otto.model.ledger import Ask, Filing, Goal, PendingIssue, TicketState
@@ -12,59 +14,54 @@ from otto.text.render import render
 
 
 def pursue_goals(run: Run) -> None:
-    for case in list(run.board.cases.values()):
-        if not run.concerns(case.number) or not goals.is_active(case, run.people):
-            continue
-        if not goals.next_move(case, _tasks(run, case), run.meter.today):
-            continue
-        job = claim.claim(run, case.number)
-        if job and goals.is_active(job.case, run.people):
-            with reconcile.passing_over(run, case.number):
-                _pursue(job)
+    for state in list(run.backlog.states.values()):
+        with run.passing_over_trouble(state.number):
+            if not run.concerns(state.number) or not goals.is_active(state, run.people):
+                continue
+            if not goals.next_move(state, _tasks(run, state), run.meter.today):
+                continue
+            claim = claim_ticket(run, state.number)
+            if goals.is_active(claim.state, run.people):
+                finish_or_let_go(claim, _pursue)
 
 
-def _tasks(run: Run, case: TicketState) -> dict[str, TicketState]:
-    run.board.reread(case.ledger.filed.values())
-    return {key: run.board.cases[n] for key, n in case.ledger.filed.items() if n in run.board.cases}
+def _tasks(run: Run, state: TicketState) -> dict[str, TicketState]:
+    run.backlog.reread(state.ledger.outbox.filed.values())
+    return {
+        key: run.backlog.states[n] for key, n in state.ledger.outbox.filed.items() if n in run.backlog.states
+    }
 
 
-def _pursue(job: Job) -> None:
-    run = job.run
-    try:
-        for _ in range(goals.MOST_MOVES):
-            tasks = _tasks(run, job.case)
-            match goals.next_move(job.case, tasks, run.meter.today):
-                case goals.Plan() as move:
-                    _plan(job, tasks, move)
-                case goals.Submit():
-                    _submit(job, tasks)
-                case goals.Start():
-                    _start(job)
-                case goals.Drop(number):
-                    run.github.close(number, completed=False)
-                case goals.Release(key):
-                    _release(job, key, tasks[key])
-                case goals.Finish():
-                    return _finish(job, tasks)
-                case None:
-                    return None
-    except Blocked as ending:
-        claim.block(run, job.number, ending)
-    except Withdrawn:
-        reconcile.settle(run, job.number)
-    finally:
-        job.close()
+def _pursue(claim: Claim) -> None:
+    run = claim.run
+    for _ in range(goals.MOST_MOVES):
+        tasks = _tasks(run, claim.state)
+        match goals.next_move(claim.state, tasks, run.meter.today):
+            case goals.MakePlan() as move:
+                _plan(claim, tasks, move)
+            case goals.SubmitPlan():
+                _submit(claim, tasks)
+            case goals.StartPlan():
+                _start(claim)
+            case goals.DropTask(number):
+                run.github.close(number, completed=False)
+            case goals.ReleaseTask(key):
+                _release(claim, key, tasks[key])
+            case goals.FinishGoal():
+                _finish(claim, tasks)
+                return
+            case None:
+                return
 
 
-def _plan(job: Job, tasks: dict[str, TicketState], move: goals.Plan) -> None:
-    run, old = job.run, job.ledger.goal or Goal(tasks={})
-    run.check_budget()
-    days, day = queue.goal_days(job.case, run.people) or 1, goals.day_of(old, run.meter.today)
+def _plan(claim: Claim, tasks: dict[str, TicketState], move: goals.MakePlan) -> None:
+    run, old = claim.run, claim.ledger.goal or Goal(tasks={})
+    days, day = queue.goal_days(claim.state, run.people) or 1, goals.day_of(old, run.meter.today)
     so_far = [goals.describe(task, tasks.get(key)) for key, task in old.tasks.items()]
-    prompt = ask.prompt(job, "goal", days=days, day=day, reason=move.reason, tasks=so_far)
-    answer = ask.answer(job, "goal", prompt, job.view(job.tip), GoalPlan)
-    job.confirm()
-    planned = goals.merge_plan(job.number, old, answer, tasks, day, days)
+    prompt = calls.prompt(claim, "goal", days=days, day=day, reason=move.reason, tasks=so_far)
+    answer = calls.answer(claim, "goal", prompt, claim.tip, GoalPlan)
+    claim.confirm()
+    planned = goals.merge_plan(claim.number, old, answer, tasks, day, days)
     drafts = tuple(
         PendingIssue(
             key=key,
@@ -72,70 +69,74 @@ def _plan(job: Job, tasks: dict[str, TicketState], move: goals.Plan) -> None:
             body=f"The agent wrote this task.\n\n{clean.prose(task.body, 3000)}",
         )
         for key, task in planned.items()
-        if key not in job.ledger.filed
+        if key not in claim.ledger.outbox.filed
     )
     goal = old.but(
         tasks=planned | {draft.key: goals.filed(planned[draft.key]) for draft in drafts},
         troubles=(*old.troubles, *move.troubles),
         reason=move.reason,
-        revisions=old.revisions + bool(old.tasks),
-        budgets=job.ledger.budgets,
+        revisions=old.revisions + 1 if old.tasks else old.revisions,
+        budgets=claim.ledger.attempts.budgets,
     )
-    reconcile.transition(
-        run, job.number, job.ledger.but(goal=goal, filing=Filing(purpose="goal", drafts=drafts))
-    )
+    ledger = stages.with_filing(replace(claim.ledger, goal=goal), Filing(purpose="goal", drafts=drafts))
+    reconcile.transition(run, claim.number, ledger)
 
 
-def _submit(job: Job, tasks: dict[str, TicketState]) -> None:
-    goal = job.ledger.goal
+def _submit(claim: Claim, tasks: dict[str, TicketState]) -> None:
+    goal = claim.ledger.goal
     assert goal
-    detail = render("goal_plan", goal=goal, filed=job.ledger.filed, dropped=goals.dropped(goal, tasks))
+    detail = render(
+        "goal_plan", goal=goal, filed=claim.ledger.outbox.filed, dropped=goals.dropped(goal, tasks)
+    )
     ask = Ask(gate="goal", digest=goals.digest(goal), what="the goal's plan")
-    why = f"The {'revised ' * bool(goal.revisions)}plan for this goal waits for your approval."
-    approval.require(job.run, job.number, ask, why, detail)
+    why = f"The {'revised plan' if goal.revisions else 'plan'} for this goal waits for your approval."
+    approval.require(claim.run, claim.number, ask, why, detail)
 
 
-def _start(job: Job) -> None:
-    goal = job.ledger.goal
+def _start(claim: Claim) -> None:
+    goal = claim.ledger.goal
     assert goal
-    goal = goal.but(start=goal.start or job.run.meter.today, running=goals.digest(goal))
-    job.run.board.save(job.number, job.ledger.but(goal=goal))
+    goal = goal.but(start=goal.start or claim.run.meter.today, running=goals.digest(goal))
+    claim.save(replace(claim.ledger, goal=goal))
     tasks = [
-        {"number": job.ledger.filed[key], **task.model_dump(exclude={"body"})}
+        {"number": claim.ledger.outbox.filed[key], **task.model_dump(exclude={"body"})}
         for key, task in goal.tasks.items()
     ]
-    job.run.journal.emit(
-        "goal.plan", ticket=job.number, title=job.case.ticket.title, start=goal.start, tasks=tasks
+    claim.run.journal.emit(
+        "goal.plan", ticket=claim.number, title=claim.state.ticket.title, start=goal.start, tasks=tasks
     )
 
 
-def _release(job: Job, key: str, case: TicketState) -> None:
-    run, goal = job.run, job.ledger.goal
+def _release(claim: Claim, key: str, state: TicketState) -> None:
+    run, goal = claim.run, claim.ledger.goal
     assert goal
-    ledger = case.ledger
+    ledger = state.ledger
     if goal.tasks[key].approval:
-        ask = stages.task_ask(case.ticket)
-        ledger = stages.block(case, f"This task of goal #{job.number} waits for your approval.", ask=ask)
-        run.journal.emit("approval", ticket=case.number, gate="task", state="asked", by="", digest=ask.digest)
-    filing.enqueue(run, case, trust.last_word(job.case), ledger.but(needs_approval=goal.tasks[key].approval))
-    reconcile.settle(run, case.number)
+        ask = stages.task_ask(state.ticket)
+        ledger = stages.block(state, f"This task of goal #{claim.number} waits for your approval.", ask=ask)
+        run.journal.emit(
+            "approval", ticket=state.number, gate="task", state="asked", by="", digest=ask.digest
+        )
+    ledger = replace(ledger, approvals=replace(ledger.approvals, required=goal.tasks[key].approval))
+    filing.enqueue(run, state, trust.last_word(claim.state), ledger)
+    reconcile.settle(run, state.number)
 
 
-def _finish(job: Job, tasks: dict[str, TicketState]) -> None:
-    run, goal = job.run, job.ledger.goal
+def _finish(claim: Claim, tasks: dict[str, TicketState]) -> None:
+    run, goal = claim.run, claim.ledger.goal
     assert goal
-    if job.ledger.stage != "done":
+    if claim.ledger.stage != "done":
         text = render(
             "goal_report",
-            cases=list(tasks.values()),
+            states=list(tasks.values()),
             day=goals.day_of(goal, run.meter.today),
-            days=queue.goal_days(job.case, run.people),
-            planning_usd=job.ledger.cost_usd,
+            days=queue.goal_days(claim.state, run.people),
+            planning_usd=claim.ledger.spend.usd,
             revisions=goal.revisions,
         )
         reconcile.transition(
-            run, job.number, stages.with_note(job.case, stages.enter(job.case, "done"), text)
+            run, claim.number, stages.with_note(claim.state, stages.enter(claim.state, "done"), text)
         )
-        run.journal.emit("goal.done", ticket=job.number, text=text)
-    run.github.close(job.number, completed=True)
-    run.board.reread([job.number])
+        run.journal.emit("goal.done", ticket=claim.number, text=text)
+    run.github.close(claim.number, completed=True)
+    run.backlog.reread([claim.number])

@@ -1,14 +1,15 @@
-"""GUARD: no new work while `limits.open_prs` of Otto's pull requests wait for a review (promise 4)."""
+"""GUARD: no new work while too many pull requests wait for a review (promise 4), or the base is red."""
 
+from otto.loop.claim import Claim
 from otto.loop.endings import Stop
 from otto.loop.run import Run
+from otto.model.evidence import Check
 from otto.rules import queue
 
 
 def waiting(run: Run) -> list[int]:
-    return sorted(
-        case.pull.number for case in run.board.cases.values() if case.pull and queue.awaits_review(case)
-    )
+    states = run.backlog.states.values()
+    return sorted(state.pull.number for state in states if state.pull and queue.awaits_review(state))
 
 
 def is_full(run: Run) -> bool:
@@ -19,3 +20,19 @@ def guard(run: Run) -> None:
     run.phase("GUARD")
     if is_full(run):
         raise Stop("waiting-for-review")
+
+
+def needs_green_base(claim: Claim) -> bool:
+    """A named ticket may be the cure. A base that only one pull request has must not stop the others."""
+    return not claim.run.options.ticket and claim.base_branch == claim.run.base
+
+
+def check_base(claim: Claim) -> None:
+    failed = claim.run.tools.gates.check_base(claim.tip)
+    if failed and needs_green_base(claim):
+        raise red_base(claim, failed)
+
+
+def red_base(claim: Claim, failed: Check) -> Stop:
+    what = f"`{failed.command}` exits {failed.code} on {claim.base_branch} at {failed.commit[:7]}."
+    return Stop("red-base", f"{what} Fix it, or name the ticket that does with --ticket.\n{failed.output}")

@@ -1,19 +1,17 @@
 """The state machine. Keep in step with docs/how-it-works.md."""
 
-from otto.loop.claim import attend, check_base, claim
-from otto.loop.execute import execute
+from otto.loop import guard, resume, ship
+from otto.loop.claim import Claim
 from otto.loop.follow_up import follow_up
 from otto.loop.goal import pursue_goals
-from otto.loop.guard import guard, is_full
-from otto.loop.job import Job
+from otto.loop.handling import claim_ticket, handle
 from otto.loop.plan import plan
 from otto.loop.reconcile import reconcile
 from otto.loop.release import release
 from otto.loop.run import Run
 from otto.loop.select import reason_against, select
-from otto.loop.ship import ship
 from otto.loop.triage import split, triage
-from otto.model.events import Outcome, Stopped
+from otto.rules.switches import Stopped, TicketResult
 
 
 def work(run: Run) -> Stopped:
@@ -25,24 +23,26 @@ def work(run: Run) -> Stopped:
     pursue_goals(run)
     follow_up(run)
     while number := select(run):
-        guard(run)
+        guard.guard(run)
         run.check_switches()
-        job = claim(run, number)
-        if job and not reason_against(run, job.case) and not is_full(run):
-            check_base(job)
-            attend(job, take)
-            run.check_switches()
+        with run.passing_over_trouble(number):
+            claim = claim_ticket(run, number)
+            if not reason_against(run, claim.state) and not guard.is_full(run):
+                guard.check_base(claim)
+                handle(claim, take)
+                run.check_switches()
     return "backlog-empty"
 
 
-def take(job: Job) -> Outcome:
+def take(claim: Claim) -> TicketResult:
     """One ticket. A phase that needs a person raises Blocked."""
-    answer = triage(job)
+    answer = triage(claim)
     if answer.verdict == "split":
-        split(job, answer)
-        return "split"
-    plan(job, answer)
-    gated = execute(job)  # EXECUTE and GATES, with their retries
-    assert gated
-    ship(job, gated)
-    return "shipped"
+        split(claim, answer)
+        return TicketResult("split")
+    stored = resume.fetch_stored(claim) if claim.ledger.plan.branch else resume.Stored()
+    plan(claim, answer)
+    shipped = ship.execute_and_push(claim, resume.load_progress(claim, stored)).work
+    assert shipped
+    ship.open_draft(claim, shipped)
+    return TicketResult("shipped", shipped.evidence.proof)

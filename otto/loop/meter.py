@@ -1,6 +1,5 @@
 """What a run, and the repository's day, have used so far."""
 
-import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
 
@@ -11,7 +10,6 @@ class Meter:
     def __init__(self, now: Callable[[], float]) -> None:
         self._now = now
         self._days: dict[str, float] = {}
-        self._learning = threading.Lock()
         self.tokens = 0
         self.run_usd = 0.0
 
@@ -30,8 +28,7 @@ class Meter:
 
     def learn(self, day: str, usd: float) -> None:
         """The lease and each ledger hold the day's total at their last write. The highest counts."""
-        with self._learning:
-            self._days[day] = max(self._days.get(day, 0), usd)
+        self._days[day] = max(self._days.get(day, 0), usd)
 
     def add(self, usage: Usage, *, this_run: bool) -> None:
         if this_run:

@@ -1,82 +1,83 @@
-"""PLAN: pass the plan gate, name the branch and write the card.
+"""PLAN: pass the plan gate, name the branch and find a place for the card."""
 
-The in-progress label follows with the first attempt, so that one write of the ledger serves both.
-"""
-
+from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import count
 
 from otto.loop import approval
+from otto.loop.claim import Claim
 from otto.loop.endings import Stop
-from otto.loop.job import Job
-from otto.loop.resume import resume
 from otto.model.answers import Triage
 from otto.model.ledger import Ask
+from otto.model.work import Progress
 from otto.rules import markers
 from otto.text import card, clean
 from otto.text.render import render
 
 
-def plan(job: Job, triage: Triage) -> None:
-    job.run.phase("PLAN")
-    _pass_gate(job, triage)
-    if job.ledger.branch:
-        resume(job)
-    else:
-        name_branch(job)
-    _locate_card(job, triage)
+def plan(claim: Claim, triage: Triage) -> None:
+    claim.run.phase("PLAN")
+    _pass_gate(claim, triage)
+    branch = claim.ledger.plan.branch or _new_branch(claim)
+    planned = replace(claim.ledger.plan, branch=branch, card=_card_path(claim, triage))
+    claim.update(replace(claim.ledger, plan=planned))
 
 
-def _pass_gate(job: Job, triage: Triage) -> None:
-    run, why = job.run, None
-    ask = Ask(
-        gate="plan", digest=markers.digest("plan", job.ledger.digest, job.ledger.triage), what="the plan"
+def rename_branch(claim: Claim) -> None:
+    planned = replace(claim.ledger.plan, branch=_new_branch(claim), former_branch=claim.ledger.plan.branch)
+    claim.save(replace(claim.ledger, plan=planned))
+
+
+def with_card(claim: Claim, progress: Progress, tree: str, *, done: int) -> str:
+    """The tree with the card as Otto writes it, whatever the agent made of it."""
+    run, planned = claim.run, claim.ledger.plan
+    if not planned.card or not planned.triage or claim.ledger.delivery.pull:
+        return tree
+    old = _read(claim, progress.base, planned.card)
+    text = card.text(
+        old, claim.ticket, planned.triage, done=done, assigned=run.people.me, day=run.meter.today
     )
+    return claim.workspace.edit(tree, {planned.card: run.secrets.redact(text).encode()})
+
+
+def _pass_gate(claim: Claim, triage: Triage) -> None:
+    run, planned = claim.run, claim.ledger.plan
+    ask = Ask(gate="plan", digest=markers.digest("plan", planned.digest, planned.triage), what="the plan")
     run.triaged += 1
     if triage.questions or triage.verdict == "ask":
         why = "The agent has questions."
     elif triage.confidence < run.options.confidence:
         why = f"The agent's confidence is {triage.confidence:g}, and Otto needs {run.options.confidence:g}."
-        if run.triaged > 1 and not job.ledger.approved.get(ask.digest):
+        if run.triaged > 1 and not claim.ledger.approvals.given.get(ask.digest):
             raise Stop("low-confidence")
     elif run.options.mode == "semi":
         why = "The plan waits for your approval."
-    approval.require(run, job.number, ask, why, render("plan", triage=triage) if why else "")
+    else:
+        approval.record_pass(run, claim.number, ask)
+        return
+    approval.require(run, claim.number, ask, why, render("plan", triage=triage))
 
 
-def name_branch(job: Job) -> None:
-    taken = {case.ledger.branch for case in job.run.board.cases.values()}
-    slug, now = clean.slug(job.ticket.title), job.run.github.now()
-    names = (
-        f"otto/{slug}-{datetime.fromtimestamp(now + n, UTC):%Y%m%d%H%M%S}" for n in range(len(taken) + 1)
+def _new_branch(claim: Claim) -> str:
+    taken = {state.ledger.plan.branch for state in claim.run.backlog.states.values()}
+    slug, now = clean.slug(claim.ticket.title), claim.run.github.now()
+    names = (f"otto/{slug}-{datetime.fromtimestamp(now + n, UTC):%Y%m%d%H%M%S}" for n in count())
+    return next(name for name in names if name not in taken)
+
+
+def _card_path(claim: Claim, triage: Triage) -> str:
+    run = claim.run
+    if run.policy.docs == "none":
+        return ""
+    if claim.ledger.plan.card:
+        return claim.ledger.plan.card
+    config = claim.workspace.read(claim.tip, card.CONFIG) if card.CONFIG in run.repository.root else None
+    under = card.folder(config)
+    paths, kind = claim.workspace.paths(claim.tip, under), triage.kind or "task"
+    return card.locate(
+        claim.ticket, kind, run.meter.today, under, paths, lambda p: _read(claim, claim.tip, p)
     )
-    job.jot(branch=next(name for name in names if name not in taken))
 
 
-def _locate_card(job: Job, triage: Triage) -> None:
-    if job.run.policy.docs == "none":
-        job.jot(card="")
-    elif not job.ledger.card:
-        workspace, ticket = job.run.tools.workspace, job.ticket
-        under = card.folder(
-            workspace.read(job.tip, card.CONFIG) if card.CONFIG in job.run.repository.root else None
-        )
-        paths = workspace.paths(job.tip, under)
-        job.jot(
-            card=card.locate(
-                ticket, triage.kind or "task", job.run.meter.today, under, paths, lambda p: _read(job, p)
-            )
-        )
-
-
-def _read(job: Job, path: str) -> str:
-    return (job.run.tools.workspace.read(job.base, path) or b"").decode(errors="replace")
-
-
-def with_card(job: Job, tree: str, *, done: int) -> str:
-    """The tree with the card as Otto writes it, whatever the agent made of it."""
-    run, ledger = job.run, job.ledger
-    if not ledger.card or not ledger.triage or ledger.pull:
-        return tree
-    old = _read(job, ledger.card)
-    text = card.text(old, job.ticket, ledger.triage, done=done, assigned=run.people.me, day=run.meter.today)
-    return run.tools.workspace.edit(tree, {ledger.card: run.secrets.redact(text).encode()})
+def _read(claim: Claim, commit: str, path: str) -> str:
+    return (claim.workspace.read(commit, path) or b"").decode(errors="replace")

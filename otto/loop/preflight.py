@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from otto.loop.board import Board, Writers
+from otto.loop.backlog import Backlog
 from otto.loop.meter import Meter
 from otto.loop.run import Run, Tools
 from otto.model.errors import UsageError
@@ -14,11 +14,11 @@ from otto.rules import policy as policy_rules
 from otto.rules import trust
 from otto.rules.secrets import Secrets
 
-Outfit = Callable[[Repository, Policy], Tools]
+MakeTools = Callable[[Repository, Policy], Tools]
 
 
 def preflight(
-    github: GitHub, journal: Journal, clock: Clock, secrets: Secrets, options: Options, outfit: Outfit
+    github: GitHub, journal: Journal, clock: Clock, secrets: Secrets, options: Options, make_tools: MakeTools
 ) -> Run:
     journal.emit("phase", name="PREFLIGHT")
     started = clock.time()
@@ -27,15 +27,13 @@ def preflight(
     policy = policy_rules.load(repository.root, repository.files, options.limits)
     github.bound(deadline=started + policy.limits.hours * 3600)
     bots = [*policy.bots, *(trust.labelling_bots(tickets) if options.onlooker else ())]
-    people = trust.People(repository.login, Writers(github), frozenset(bot.lower() for bot in bots))
+    people = trust.People(repository.login, bots=frozenset(bot.lower() for bot in bots))
     meter = Meter(github.now)
-    board = Board(github, people, meter, policy.base_of(repository))
-    board.load(tickets)
-    if options.ticket and options.ticket not in board.cases:
-        board.reread([options.ticket])
-        if options.ticket not in board.cases:
+    backlog = Backlog(github, people, meter, policy.base_of(repository))
+    backlog.load(tickets)
+    if options.ticket and options.ticket not in backlog.states:
+        backlog.reread([options.ticket])
+        if options.ticket not in backlog.states:
             raise UsageError(f"{repository.name} has no issue #{options.ticket}. Check the number.")
-    tools = outfit(repository, policy)
-    return Run(
-        github, journal, clock, secrets, options, repository, policy, people, board, meter, tools, started
-    )
+    tools = make_tools(repository, policy)
+    return Run(github, journal, clock, secrets, options, repository, policy, backlog, meter, tools, started)

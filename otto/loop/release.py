@@ -1,6 +1,6 @@
 """After a person's merge: deploy, smoke test, promote, archive. GitHub's Deployments are the record."""
 
-from otto.loop import approval, claim, reconcile
+from otto.loop import approval, handling, reconcile
 from otto.loop.endings import Blocked
 from otto.loop.run import Run
 from otto.model.evidence import Check
@@ -13,51 +13,68 @@ from otto.text import clean
 def release(run: Run) -> None:
     if run.policy.environments and not run.options.deploy:
         return  # left for an Otto that may deploy
-    releasing = [case for case in run.board.cases.values() if case.ledger.stage == "releasing"]
-    for case in sorted(releasing, key=lambda case: case.pull.merged_at if case.pull else 0):
-        if not run.concerns(case.number):
+    releasing = [state for state in run.backlog.states.values() if state.ledger.stage == "releasing"]
+    for state in sorted(releasing, key=lambda state: state.pull.merged_at if state.pull else 0):
+        if not run.concerns(state.number):
             continue
-        run.check_budget()
-        run.hold()
-        claim.base_tip(run)  # brings the merged commit
-        run.board.reread([case.number])
-        with reconcile.passing_over(run, case.number):
-            reconcile.settle(run, case.number)
-            if run.board[case.number].ledger.stage == "releasing":
-                _release(run, case.number)
+        with run.passing_over_trouble(state.number):
+            run.check_caps()
+            run.take_lease()
+            tip = run.tip_of(run.base)
+            run.backlog.reread([state.number])
+            reconcile.settle(run, state.number)
+            if run.backlog[state.number].ledger.stage == "releasing":
+                _release(run, state.number, tip)
 
 
-def _release(run: Run, number: int) -> None:
-    record = []
+def _release(run: Run, number: int, tip: str) -> None:
+    merged = run.backlog[number].ledger.delivery.merged
     try:
-        for name in release_order(run.policy):
-            went_well, sentence = _environment(run, number, name)
-            record.append(f"- {clean.code(name)}: {sentence}")
-            if not went_well:
-                break
+        if _contains(run, tip, merged):
+            record = _deploy_everywhere(run, number)
+        else:  # promise 9
+            record = [
+                f"That commit has left the history of {clean.code(run.base)}, so the release ends here."
+            ]
     except Blocked as ending:
-        claim.block(run, number, ending)
+        handling.block(run, number, ending)
         return
-    case = run.board[number]
-    text = "\n".join(
-        [f"**The record of this ticket is closed.** It was merged as {case.ledger.merged}.\n", *record]
-    )
-    reconcile.transition(run, number, stages.with_note(case, stages.enter(case, "done"), text))
+    state = run.backlog[number]
+    text = "\n".join([f"**The record of this ticket is closed.** It was merged as {merged}.\n", *record])
+    reconcile.transition(run, number, stages.with_note(state, stages.enter(state, "done"), text))
+
+
+def _contains(run: Run, commit: str, ancestor: str) -> bool:
+    """A commit that has left the base's history may be missing from the mirror."""
+    workspace = run.tools.workspace
+    return workspace.has(commit) and workspace.has(ancestor) and workspace.contains(commit, ancestor)
+
+
+def _deploy_everywhere(run: Run, number: int) -> list[str]:
+    """Returns a line for each environment that it came to."""
+    record = []
+    for name in release_order(run.policy):
+        went_well, sentence = _environment(run, number, name)
+        record.append(f"- {clean.code(name)}: {sentence}")
+        if not went_well:
+            break
+    return record
 
 
 def _environment(run: Run, number: int, name: str) -> tuple[bool, str]:
     """Bring one environment to the merged commit, unless that was done or begun before."""
-    github, ledger = run.github, run.board[number].ledger
-    commit, key = ledger.merged, markers.digest(number, ledger.merged, name, ledger.budgets)
+    github, ledger = run.github, run.backlog[number].ledger
+    commit = ledger.delivery.merged
+    key = markers.digest(number, commit, name, ledger.attempts.budgets)
     ours = [deployment for deployment in github.deployments(name) if deployment.key]
     for earlier in ours:
-        covers = run.tools.workspace.contains(earlier.commit, commit)
+        covers = _contains(run, earlier.commit, commit)
         if covers and "success" in github.deployment_states(earlier.id):
             later = f"already has the later commit {earlier.commit}."
             return True, "deployed." if earlier.commit == commit else later
     deployment = next((found.id for found in ours if found.key == key), None)
     states = github.deployment_states(deployment) if deployment else []
-    if deployment and key in ledger.filed:
+    if deployment and key in ledger.outbox.filed:
         return False, _smoke_failed(run, number, deployment, key, states)
     if deployment and states:
         if states[-1] == "in_progress":
@@ -72,18 +89,20 @@ def _environment(run: Run, number: int, name: str) -> tuple[bool, str]:
 
 
 def _pass_gate(run: Run, number: int, name: str, key: str) -> None:
-    place, commit = run.policy.environments[name], run.board[number].ledger.merged
-    stops = place.require_approval or place.promote_from or run.options.mode == "semi"
+    place, commit = run.policy.environments[name], run.backlog[number].ledger.delivery.merged
     what = f"the deployment of {commit[:7]} to {clean.code(name)}"
     ask = Ask(gate="deployment", digest=markers.digest(key, place), what=what)
+    if not (place.require_approval or place.promote_from or run.options.mode == "semi"):
+        approval.record_pass(run, number, ask)
+        return
     commands = clean.block("\n".join(filter(None, (place.deploy, place.smoke))), "sh")
     promoted = f"It is live in {clean.code(place.promote_from)}. " if place.promote_from else ""
-    why = f"Otto waits for your approval of {what}." if stops else None
+    why = f"Otto waits for your approval of {what}."
     approval.require(run, number, ask, why, f"{promoted}From commit {commit}, Otto would run:\n\n{commands}")
 
 
 def _deploy(run: Run, number: int, name: str, key: str, deployment: int) -> tuple[bool, str]:
-    place, commit = run.policy.environments[name], run.board[number].ledger.merged
+    place, commit = run.policy.environments[name], run.backlog[number].ledger.delivery.merged
     gates = run.tools.gates
     run.github.mark_deployment(deployment, "in_progress", f"Otto is deploying issue {number}.")
     env = {**run.options.deploy_env, "OTTO_ENVIRONMENT": name, "OTTO_COMMIT": commit}
@@ -112,16 +131,15 @@ def _deploy(run: Run, number: int, name: str, key: str, deployment: int) -> tupl
     draft = PendingIssue(
         key=key, title=clean.title(f"Repair the failed smoke test in {name}", 200), body=body
     )
-    reconcile.transition(
-        run, number, run.board[number].ledger.but(filing=Filing(purpose="repair", drafts=(draft,)))
-    )
+    filing = Filing(purpose="repair", drafts=(draft,))
+    reconcile.transition(run, number, stages.with_filing(run.backlog[number].ledger, filing))
     return False, _smoke_failed(run, number, deployment, key, [])
 
 
 def _smoke_failed(run: Run, number: int, deployment: int, key: str, states: list[str]) -> str:
     if "failure" not in states:
         run.github.mark_deployment(deployment, "failure", "The smoke test failed.")
-    repair = run.board[number].ledger.filed[key]
+    repair = run.backlog[number].ledger.outbox.filed[key]
     return f"its smoke test failed, so it went no further. The repair ticket is #{repair}."
 
 

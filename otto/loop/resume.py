@@ -1,60 +1,97 @@
-"""Picking up what an earlier run left on GitHub (promise 3), on top of what people did since (promise 9)."""
+"""Loading the progress that an earlier run stored (promise 3), on top of what people did since."""
 
-from pydantic import ValidationError
+from dataclasses import dataclass, replace
 
-from otto.loop import reconcile
-from otto.loop.job import Job
-from otto.model.work import Work, gated_ref
-from otto.rules import stages, verdicts
-from otto.rules.repairs import Save
-
-
-def resume(job: Job) -> None:
-    workspace, branch = job.run.tools.workspace, f"refs/heads/{job.ledger.branch}"
-    tips = workspace.fetch(branch, gated_ref(job.number))
-    work, head = _stored(job, tips.get(gated_ref(job.number))), tips.get(branch)
-    _settle_cost(job, work)
-    # Without a pull request, a branch of that name is Otto's only if its work is on it.
-    if head and (
-        job.ledger.pull or (work and any(job.contains(head, c) for c in (work.commit, work.head) if c))
-    ):
-        job.head = head
-        job.start_from(head)
-    if work:
-        _take_up(job, work)
-    if job.head:
-        job.build_on(job.head)
-    if not job.ledger.pull or any(item.key.startswith("conflict:") for item in job.feedback):
-        job.build_on(job.tip)
-    job.base = job.base_of(job.start)
+from otto.loop import history, storage
+from otto.loop.claim import Claim
+from otto.model.work import Progress, Work, gated_ref, work_ref
+from otto.rules import spending, steps, verdicts
 
 
-def _stored(job: Job, record: str | None) -> Work | None:
-    try:
-        work = Work.model_validate_json(job.run.tools.workspace.message(record) if record else "")
-    except ValidationError:
-        return None
-    return work if work.branch == job.ledger.branch else None
+@dataclass(frozen=True)
+class Stored:
+    """What GitHub has of a ticket's work."""
+
+    work: Work | None = None
+    ref: str = ""  # that fetches the work's commit
+    head: str = ""  # of Otto's branch
 
 
-def _settle_cost(job: Job, work: Work | None) -> None:
-    if work and work.stamp == job.ledger.stamp and work.verdict != "pending":
-        job.jot(cost_usd=max(work.cost_usd, job.ledger.cost_usd), running="")
-    elif job.ledger.running:
-        reconcile.apply(job.run, job.number, Save(stages.charge_cut_off(job.ledger, job.run.policy.limits)))
+def fetch_stored(claim: Claim) -> Stored:
+    number, workspace = claim.number, claim.workspace
+    tips = workspace.fetch(claim.branch_ref, gated_ref(number), work_ref(number))
+    work = storage.stored_work(claim.run, claim.ledger, tips.get(gated_ref(number)))
+    claim.update(spending.caught_up(claim.ledger, work))
+    head = tips.get(claim.branch_ref, "")
+    if head and not claim.ledger.delivery.pull:
+        # Without a pull request, a branch of that name is Otto's only if its work is on it.
+        commits = (work.commit, work.head) if work else ()
+        if not any(workspace.contains(head, commit) for commit in commits if commit):
+            head = ""
+    if not work:
+        return Stored(head=head)
+    return Stored(
+        work, work_ref(number) if tips.get(work_ref(number)) == work.commit else gated_ref(number), head
+    )
 
 
-def _take_up(job: Job, work: Work) -> None:
-    """Decide whether stored work is the work in hand, or only history."""
-    ledger, pushed = job.ledger, job.is_pushed(work)
-    current, passed = verdicts.is_current(work, ledger), verdicts.has_passed(work, ledger)
-    rewritten = work.head and job.head and not job.contains(job.head, work.head)
-    if rewritten or (not current and (pushed or ledger.pull)):
-        job.past = work if passed else work.but(summary="")
-    elif passed and work.step < ledger.step:
-        job.past = work
-        job.start_from(work.commit)
+def load_progress(claim: Claim, stored: Stored) -> Progress:
+    """With nothing stored, that is the tip of the base, or else of Otto's branch."""
+    start = stored.head or claim.tip
+    progress = Progress(tip=claim.tip, base=claim.tip, start=start, parents=(start,), head=stored.head)
+    if stored.work:
+        progress = _with_stored_work(claim, progress, stored.work, stored.ref)
+    if progress.head:
+        progress = history.merge_in(claim, progress, progress.head)
+    if claim.ledger.delivery.pull:
+        if any(item.kind == "conflict" for item in claim.feedback):
+            progress = history.merge_in_tip(claim, progress)
+    elif stored.work and _stands_on_removed_history(claim, progress, stored.work):
+        return _regated(claim, history.move_to_tip(claim, progress, stored.work.base), also_judged=True)
     else:
-        job.work = job.kept = work if current else work.but(fallback=None)
-        if not pushed:
-            job.start_from(work.commit, work.parents)
+        progress = history.merge_in_tip(claim, progress)
+    progress = replace(progress, base=history.base_of(claim, progress.start, claim.tip))
+    return _regated(claim, progress, also_judged=False)
+
+
+def _with_stored_work(claim: Claim, progress: Progress, work: Work, ref: str) -> Progress:
+    """Decide whether it is the work in hand, or only history."""
+    ledger, pushed = claim.ledger, history.is_pushed(claim, work, progress.head)
+    current, passed = verdicts.is_current(work, ledger), verdicts.has_passed(work, ledger)
+    if pushed:
+        work = replace(work, last_pushed=work.commit)
+    if not _may_go_on(claim, progress, work, pushed=pushed):
+        return replace(progress, past=work if passed or pushed else replace(work, summary=""))
+    if passed and work.task < ledger.attempts.task:
+        return steps.starting_from(replace(progress, past=work), work.commit)
+    progress = replace(progress, work=work if current else replace(work, fallback=None), stored_at=ref)
+    return progress if pushed else steps.starting_from(progress, work.commit, work.parents)
+
+
+def _may_go_on(claim: Claim, progress: Progress, work: Work, *, pushed: bool) -> bool:
+    current = verdicts.is_current(work, claim.ledger)
+    if pushed:
+        return current
+    if claim.ledger.delivery.pull:
+        return (
+            current and bool(progress.head) and history.fits_the_pull(claim, work, progress.head, claim.tip)
+        )
+    return True  # even for a new instruction, the work so far is the better start
+
+
+def _stands_on_removed_history(claim: Claim, progress: Progress, work: Work) -> bool:
+    contains = claim.workspace.contains
+    return not contains(claim.tip, work.base) and contains(progress.start, work.base)
+
+
+def _regated(claim: Claim, progress: Progress, *, also_judged: bool) -> Progress:
+    """Work whose files have changed under it goes through the gates again, unless it has its verdict."""
+    work = progress.work
+    if not work or not verdicts.is_current(work, claim.ledger):
+        return progress
+    if (progress.start, progress.base) == (work.commit, work.base):
+        return progress
+    could_ship = work.status == "improve" or verdicts.has_passed(work, claim.ledger)
+    if work.status in ("pending", "gated") or (also_judged and could_ship):
+        return history.for_the_gates(claim, progress)
+    return progress

@@ -1,13 +1,14 @@
 """What all phases of one run share."""
 
-from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
-from otto.loop.board import Board
+from otto.loop.backlog import Backlog
 from otto.loop.endings import Stop
 from otto.loop.meter import Meter
+from otto.model.errors import Gone, LeaseLost, OttoError, Outage, UsageError
 from otto.model.events import Phase
 from otto.model.jobs import Usage
 from otto.model.options import Options
@@ -21,6 +22,9 @@ from otto.rules.trust import People
 
 if TYPE_CHECKING:
     from otto.gates.gates import Gates
+
+# What concerns every ticket alike. Any other error is one ticket's trouble, and the run goes on.
+ENDS_THE_RUN = (Stop, Outage, LeaseLost, UsageError, OSError)
 
 
 class Tools(Protocol):
@@ -52,25 +56,27 @@ class Run:
     options: Options
     repository: Repository
     policy: Policy
-    people: People
-    board: Board
+    backlog: Backlog
     meter: Meter
     tools: Tools
     started: float
-    held: bool = False
+    holds_lease: bool = False
     triaged: int = 0
-    results: list[switches.Result] = field(default_factory=list)
+    results: list[switches.TicketResult] = field(default_factory=list)
     passed_over: dict[int, str] = field(default_factory=dict)  # not to be taken again in this run, and why
+    bug: str = ""  # what to tell the operator of an unexpected error that the run outlived
 
     @property
     def base(self) -> str:
         return self.policy.base_of(self.repository)
 
     @property
+    def people(self) -> People:
+        return self.backlog.people
+
+    @property
     def context(self) -> Context:
-        return Context(
-            self.people, self.policy.limits, self.base, self.options.deploy and bool(self.policy.environments)
-        )
+        return Context(self.people, self.base, deploys=self.options.deploy and bool(self.policy.environments))
 
     def concerns(self, number: int) -> bool:
         return self.options.ticket in (None, number) and number not in self.passed_over
@@ -78,43 +84,67 @@ class Run:
     def phase(self, name: Phase) -> None:
         self.journal.emit("phase", name=name)
 
-    def hold(self) -> None:
-        """Take the lease. It comes before the first write, and what was read until now may be out of date."""
-        if self.held:
+    def take_lease(self) -> None:
+        """It comes before the first write, and what was read until now may be out of date."""
+        if self.holds_lease:
             return
         lease = self.tools.lease
         if not lease.take():
             raise Stop("busy")
-        self.held = True
+        self.holds_lease = True
         self.github.bound(fence=lease.check)
         self.meter.learn(*lease.spend)
-        self.charge(Usage())  # a ledger may know of more
+        lease.spend = self.meter.day  # a ledger may know of more
 
-    def hold_and_reread(self, numbers: Collection[int]) -> None:
-        """Both at once, to save a round trip. That read counts only if nobody else could have written."""
-        if not self.held:
-            with ThreadPoolExecutor(1) as meanwhile:
-                holding = meanwhile.submit(self.hold)
-                self.board.reread(numbers)
-            holding.result()
-            if self.tools.lease.undisturbed:
-                return
-        self.board.reread(numbers)
+    def tip_of(self, branch: str) -> str:
+        """Fetch a branch that work is based on."""
+        ref = f"refs/heads/{branch}"
+        if tip := self.tools.workspace.fetch(ref).get(ref):
+            return tip
+        if branch == self.base:
+            raise UsageError(f"{self.repository.name} has no branch `{branch}`. Correct `base` in otto.toml.")
+        raise Gone(f"The branch `{branch}` was deleted.")
 
     def charge(self, usage: Usage, *, this_run: bool = True) -> None:
         self.meter.add(usage, this_run=this_run)
         self.tools.lease.spend = self.meter.day
 
-    def tally(self) -> switches.Tally:
-        meter, seconds = self.meter, self.clock.time() - self.started
-        return switches.Tally(
-            seconds, meter.tokens, meter.run_usd, meter.day_usd, self.tools.free_bytes(), self.results
-        )
-
-    def check_budget(self) -> None:
-        if stopped := switches.before_attempt(self.tally(), self.policy.limits, self.options.max_cost):
-            raise Stop(stopped)
-
     def check_switches(self) -> None:
-        if stopped := switches.between_tickets(self.tally(), self.policy.limits, self.options.max_cost):
+        for stopped in switches.tripped(self._tally()):
             raise Stop(stopped)
+
+    def check_caps(self) -> None:
+        """Only those switches that also hold in the middle of a ticket: hours, money and tokens."""
+        for stopped in switches.tripped(self._tally()):
+            if switches.STOPS[stopped].before_calls:
+                raise Stop(stopped)
+
+    @contextmanager
+    def passing_over_trouble(self, number: int) -> Iterator[None]:
+        """One issue that is gone, takes no writes or meets a bug must not hold up the others."""
+        try:
+            yield
+        except ENDS_THE_RUN:
+            raise
+        except Exception as error:
+            self.passed_over[number] = self.explain(error)
+            self.journal.emit("note", ticket=number, text=self.passed_over[number])
+
+    def explain(self, error: Exception) -> str:
+        """For the operator. An unexpected error leaves its traceback in the log, and fails the run."""
+        if isinstance(error, OttoError):
+            return str(error)
+        self.bug = self.journal.unexpected(error)
+        return self.bug
+
+    def _tally(self) -> switches.Tally:
+        return switches.Tally(
+            limits=self.policy.limits,
+            max_cost=self.options.max_cost,
+            seconds=self.clock.time() - self.started,
+            tokens=self.meter.tokens,
+            run_usd=self.meter.run_usd,
+            day_usd=self.meter.day_usd,
+            free_bytes=self.tools.free_bytes(),
+            results=tuple(self.results),
+        )

@@ -6,19 +6,20 @@ from otto.model.tickets import Label
 from otto.rules import queue
 
 
-def reason_against(run: Run, case: TicketState) -> str | None:
-    reason = queue.not_eligible(case, run.people, run.board.still_open)
-    return reason or run.passed_over.get(case.number)
+def reason_against(run: Run, state: TicketState) -> str | None:
+    reason = queue.not_eligible(state, run.people, run.backlog.still_open)
+    return reason or run.passed_over.get(state.number)
 
 
 def survey(run: Run) -> tuple[list[TicketState], dict[int, str]]:
     named = run.options.ticket
-    cases = run.board.cases.values()
-    listed = [
-        c for c in cases if (c.number == named if named else c.ticket.open and Label.AUTO in c.ticket.labels)
-    ]
-    reasons = {case.number: reason for case in listed if (reason := reason_against(run, case))}
-    return queue.in_order(case for case in listed if case.number not in reasons), reasons
+    states = run.backlog.states.values()
+    if named:
+        listed = [state for state in states if state.number == named]
+    else:
+        listed = [state for state in states if state.ticket.open and Label.AUTO in state.ticket.labels]
+    reasons = {state.number: reason for state in listed if (reason := reason_against(run, state))}
+    return queue.in_order(state for state in listed if state.number not in reasons), reasons
 
 
 def select(run: Run) -> int | None:

@@ -1,8 +1,10 @@
 """TRIAGE: ask the agent whether the ticket is one clear job."""
 
-from otto.loop import approval, ask, reconcile
+from dataclasses import replace
+
+from otto.loop import approval, calls, reconcile
+from otto.loop.claim import Claim
 from otto.loop.endings import Blocked
-from otto.loop.job import Job
 from otto.model.answers import Review, Triage
 from otto.model.ledger import Filing, PendingIssue
 from otto.rules import markers, stages, trust
@@ -10,50 +12,59 @@ from otto.text import clean
 from otto.text.render import render
 
 
-def triage(job: Job) -> Triage:
-    run, digest = job.run, trust.text_digest(job.case.ticket)
-    run.phase("TRIAGE")
-    if job.ledger.needs_approval:
-        approval.require(
-            run, job.number, stages.task_ask(job.case.ticket), "This task still waits for your approval."
-        )
-    if job.ledger.triage and job.ledger.digest == digest:
-        return job.ledger.triage
-    job.confirm(if_stale=True)
-    place = job.view(job.tip)
-    answer = ask.answer(job, "triage", ask.prompt(job, "triage"), place, Triage)
-    if answer.verdict == "refuse":
-        raise Blocked("The agent declined this ticket.", render("plan", triage=answer))
-    if answer.verdict == "split":
-        return answer
-    if answer.size == "l":
-        review = ask.answer(job, "review", ask.prompt(job, "review", diff=None, triage=answer), place, Review)
-        answer = _with_review(job, answer, review)
-    job.jot(triage=answer.but(subtasks=()), digest=digest, step=0)
+def triage(claim: Claim) -> Triage:
+    claim.run.phase("TRIAGE")
+    if claim.ledger.approvals.required:
+        ask = stages.task_ask(claim.state.ticket)
+        approval.require(claim.run, claim.number, ask, "This task still waits for your approval.")
+    answer = claim.ledger.plan.triage
+    if not answer or claim.ledger.plan.digest != trust.text_digest(claim.state.ticket):
+        answer = _ask(claim)
+    if answer.verdict != "split" and claim.ledger.plan.awaits_review:
+        return _reviewed(claim, answer)
     return answer
 
 
-def _with_review(job: Job, plan: Triage, review: Review) -> Triage:
-    """A critical finding about a plan is an open question. The others go to the author as advice."""
-    questions, advice = list(plan.questions), [plan.reason]
-    for finding in review.findings[:10]:
-        job.run.journal.emit("finding", **finding.model_dump())
-        (questions if finding.severity == "critical" else advice).append(
-            f"The plan's reviewer: {finding.text[:300]}"
-        )
-    reason = "\n\n".join(filter(None, advice))
-    return Triage.model_validate(dict(plan) | {"questions": questions[-20:], "reason": reason})
-
-
-def split(job: Job, answer: Triage) -> None:
-    job.confirm()
+def split(claim: Claim, answer: Triage) -> None:
+    claim.confirm()
     parts = {part.title.casefold(): part for part in answer.subtasks}  # a second split reuses their issues
     drafts = tuple(
         PendingIssue(
-            key=markers.digest(job.number, title),
+            key=markers.digest(claim.number, title),
             title=clean.title(part.title, 200),
             body=f"The agent wrote this part.\n\n{clean.prose(part.body, 3000)}",
         )
         for title, part in parts.items()
     )
-    reconcile.transition(job.run, job.number, job.ledger.but(filing=Filing(purpose="split", drafts=drafts)))
+    ledger = stages.with_filing(claim.ledger, Filing(purpose="split", drafts=drafts))
+    reconcile.transition(claim.run, claim.number, ledger)
+
+
+def _ask(claim: Claim) -> Triage:
+    claim.confirm(if_stale=True)
+    digest = trust.text_digest(claim.state.ticket)
+    answer = calls.answer(claim, "triage", calls.prompt(claim, "triage"), claim.tip, Triage)
+    if answer.verdict == "refuse":
+        raise Blocked("The agent declined this ticket.", render("plan", triage=answer))
+    if answer.verdict != "split":
+        ledger, large = claim.ledger, answer.size == "l"
+        planned = replace(ledger.plan, triage=answer.but(subtasks=()), digest=digest, awaits_review=large)
+        claim.update(replace(ledger, plan=planned, attempts=replace(ledger.attempts, task=0)))
+    return answer
+
+
+def _reviewed(claim: Claim, answer: Triage) -> Triage:
+    """A critical finding about a plan is an open question. The others go to the author as advice."""
+    prompt = calls.prompt(claim, "review", diff=None, triage=answer)
+    review = calls.answer(claim, "review", prompt, claim.tip, Review)
+    questions, advice = list(answer.questions), [answer.reason]
+    for finding in review.findings[:10]:
+        claim.run.journal.emit("finding", **finding.model_dump())
+        said = f"The plan's reviewer: {finding.text[:300]}"
+        if finding.severity == "critical":
+            questions.append(said)
+        else:
+            advice.append(said)
+    answer = answer.but(questions=questions[-20:], reason="\n\n".join(filter(None, advice)), subtasks=())
+    claim.update(replace(claim.ledger, plan=replace(claim.ledger.plan, triage=answer, awaits_review=False)))
+    return answer

@@ -29,20 +29,3 @@ Phase = Literal[
     "PREFLIGHT", "RECONCILE", "SELECT", "GUARD", "TRIAGE", "PLAN", "EXECUTE", "GATES", "SHIP", "REPORT"
 ]
 Outcome = Literal["shipped", "updated", "split", "blocked", "returned"]
-Stopped = Literal[
-    "dry-run",
-    "backlog-empty",
-    "waiting-for-review",
-    "busy",
-    "max-tickets",
-    "max-hours",
-    "budget",
-    "low-confidence",
-    "failure-streak",
-    "spiral",
-    "carryover",
-    "overload",
-    "red-base",
-    "infrastructure",
-    "interrupted",
-]

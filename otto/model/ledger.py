@@ -2,17 +2,20 @@
 
 The ledger is written ahead: it names the stage, comments and issues that are to follow, and
 `rules.repairs` derives the writes that are still missing. So a kill between two of them loses nothing.
+Its parts are frozen dataclasses, so that mypy checks each `replace`.
 """
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 from otto.model.answers import GoalTask, Triage
+from otto.model.jobs import Role
 from otto.model.record import Record
 from otto.model.tickets import Label, Pull, Ticket
 
-VERSION = 1
+VERSION = 2
 Stage = Literal["queued", "working", "review", "blocked", "releasing", "done"]
+Activity = Role | Literal["gates"]
 STAGE_LABELS: dict[Stage, Label] = {
     "working": Label.IN_PROGRESS,
     "review": Label.REVIEW_NEEDED,
@@ -77,51 +80,98 @@ class Goal(Record):
     running: str = ""  # the digest of the approved plan that is in force
 
 
-class Ledger(Record):
-    v: int = VERSION
-    stage: Stage = "queued"
-    since: str = ""  # the last event that added the stage's label before this stage began
-    why: str = ""  # one line on what it waits for
+@dataclass(frozen=True)
+class Plan:
+    """What TRIAGE and PLAN decided."""
+
     digest: str = ""  # of the vouched text that `triage` is about
     triage: Triage | None = None
+    awaits_review: bool = False  # a large plan that no reviewer has seen yet
     branch: str = ""
+    former_branch: str = ""  # a name that had to be given up. Stored work may still bear it.
     card: str = ""
+
+
+@dataclass(frozen=True)
+class Delivery:
     pull: int | None = None
     past_pulls: tuple[int, ...] = ()
     merged: str = ""  # the merge commit
 
-    budgets: int = 0  # how often a writer gave it a fresh budget
-    serial: int = 0  # moves when there is something new to do, so that older gated work is not taken for it
-    step: int = 0  # the task that `attempts` is about
-    attempts: int = 0
-    retries: int = 0  # over all steps of this budget
-    running: Literal["", "attempt", "gates"] = ""  # whose cost is not in `cost_usd` yet
-    failure: str = ""  # of the last attempt that has ended
-    cost_usd: float = 0
+
+@dataclass(frozen=True)
+class Attempts:
+    budgets: int = 0  # how often a writer gave the ticket a fresh budget
+    serial: int = 0  # moves when there is something new to do, so that older work is not taken for it
+    task: int = 0  # the index of the task that `used` is about
+    used: int = 0  # those that ran to their end
+    retries: int = 0  # over all tasks of this budget
+    failure: str = ""  # why the last one left no work
+
+
+@dataclass(frozen=True)
+class Spend:
+    usd: float = 0
     estimated: bool = False
-    last_usd: float = 0  # the last attempt that has ended
-    budget_from: float = 0  # `cost_usd` when this budget began
+    budget_from: float = 0  # `usd` when this budget began
+    calls: int = 0  # the paid calls that `usd` covers
+    last_usd: dict[Role, float] = field(default_factory=dict)  # the last call that ended, in each role
+    running: Activity | None = None  # entered before it starts, so that a kill cannot hide it
+    cut_offs: int = 0  # kills in a row, with no call ending between them
     day: tuple[str, float] = ("", 0)  # the repository's spend on that day, which the lease may lack
 
-    round: tuple[str, ...] = ()  # the feedback being worked on
-    handled: tuple[str, ...] = ()
-    follow_ups: int = 0  # unasked rounds in this budget
 
-    needs_approval: bool = False  # a flagged task of a goal: unblocking it is not enough
+@dataclass(frozen=True)
+class FollowUps:
+    round: tuple[str, ...] = ()  # the keys of the feedback that is being worked on
+    handled: tuple[str, ...] = ()
+    unasked: int = 0  # rounds in this budget that nobody asked for
+
+
+@dataclass(frozen=True)
+class Approvals:
+    required: bool = False  # a flagged task of a goal: unblocking it is not enough
     asking: Ask | None = None
-    approved: dict[str, str] = {}  # digest: the writer, or nobody where full mode passed it
+    given: dict[str, str] = field(default_factory=dict)  # by digest: the writer, or "" for full mode
     heard: int = 0  # commands up to this comment are dealt with
     relay: DelegatedLabel | None = None
-    notes: int = 0
-    outbox: tuple[PendingComment, ...] = ()
+
+
+@dataclass(frozen=True)
+class Outbox:
+    numbered: int = 0  # how many comments were given a key so far
+    comments: tuple[PendingComment, ...] = ()
     filing: Filing | None = None
-    filed: dict[str, int] = {}
+    filed: dict[str, int] = field(default_factory=dict)  # issues' numbers, by their key
+
+
+@dataclass(frozen=True)
+class Ledger:
+    v: int = VERSION
+    issue: int = 0  # its number, so that a copy on another issue is not believed
+    stage: Stage = "queued"
+    since: str = ""  # the last event that added the stage's label before this stage began
+    why: str = ""  # one line on what it waits for
+    by_hand: bool = False  # a person blocked it, so no comment of Otto's says why
+    plan: Plan = Plan()
+    delivery: Delivery = Delivery()
+    attempts: Attempts = Attempts()
+    spend: Spend = field(default_factory=Spend)
+    follow_ups: FollowUps = FollowUps()
+    approvals: Approvals = field(default_factory=Approvals)
+    outbox: Outbox = field(default_factory=Outbox)
     goal: Goal | None = None
 
     @property
-    def stamp(self) -> tuple[int, ...]:
-        """Tells each attempt from all others."""
-        return self.budgets, self.serial, self.step, self.attempts
+    def tasks(self) -> tuple[str, ...]:
+        """What is gated and committed separately. Work that goes in one piece is one task with no name."""
+        if self.plan.triage and not self.delivery.pull:
+            return self.plan.triage.steps
+        return ("",)
+
+    @property
+    def task(self) -> str:
+        return self.tasks[min(self.attempts.task, len(self.tasks) - 1)]
 
 
 @dataclass(frozen=True)

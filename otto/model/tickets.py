@@ -82,8 +82,21 @@ class Pull:
     merged_at: float = 0
     merge_commit: str = ""
     body: str = ""
+    author: str = ""
+    created: float = 0
     comments: tuple[Comment, ...] = ()
     remarks: tuple[Remark, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ListedPull:
+    """A pull request from a branch under otto/, with just enough to tell whose it is."""
+
+    number: int
+    branch: str
+    author: str
+    body: str
+    labelled: bool  # with the first of PULL_LABELS
 
 
 @dataclass(frozen=True)

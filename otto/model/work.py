@@ -1,12 +1,23 @@
-"""A gated commit with its evidence. Stored under refs/otto/gated/, so that any Otto can carry on from it."""
+"""A commit with its evidence, and how far a ticket has come with it."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from otto.model.answers import Disposition, Finding
 from otto.model.evidence import Evidence
 from otto.model.record import Record
 
-Verdict = Literal["pending", "ship", "retry", "hold", "block"]
+VERSION = 2
+WorkStatus = Literal[
+    "pending",  # waits for the gates
+    "gated",  # passed them, and waits for the review
+    "ship",
+    "improve",  # could ship, and gets one more attempt to make it better
+    "retry",
+    "hold",  # needs a writer's approval
+    "block",
+]
+Shortcoming = Literal["unproven", "major-findings"]  # each is worth one more attempt
 
 
 class Round(Record):
@@ -16,35 +27,76 @@ class Round(Record):
     dispositions: tuple[Disposition, ...] = ()
 
 
-class Work(Record):
-    v: Literal[1] = 1
+@dataclass(frozen=True)
+class Bill:
+    """The ticket's spend when its work was stored, which the ledger may not have heard of."""
+
+    calls: int = 0
+    usd: float = 0
+    estimated: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Work:
+    """Stored under refs/otto/gated/, so that any Otto can carry on from it."""
+
+    v: int = VERSION
     branch: str
+    base_branch: str = ""  # empty: the policy's
     serial: int  # this and the next three as in the ledger at the time
     budgets: int
     digest: str
-    step: int
+    task: int
     parents: tuple[str, ...]
     head: str = ""  # of the branch that it was built on
-    verdict: Verdict
+    status: WorkStatus = "pending"
     evidence: Evidence
+    reviewed: bool = False  # the last of `rounds` is about this change
     summary: str = ""  # the agent's words
-    earlier: str = ""  # its words on the steps and rounds before this one
     questions: tuple[str, ...] = ()
-    rounds: tuple[Round, ...] = ()
-    setbacks: tuple[str, ...] = ()  # why each retry was needed
-    waived: tuple[str, ...] = ()  # held problems that a writer approved earlier, or committed
-    idle: tuple[str, ...] = ()  # tasks in which nothing changed
+    same_as: str = ""  # if the attempt before made this very change, a digest of how that failed
     fallback: "Work | None" = None  # could have shipped, and was retried only to make it better
-    stamp: tuple[int, ...] = ()  # the last attempt that `cost_usd` covers
-    cost_usd: float = 0  # the ticket's, up to here
+    standing: tuple[str, ...] = ()  # keys of held problems that Otto had pushed before this work
+    bill: Bill = Bill()
+
+    # Handed on from attempt to attempt, task to task and round to round:
+    earlier: str = ""  # the agent's words on the tasks and rounds before this one
+    last_pushed: str = ""  # Otto's own last commit on the branch
+    rounds: tuple[Round, ...] = ()
+    setbacks: tuple[str, ...] = ()  # why each retry was needed, for people
+    retried_for: tuple[Shortcoming, ...] = ()
+    waived: tuple[str, ...] = ()  # keys of held problems that a writer approved, or committed
+    idle: tuple[str, ...] = ()  # tasks in which nothing changed
 
     @property
     def commit(self) -> str:
         return self.evidence.commit
 
     @property
+    def base(self) -> str:
+        return self.evidence.base
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         return self.rounds[-1].findings if self.rounds else ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """All that EXECUTE, GATES and SHIP know besides the ledger. Each step returns a new one."""
+
+    tip: str  # of the base branch, when it was last fetched
+    base: str  # what the change is measured against
+    start: str  # a commit with the files that the next attempt starts from
+    parents: tuple[str, ...]  # of that attempt's commit, so that no failed attempt stays in history
+    head: str = ""  # of Otto's branch, once that is on GitHub
+    conflicts: tuple[str, ...] = ()  # the files in `start` that have markers
+    work: Work | None = None  # the latest on this task
+    past: Work | None = None  # that of the tasks and rounds before it, which is only history
+    store_due: bool = False  # `work` has changed since Otto last tried to store it
+    stored_at: str = ""  # the ref that fetches the commit of `work`, if there is one
+    answer: str | None = None  # in a follow-up: the author's words, where it saw nothing to change
+    delivered: bool = False  # SHIP has nothing more to push
 
 
 def work_ref(number: int) -> str:

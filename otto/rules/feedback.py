@@ -16,37 +16,53 @@ class Feedback:
     text: str
     asked: bool = True  # False for red CI and conflicts, which Otto takes up by itself
     thread: int | None = None
+    at: float = 0  # when a person gave it
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.key)
+
+
+def kind_of(key: str) -> str:
+    """A key is a kind and an id, such as `review:7`, or `ci:` and a commit."""
+    return key.partition(":")[0]
 
 
 def source_of(key: str, known: Iterable[Feedback]) -> str:
     """After a crash, a check or a conflict that was dealt with is known by its key alone."""
-    fallback = {"ci": "a red check", "conflict": "a conflict"}.get(key.partition(":")[0], "a comment")
+    fallback = {"ci": "a red check", "conflict": "a conflict"}.get(kind_of(key), "a comment")
     return next((item.source for item in known if item.key == key), fallback)
 
 
-def follows_up(case: TicketState, people: People) -> bool:
-    if case.ledger.stage != "review" or not queue.awaits_review(case) or Label.AUTO not in case.ticket.labels:
+def follows_up(state: TicketState, people: People) -> bool:
+    if (
+        state.ledger.stage != "review"
+        or not queue.awaits_review(state)
+        or Label.AUTO not in state.ticket.labels
+    ):
         return False
-    return not trust.distrusted(case, people)
+    return not trust.distrusted(state, people)
 
 
-def still_wanted(case: TicketState, people: People, round: Sequence[Feedback]) -> bool:
-    taken_over = round and not any(item.asked for item in round) and case.pull and not case.pull.draft
-    return follows_up(case, people) and Label.BLOCKED not in case.ticket.labels and not taken_over
+def still_wanted(state: TicketState, people: People, round: Sequence[Feedback]) -> bool:
+    taken_over = round and not any(item.asked for item in round) and state.pull and not state.pull.draft
+    return follows_up(state, people) and Label.BLOCKED not in state.ticket.labels and not taken_over
 
 
-def instructions(case: TicketState, people: People) -> list[Feedback]:
-    given = (comment for comment, order in trust.orders(case, people) if order == "instruct")
-    return [Feedback(f"comment:{c.id}", f"an instruction from {c.author}", c.body) for c in given]
+def instructions(state: TicketState, people: People) -> list[Feedback]:
+    given = (comment for comment, order in trust.orders(state, people) if order == "instruct")
+    return [Feedback(f"comment:{c.id}", f"an instruction from {c.author}", c.body, at=c.at) for c in given]
 
 
-def asked_for(case: TicketState, people: People) -> list[Feedback]:
-    found = instructions(case, people)
-    for remark in case.pull.remarks if case.pull else ():
+def asked_for(state: TicketState, people: People) -> list[Feedback]:
+    found = instructions(state, people)
+    for remark in state.pull.remarks if state.pull else ():
         comment = remark.comment
         wanted = remark.wants_change or (remark.thread is None and trust.order_in(comment.body) == "instruct")
         if wanted and comment.body.strip() and people.is_writers(comment):
             kind = "inline" if remark.thread else "review"
             source = f"a review by {comment.author}" + (f" at {remark.where}" if remark.where else "")
-            found.append(Feedback(f"{kind}:{comment.id}", source, comment.body, thread=remark.thread))
-    return [feedback for feedback in found if feedback.key not in case.ledger.handled]
+            found.append(
+                Feedback(f"{kind}:{comment.id}", source, comment.body, thread=remark.thread, at=comment.at)
+            )
+    return [feedback for feedback in found if feedback.key not in state.ledger.follow_ups.handled]

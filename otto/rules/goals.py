@@ -15,45 +15,50 @@ Tasks = Mapping[str, TicketState]  # every issue that was filed for the goal, by
 
 
 @dataclass(frozen=True)
-class Plan:
+class MakePlan:
     reason: str = ""
     troubles: tuple[int, ...] = ()
 
 
-class Submit:
+class SubmitPlan:
     """Ask for the plan's approval."""
 
 
-class Start:
+class StartPlan:
     """Put the approved plan into force."""
 
 
 @dataclass(frozen=True)
-class Drop:
+class DropTask:
     number: int
 
 
 @dataclass(frozen=True)
-class Release:
+class ReleaseTask:
     key: str
 
 
-class Finish:
+class FinishGoal:
     """Report, and close the goal."""
 
 
-def _was_reopened(case: TicketState) -> bool:
-    return any(event.kind == "reopened" for event in case.ticket.events)
+def _was_reopened(state: TicketState) -> bool:
+    return any(event.kind == "reopened" for event in state.ticket.events)
 
 
-def is_active(case: TicketState, people: People) -> bool:
-    labels = case.ticket.labels
-    if not case.ticket.open or Label.AUTO not in labels or Label.BLOCKED in labels or case.ledger.v > VERSION:
+def is_active(state: TicketState, people: People) -> bool:
+    labels = state.ticket.labels
+    if (
+        not state.ticket.open
+        or Label.AUTO not in labels
+        or Label.BLOCKED in labels
+        or state.ledger.v > VERSION
+    ):
         return False
-    reopened = case.ledger.stage == "done" and _was_reopened(case)
+    reopened = state.ledger.stage == "done" and _was_reopened(state)
     # Until a writer approves its plan, a goal rests on the word of the operator who filed it.
-    distrusted = case.ledger.approved and trust.distrusted(case, people)
-    return not reopened and not distrusted and queue.goal_days(case, people) is not None
+    distrusted = state.ledger.approvals.given and trust.distrusted(state, people)
+    return not reopened and not distrusted and queue.goal_days(state, people) is not None
 
 
 def digest(goal: Goal) -> str:
@@ -65,43 +70,46 @@ def day_of(goal: Goal, today: str) -> int:
 
 
 def dropped(goal: Goal, tasks: Tasks) -> list[int]:
-    unplanned = (case for key, case in tasks.items() if key not in goal.tasks)
-    return [case.number for case in unplanned if case.ticket.open and not _was_reopened(case)]
+    unplanned = (state for key, state in tasks.items() if key not in goal.tasks)
+    return [state.number for state in unplanned if state.ticket.open and not _was_reopened(state)]
 
 
-def _trouble(task: GoalTask, case: TicketState, day: int) -> str | None:
-    if Label.BLOCKED in case.ticket.labels and not case.ledger.asking:
-        return f"Task #{case.number} is blocked."
-    return f"Task #{case.number} is overdue." if task.days and day > task.days[1] else None
+def _trouble(task: GoalTask, state: TicketState, day: int) -> str | None:
+    if Label.BLOCKED in state.ticket.labels and not state.ledger.approvals.asking:
+        return f"Task #{state.number} is blocked."
+    return f"Task #{state.number} is overdue." if task.days and day > task.days[1] else None
 
 
 def next_move(
-    case: TicketState, tasks: Tasks, today: str
-) -> Plan | Submit | Start | Drop | Release | Finish | None:
-    goal = case.ledger.goal
+    state: TicketState, tasks: Tasks, today: str
+) -> MakePlan | SubmitPlan | StartPlan | DropTask | ReleaseTask | FinishGoal | None:
+    goal = state.ledger.goal
     if goal is None:
-        return Plan()
-    if digest(goal) not in case.ledger.approved:
-        return Submit() if goal.budgets == case.ledger.budgets else Plan("A writer asked for another plan.")
+        return MakePlan()
+    if digest(goal) not in state.ledger.approvals.given:
+        if goal.budgets == state.ledger.attempts.budgets:
+            return SubmitPlan()
+        return MakePlan("A writer asked for another plan.")
     if goal.running != digest(goal):
-        return Start()
+        return StartPlan()
     if numbers := dropped(goal, tasks):
-        return Drop(numbers[0])
+        return DropTask(numbers[0])
     day = day_of(goal, today)
     left = {key: task for key, task in goal.tasks.items() if key in tasks and tasks[key].ticket.open}
     for key, task in left.items():
-        if not trust.vouching_events(tasks[key].ticket) and (task.days or (0,))[0] <= day:
-            return Release(key)
+        first_day = task.days[0] if task.days else 0
+        if not trust.vouching_events(tasks[key].ticket) and first_day <= day:
+            return ReleaseTask(key)
     # Each task brings at most one revision, and each revision waits for a person.
     troubles = {tasks[key].number: _trouble(task, tasks[key], day) for key, task in left.items()}
     if new := {number: text for number, text in troubles.items() if text and number not in goal.troubles}:
-        return Plan(" ".join(new.values()), tuple(new))
-    return None if left else Finish()
+        return MakePlan(" ".join(new.values()), tuple(new))
+    return None if left else FinishGoal()
 
 
-def describe(task: GoalTask, case: TicketState | None) -> str:
-    state = "closed" if not case or not case.ticket.open else f"{case.ledger.stage}. {case.ledger.why}"
-    return f"{task.title} ({task.lane}, days {task.days}): {state}"
+def describe(task: GoalTask, state: TicketState | None) -> str:
+    stands = f"{state.ledger.stage}. {state.ledger.why}" if state and state.ticket.open else "closed"
+    return f"{task.title} ({task.lane}, days {task.days}): {stands}"
 
 
 def filed(task: GoalTask) -> GoalTask:
@@ -114,7 +122,7 @@ def merge_plan(
 ) -> dict[str, GoalTask]:
     """A task keeps its issue unless its title or body changes. Those that are closed or in review stay."""
     known = {task.title.casefold(): (key, task.body) for key, task in old.tasks.items()}
-    settled = {key for key, case in tasks.items() if not case.ticket.open or case.pull}
+    settled = {key for key, state in tasks.items() if not state.ticket.open or state.pull}
     planned = {key: task for key, task in old.tasks.items() if key in settled}
     for task in answer.tasks:
         key, body = known.get(task.title.casefold(), ("", ""))

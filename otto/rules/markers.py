@@ -4,9 +4,8 @@ import hashlib
 import json
 import re
 
-from pydantic import ValidationError
-
-from otto.model.ledger import VERSION, Ledger
+from otto.model.formats import dump_ledger
+from otto.model.ledger import Ledger
 
 PREFIX = "<!-- otto:"
 _MARKER = re.compile(r"\s*<!-- otto:(\w+) ([^\n]*?) -->")
@@ -28,18 +27,7 @@ def is_marked(body: str) -> bool:
 
 
 def encode(ledger: Ledger) -> str:
-    data = {"v": ledger.v} | ledger.model_dump(mode="json", exclude_defaults=True)
-    return mark("ledger", json.dumps(data, ensure_ascii=False, separators=(",", ":")).translate(_INERT))
-
-
-def decode(value: str) -> Ledger:
-    """A damaged ledger is started anew. Of a newer one, only the version is read."""
-    if (version := re.search(r'"v"\s*:\s*(\d{1,9})', value)) and int(version[1]) > VERSION:
-        return Ledger(v=int(version[1]))
-    try:
-        return Ledger.model_validate_json(value)
-    except ValidationError:
-        return Ledger()
+    return mark("ledger", dump_ledger(ledger).translate(_INERT))
 
 
 def digest(*parts: object) -> str:

@@ -30,25 +30,25 @@ def depends_on(ticket: Ticket) -> list[int]:
     return sorted({int(number) for line in lines for number in re.findall(r"\d+", line)} - {ticket.number})
 
 
-def goal_days(case: TicketState, people: People) -> int | None:
+def goal_days(state: TicketState, people: People) -> int | None:
     """How many days the goal has, if this issue is one."""
-    found = re.fullmatch(r"v1 days=(\d{1,4})", markers.marked(case.ticket.body, "goal") or "")
-    return int(found[1]) if found and people.may_be_otto(case.ticket.author) else None
+    found = re.fullmatch(r"v1 days=(\d{1,4})", markers.marked(state.ticket.body, "goal") or "")
+    return int(found[1]) if found and people.may_be_otto(state.ticket.author) else None
 
 
-def awaits_review(case: TicketState) -> bool:
+def awaits_review(state: TicketState) -> bool:
     """Whether its pull request counts against `limits.open_prs`."""
-    is_open = case.pull is not None and case.pull.state == "open"
-    return is_open and case.ticket.open and Label.REVIEW_NEEDED in case.ticket.labels
+    is_open = state.pull is not None and state.pull.state == "open"
+    return is_open and state.ticket.open and Label.REVIEW_NEEDED in state.ticket.labels
 
 
-def needs_a_person(case: TicketState) -> bool:
-    """A closed ticket does only while its release waits."""
-    return Label.BLOCKED in case.ticket.labels and (case.ticket.open or bool(case.ledger.merged))
+def needs_a_person(state: TicketState) -> bool:
+    """Whether it is blocked. Of closed tickets, only one whose release waits counts."""
+    return Label.BLOCKED in state.ticket.labels and (state.ticket.open or bool(state.ledger.delivery.merged))
 
 
-def not_eligible(case: TicketState, people: People, still_open: Container[int]) -> str | None:
-    ticket, ledger = case.ticket, case.ledger
+def not_eligible(state: TicketState, people: People, still_open: Container[int]) -> str | None:
+    ticket, ledger = state.ticket, state.ledger
     if not ticket.open:
         return "Is closed."
     if Label.AUTO not in ticket.labels:
@@ -57,15 +57,14 @@ def not_eligible(case: TicketState, people: People, still_open: Container[int]) 
         return "A newer Otto wrote its ledger. Upgrade this one."
     if Label.BLOCKED in ticket.labels:
         return f"Is blocked. {ledger.why}".strip()
-    if ledger.pull:
-        return f"Has pull request #{ledger.pull}."
-    if label := next(
-        (name for name in (Label.REVIEW_NEEDED, Label.IN_PROGRESS) if name in ticket.labels), None
-    ):
-        return f"Is labelled {label}."
-    if goal_days(case, people):
+    if ledger.delivery.pull:
+        return f"Has pull request #{ledger.delivery.pull}."
+    for label in (Label.REVIEW_NEEDED, Label.IN_PROGRESS):
+        if label in ticket.labels:
+            return f"Is labelled {label}. Remove that to queue it."
+    if goal_days(state, people):
         return "Is a goal: its tasks are the tickets."
-    if reason := trust.distrusted(case, people):
+    if reason := trust.distrusted(state, people):
         return reason
     if len(ticket.comments) >= MOST_COMMENTS or (ticket.locked and people.me.endswith("[bot]")):
         return "Is locked or full, so Otto could not keep its ledger there."
@@ -73,5 +72,5 @@ def not_eligible(case: TicketState, people: People, still_open: Container[int]) 
     return f"Waits for {', '.join(waits)}." if waits else None
 
 
-def in_order(cases: Iterable[TicketState]) -> list[TicketState]:
-    return sorted(cases, key=lambda case: (priority(case.ticket), case.ticket.created, case.number))
+def in_order(states: Iterable[TicketState]) -> list[TicketState]:
+    return sorted(states, key=lambda state: (priority(state.ticket), state.ticket.created, state.number))

@@ -1,17 +1,22 @@
 """How a ledger moves from stage to stage. The labels follow from it: see `repairs`."""
 
+from dataclasses import replace
+from itertools import count
+
 from otto.model.ledger import (
     STAGE_LABELS,
     Ask,
     Authorization,
     DelegatedLabel,
+    Delivery,
+    Filing,
     Ledger,
     PendingComment,
+    Plan,
     Stage,
     TicketState,
 )
-from otto.model.policy import Limits
-from otto.model.tickets import Label, Ticket
+from otto.model.tickets import Comment, Label, Ticket
 from otto.rules import markers
 from otto.rules.trust import text_digest, vouching_events
 
@@ -27,87 +32,143 @@ def _last_added(ticket: Ticket, label: Label | None) -> str:
     return added[-1] if added else ""
 
 
-def was_labelled(case: TicketState) -> bool:
+def was_labelled(state: TicketState) -> bool:
     """Whether this stage's label was ever added. If so and it is gone, a person removed it."""
-    label = STAGE_LABELS.get(case.ledger.stage)
-    return label in case.ticket.labels or _last_added(case.ticket, label) != case.ledger.since
+    label = STAGE_LABELS.get(state.ledger.stage)
+    return label in state.ticket.labels or _last_added(state.ticket, label) != state.ledger.since
 
 
-def enter(case: TicketState, stage: Stage, ledger: Ledger | None = None) -> Ledger:
-    label = STAGE_LABELS.get(stage)
-    since = "" if label in case.ticket.labels else _last_added(case.ticket, label)
-    return (ledger or case.ledger).but(stage=stage, since=since, why="", asking=None)
+def awaits_working_label(state: TicketState) -> bool:
+    """Work starts only after the label, so nothing has run yet."""
+    return state.ledger.stage == "working" and not was_labelled(state)
+
+
+def enter(state: TicketState, stage: Stage, ledger: Ledger | None = None) -> Ledger:
+    ledger, label = ledger or state.ledger, STAGE_LABELS.get(stage)
+    since = "" if label in state.ticket.labels else _last_added(state.ticket, label)
+    approvals = replace(ledger.approvals, asking=None)
+    return replace(ledger, stage=stage, since=since, why="", by_hand=False, approvals=approvals)
+
+
+def all_comments(state: TicketState) -> tuple[Comment, ...]:
+    """On the issue and on its pull request."""
+    if not state.pull:
+        return state.ticket.comments
+    return (*state.ticket.comments, *state.pull.comments, *(each.comment for each in state.pull.remarks))
 
 
 def with_note(
-    case: TicketState, ledger: Ledger, text: str, *, on_pull: bool = False, thread: int | None = None
+    state: TicketState, ledger: Ledger, text: str, *, on_pull: bool = False, thread: int | None = None
 ) -> Ledger:
-    # The status comment's id keeps keys apart from those of a ledger that was deleted.
-    key = f"{case.status_id or len(case.ticket.comments)}.{ledger.notes + 1}"
-    note = PendingComment(key=key, text=text, on_pull=on_pull, thread=thread)
-    return ledger.but(notes=ledger.notes + 1, outbox=(*ledger.outbox, note))
+    # A ledger that was lost or put back may count from too low, and a key in use would pass for posted.
+    used = {markers.marked(comment.body, "note") for comment in all_comments(state)}
+    prefix, outbox = state.status_id or 0, ledger.outbox
+    number = next(n for n in count(outbox.numbered + 1) if f"{prefix}.{n}" not in used)
+    note = PendingComment(key=f"{prefix}.{number}", text=text, on_pull=on_pull, thread=thread)
+    return replace(ledger, outbox=replace(outbox, numbered=number, comments=(*outbox.comments, note)))
+
+
+def with_filing(ledger: Ledger, filing: Filing | None) -> Ledger:
+    return replace(ledger, outbox=replace(ledger.outbox, filing=filing))
+
+
+def with_approval(ledger: Ledger, digest: str, writer: str) -> Ledger:
+    given = {**ledger.approvals.given, digest: writer}
+    return replace(ledger, approvals=replace(ledger.approvals, given=given))
+
+
+def with_failure(ledger: Ledger, failure: str) -> Ledger:
+    return replace(ledger, attempts=replace(ledger.attempts, failure=failure))
+
+
+def with_handled(ledger: Ledger, keys: tuple[str, ...]) -> Ledger:
+    handled = tuple(dict.fromkeys((*ledger.follow_ups.handled, *keys)))
+    return replace(ledger, follow_ups=replace(ledger.follow_ups, handled=handled))
+
+
+def without_round(ledger: Ledger) -> Ledger:
+    return replace(ledger, follow_ups=replace(ledger.follow_ups, round=()))
+
+
+def round_handled(ledger: Ledger) -> Ledger:
+    return without_round(with_handled(ledger, ledger.follow_ups.round))
 
 
 def block(
-    case: TicketState, why: str, detail: str = "", *, ask: Ask | None = None, ledger: Ledger | None = None
+    state: TicketState, why: str, detail: str = "", *, ask: Ask | None = None, ledger: Ledger | None = None
 ) -> Ledger:
     """`why` is one line and `detail` is Markdown. Both must be clean already."""
     text = "\n\n".join(filter(None, (f"**{why}**", detail, APPROVE_HINT if ask else RETRY_HINT)))
-    blocked = enter(case, "blocked", ledger).but(why=why, asking=ask, running="", failure="")
-    return with_note(case, blocked, text)
+    blocked = with_failure(enter(state, "blocked", ledger), "")
+    blocked = replace(blocked, why=why, approvals=replace(blocked.approvals, asking=ask))
+    return with_note(state, blocked, text)
 
 
-def relayed(case: TicketState, ledger: Ledger, word: Authorization, label: Label, via: str) -> Ledger:
-    events = vouching_events(case.ticket)
+def relayed(state: TicketState, ledger: Ledger, word: Authorization, label: Label, via: str) -> Ledger:
+    events = vouching_events(state.ticket)
     relay = DelegatedLabel.model_validate(
         {"word": word, "label": label, "via": via, "after": events[-1].id if events else ""}
     )
-    return ledger.but(relay=relay)
+    return replace(ledger, approvals=replace(ledger.approvals, relay=relay))
 
 
-def unblock(case: TicketState, ledger: Ledger) -> Ledger:
+def unblock(state: TicketState, ledger: Ledger) -> Ledger:
     """Back to where the ticket's pull request puts it."""
-    if ledger.merged:
-        return enter(case, "releasing", ledger)
-    if case.pull and ledger.pull and case.pull.state == "open":
-        return enter(case, "review", ledger)
-    return enter(case, "queued", without_pull(ledger) if ledger.pull else ledger)
+    if ledger.delivery.merged:
+        return enter(state, "releasing", ledger)
+    if not ledger.delivery.pull:
+        return enter(state, "queued", ledger)
+    if state.pull and state.pull.state == "open":
+        return enter(state, "review", ledger)
+    return enter(state, "queued", without_pull(ledger))
 
 
 def without_pull(ledger: Ledger) -> Ledger:
-    past = (*ledger.past_pulls, ledger.pull) if ledger.pull else ledger.past_pulls
-    return ledger.but(past_pulls=past, pull=None, branch="", merged="", round=(), triage=None)
+    """The next pull request starts from a new plan, on a new branch."""
+    delivery = ledger.delivery
+    past = (*delivery.past_pulls, delivery.pull) if delivery.pull else delivery.past_pulls
+    plan = Plan(digest=ledger.plan.digest, card=ledger.plan.card)
+    return replace(without_round(ledger), delivery=Delivery(past_pulls=past), plan=plan)
+
+
+def _asks_about_plan(ledger: Ledger) -> bool:
+    return ledger.approvals.asking is not None and ledger.approvals.asking.gate == "plan"
 
 
 def rejected(ledger: Ledger) -> Ledger:
     """Whatever is done next starts from something other than what was rejected."""
-    triage = None if ledger.asking and ledger.asking.gate == "plan" else ledger.triage
-    return ledger.but(asking=None, triage=triage, round=(), handled=(*ledger.handled, *ledger.round))
+    plan = replace(ledger.plan, triage=None) if _asks_about_plan(ledger) else ledger.plan
+    return replace(round_handled(ledger), plan=plan, approvals=replace(ledger.approvals, asking=None))
 
 
 def fresh_budget(ledger: Ledger) -> Ledger:
     # A ticket that has not passed its plan gate is looked at anew, with whatever was answered since.
-    planned = ledger.branch and not (ledger.asking and ledger.asking.gate == "plan")
-    triage = ledger.triage if planned else None
-    spent = {"attempts": 0, "retries": 0, "follow_ups": 0, "budget_from": ledger.cost_usd}
-    return ledger.but(budgets=ledger.budgets + 1, triage=triage, **spent)
+    planned = ledger.plan.branch and not _asks_about_plan(ledger)
+    return replace(
+        ledger,
+        plan=ledger.plan if planned else replace(ledger.plan, triage=None),
+        attempts=replace(ledger.attempts, budgets=ledger.attempts.budgets + 1, used=0, retries=0),
+        spend=replace(ledger.spend, budget_from=ledger.spend.usd, cut_offs=0),
+        follow_ups=replace(ledger.follow_ups, unasked=0),
+    )
 
 
-def refund(ledger: Ledger) -> Ledger:
-    """Take back an attempt that never began, or that failed through no fault of the ticket."""
-    attempts, retries = max(ledger.attempts - 1, 0), max(ledger.retries - (ledger.attempts > 1), 0)
-    return ledger.but(attempts=attempts, retries=retries, running="", failure="")
+def instructed(ledger: Ledger) -> Ledger:
+    """There is something new to do, so no work so far answers it."""
+    ledger = without_round(fresh_budget(ledger))
+    return replace(ledger, attempts=replace(ledger.attempts, serial=ledger.attempts.serial + 1))
+
+
+def with_round(ledger: Ledger, keys: tuple[str, ...], *, asked: bool) -> Ledger:
+    """Begin a round of follow-up. A writer's request is a fresh budget of money."""
+    attempts = replace(ledger.attempts, serial=ledger.attempts.serial + 1, task=0, used=0, failure="")
+    follow_ups, spend = replace(ledger.follow_ups, round=keys), ledger.spend
+    if asked:
+        spend = replace(spend, budget_from=spend.usd, cut_offs=0)
+    else:
+        follow_ups = replace(follow_ups, unasked=follow_ups.unasked + 1)
+    return replace(ledger, attempts=attempts, follow_ups=follow_ups, spend=spend)
 
 
 def task_ask(ticket: Ticket) -> Ask:
     return Ask(gate="task", digest=markers.digest("task", text_digest(ticket)), what="this task")
-
-
-def charge_cut_off(ledger: Ledger, limits: Limits) -> Ledger:
-    """An agent that was cut off is charged as much as the last attempt, or a tenth of the ticket's cap."""
-    if ledger.running == "gates":  # where the reviewer may have been at work
-        estimate, failure = ledger.last_usd, ""
-    else:
-        estimate, failure = ledger.last_usd or limits.ticket_usd / 10, "Otto was stopped in the last attempt."
-    estimated = ledger.estimated or estimate > 0
-    return ledger.but(running="", cost_usd=ledger.cost_usd + estimate, estimated=estimated, failure=failure)

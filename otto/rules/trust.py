@@ -1,11 +1,12 @@
 """Whose word counts (promise 7)."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from otto.model.ledger import Authorization, TicketState
+from otto.model.formats import load_ledger
+from otto.model.ledger import Authorization, Ledger, TicketState
 from otto.model.tickets import STATES, Comment, Event, Label, Ticket
 from otto.rules import markers
 
@@ -13,7 +14,7 @@ from otto.rules import markers
 @dataclass(frozen=True)
 class People:
     me: str
-    writers: Container[str]
+    writers: frozenset[str] = frozenset()  # among those whom GitHub was asked about: see `deciders`
     bots: frozenset[str] = frozenset()  # in lower case
 
     def may_be_otto(self, login: str) -> bool:
@@ -35,12 +36,35 @@ def labelling_bots(tickets: Iterable[Ticket]) -> set[str]:
     return {event.actor for event in events if event.actor.endswith("[bot]")}
 
 
-def open_case(ticket: Ticket, people: People) -> TicketState:
+def state_of(ticket: Ticket, people: People) -> TicketState:
     ledgers = people.ottos(ticket.comments, "ledger")
     if not ledgers:
         return TicketState(ticket)
     comment, value = ledgers[-1]
-    return TicketState(ticket, markers.decode(value), comment.id)
+    ledger = load_ledger(value)
+    if ledger.issue not in (0, ticket.number):  # it was copied here, or came along with a transfer
+        ledger = Ledger()
+    return TicketState(ticket, ledger, comment.id)
+
+
+def marker_authors(ticket: Ticket) -> set[str]:
+    """Those whose permission decides whether a text on this issue may be Otto's."""
+    authors = {comment.author for comment in ticket.comments if markers.is_marked(comment.body)}
+    if markers.is_marked(ticket.body):
+        authors.add(ticket.author)
+    return authors
+
+
+def deciders(state: TicketState) -> set[str]:
+    """Those whose permission decides what becomes of the ticket. The rules ask about nobody else."""
+    comments = state.ticket.comments + (state.pull.comments if state.pull else ())
+    logins = {c.author for c in comments if markers.is_marked(c.body) or order_in(c.body)}
+    if state.pull:
+        logins |= {remark.comment.author for remark in state.pull.remarks}
+    if word := last_word(state):
+        edits = (event for event in state.ticket.events if event.kind == "edited" and event.at >= word.at)
+        logins |= {word.by, *(event.actor for event in edits)}
+    return logins
 
 
 def text_digest(ticket: Ticket) -> str:
@@ -52,9 +76,9 @@ def vouching_events(ticket: Ticket) -> list[Event]:
     return [event for event in ticket.events if (event.kind, event.label) in kinds]
 
 
-def last_word(case: TicketState) -> Authorization | None:
+def last_word(state: TicketState) -> Authorization | None:
     """Who last queued the ticket. Whether that is a writer is for the caller to ask."""
-    events, relay = vouching_events(case.ticket), case.ledger.relay
+    events, relay = vouching_events(state.ticket), state.ledger.approvals.relay
     if not events:
         return None
     before = events[-2].id if len(events) > 1 else ""
@@ -63,29 +87,29 @@ def last_word(case: TicketState) -> Authorization | None:
     return Authorization(by=events[-1].actor, at=events[-1].at)
 
 
-def unvouched(case: TicketState, people: People) -> str | None:
-    word = last_word(case)
+def unvouched(state: TicketState, people: People) -> str | None:
+    word = last_word(state)
     if word and word.by in people.writers:
         return None
     who = f"{word.by} queued it and has no write permission" if word and word.by else "No writer queued it"
     return f"{who}. A writer can remove {Label.AUTO} and add it again."
 
 
-def edited_since_vouched(case: TicketState, people: People) -> str | None:
+def edited_since_vouched(state: TicketState, people: People) -> str | None:
     """The editor, if anyone but a writer changed the text. Within one second, the edit counts as later."""
-    word = last_word(case)
-    for event in case.ticket.events:
+    word = last_word(state)
+    for event in state.ticket.events:
         if word and event.kind == "edited" and event.at >= word.at and event.actor not in people.writers:
             return event.actor or "a deleted account"
     return None
 
 
-def distrusted(case: TicketState, people: People) -> str | None:
+def distrusted(state: TicketState, people: People) -> str | None:
     """Why the ticket's text may not reach an agent."""
-    if reason := unvouched(case, people):
+    if reason := unvouched(state, people):
         return reason
-    editor = edited_since_vouched(case, people)
-    return editor and f"Was edited by {editor} after a writer vouched for it."
+    editor = edited_since_vouched(state, people)
+    return f"Was edited by {editor} after a writer vouched for it." if editor else None
 
 
 Order = Literal["approve", "reject", "instruct"]
@@ -105,8 +129,8 @@ def order_in(body: str) -> Order | None:
     return "reject" if re.match(r"reject\s*(\W*$|[:,.;!(-]|because\b|(this|it)\W*$)", words) else "instruct"
 
 
-def orders(case: TicketState, people: People) -> list[tuple[Comment, Order]]:
+def orders(state: TicketState, people: People) -> list[tuple[Comment, Order]]:
     """Writers' commands on the issue and its pull request, oldest first."""
-    comments = case.ticket.comments + (case.pull.comments if case.pull else ())
+    comments = state.ticket.comments + (state.pull.comments if state.pull else ())
     found = ((comment, order_in(comment.body)) for comment in sorted(comments, key=lambda c: c.id))
     return [(comment, order) for comment, order in found if order and people.is_writers(comment)]

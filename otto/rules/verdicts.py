@@ -1,13 +1,14 @@
 """What becomes of an attempt. Otto computes it from evidence and findings, whatever an agent concludes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 
 from otto.model.answers import Finding
 from otto.model.evidence import Problem
 from otto.model.ledger import Ledger
 from otto.model.policy import Conflict
-from otto.model.work import Round, Verdict, Work
+from otto.model.work import Round, Shortcoming, Work, WorkStatus
 from otto.rules import markers
 
 MOST_SHOWN = 20
@@ -45,7 +46,12 @@ def red(work: Work) -> list[Problem]:
 
 
 def held(work: Work) -> list[Problem]:
-    return [p for p in work.evidence.problems if p.weight == "held" and p.text not in work.waived]
+    return [p for p in work.evidence.problems if p.weight == "held" and p.key not in work.waived]
+
+
+def keys(problems: Sequence[Problem]) -> tuple[str, ...]:
+    """What an approval of these problems names."""
+    return tuple(problem.key for problem in problems if problem.key and problem.weight == "held")
 
 
 def approval_digest(work: Work) -> str:
@@ -54,34 +60,42 @@ def approval_digest(work: Work) -> str:
 
 def is_current(work: Work, ledger: Ledger) -> bool:
     """Whether it answers what the ticket asks for now."""
-    return (work.serial, work.digest) == (ledger.serial, ledger.digest)
-
-
-def is_this_budgets(work: Work, ledger: Ledger) -> bool:
-    return is_current(work, ledger) and work.budgets == ledger.budgets
+    return (work.serial, work.digest) == (ledger.attempts.serial, ledger.plan.digest)
 
 
 def has_passed(work: Work, ledger: Ledger) -> bool:
-    return work.verdict == "ship" or (work.verdict == "hold" and approval_digest(work) in ledger.approved)
+    return work.status == "ship" or (
+        work.status == "hold" and approval_digest(work) in ledger.approvals.given
+    )
 
 
-def is_accepted(work: Work, ledger: Ledger) -> bool:
-    return is_current(work, ledger) and has_passed(work, ledger)
+def waivers(work: Work, ledger: Ledger) -> tuple[str, ...]:
+    """The held problems that later work may still have: exactly those that a writer has accepted."""
+    approved = keys(held(work)) if has_passed(work, ledger) else ()
+    return (*work.waived, *approved)
 
 
 def with_history(work: Work, last: Work | None, past: Work | None, ledger: Ledger) -> Work:
-    """What new work inherits from the `last` attempt at its step, or else from `past` steps and rounds."""
+    """What new work inherits from the `last` attempt at its task, or else from `past` tasks and rounds."""
     before = last or past
     if before is None:
         return work
-    work = work.but(
-        **{name: getattr(before, name) for name in ("earlier", "rounds", "setbacks", "waived", "idle")}
+    work = replace(
+        work,
+        earlier=before.earlier,
+        last_pushed=before.last_pushed,
+        rounds=before.rounds,
+        setbacks=before.setbacks,
+        retried_for=before.retried_for,
+        waived=waivers(before, ledger),
+        idle=before.idle,
     )
-    if last:
-        return work.but(fallback=last.but(fallback=None) if is_accepted(last, ledger) else last.fallback)
-    approved = [problem.text for problem in held(before)] if has_passed(before, ledger) else []
-    earlier = "\n\n".join(filter(None, (before.earlier, before.summary)))[:6000]
-    return work.but(earlier=earlier, waived=(*before.waived, *approved))
+    if last is None:
+        return replace(work, earlier="\n\n".join(filter(None, (before.earlier, before.summary)))[:6000])
+    if not is_current(last, ledger):
+        return work
+    fallback = replace(last, status="ship", fallback=None) if last.status == "improve" else last.fallback
+    return replace(work, fallback=fallback)
 
 
 def can_be_shown(work: Work) -> bool:
@@ -89,7 +103,7 @@ def can_be_shown(work: Work) -> bool:
     return len(work.evidence.problems) + len(critical(work)) <= MOST_SHOWN
 
 
-def judge(work: Work, conflict: Conflict, *, last: bool) -> Verdict:
+def judge(work: Work, conflict: Conflict, *, last: bool) -> WorkStatus:
     """`last` says that no retry is left, or that another would only repeat this one."""
     if red(work):
         return "block" if last or work.questions else "retry"
@@ -103,36 +117,35 @@ def judge(work: Work, conflict: Conflict, *, last: bool) -> Verdict:
             return "retry"
     if work.questions:
         return "hold"
-    if held(work):
-        return "hold" if last else "retry"
+    if problems := held(work):
+        # What was on the branch before this work is not the author's to undo.
+        return "hold" if last or all(problem.key in work.standing for problem in problems) else "retry"
     return "ship"
 
 
-UNPROVEN = "The change was not proven."
-MAJOR = "The review had major findings."
-
-
-def could_be_better(work: Work, *, final_step: bool) -> list[str]:
-    """Reasons for one more round on work that could ship as it is. Each is good for one."""
-    reasons = [
-        UNPROVEN if final_step and work.evidence.proof == "unproven" else "",
-        MAJOR if any(finding.severity == "major" for finding in work.findings) else "",
-    ]
-    return [reason for reason in reasons if reason and not any(reason in past for past in work.setbacks)]
+def shortcomings(work: Work, *, last_task: bool) -> dict[Shortcoming, str]:
+    """Reasons for one more attempt at work that could ship as it is. Each counts once for a ticket."""
+    found: dict[Shortcoming, str] = {}
+    if last_task and work.evidence.proof == "unproven":
+        found["unproven"] = "The change was not proven."
+    if any(finding.severity == "major" for finding in work.findings):
+        found["major-findings"] = "The review had major findings."
+    return {kind: text for kind, text in found.items() if kind not in work.retried_for}
 
 
 def setback(work: Work) -> str:
     """Why the work cannot ship, in a line."""
     if problems := red(work) or held(work):
-        fact, _, remedy = problems[0].text.rpartition(". ")  # the remedy speaks to the agent
-        return f"{fact}." if fact else remedy
+        return problems[0].text
     return "The review had a critical finding." if critical(work) else "The agent has questions."
 
 
-def fails_alike(one: Work, other: Work) -> bool:
-    """With the same diff too, that is a spiral. A new dispute is progress."""
+def failure_digest(work: Work) -> str:
+    """Equal for two attempts that fail alike. A new dispute is progress, and so changes it."""
+    rules = [problem.rule for problem in work.evidence.problems]
+    return markers.digest(rules, [finding.id for finding in critical(work)], list(disputes(work)))
 
-    def failure(work: Work) -> tuple[object, ...]:
-        return [p.rule for p in work.evidence.problems], [f.id for f in critical(work)], [*disputes(work)]
 
-    return failure(one) == failure(other)
+def repeats_itself(work: Work) -> bool:
+    """The attempt before made the same change, and failed in the same way."""
+    return work.same_as == failure_digest(work)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from otto.model.evidence import Problem
+from otto.rules import markers
 from otto.rules.suite import Case, TestFile, is_code, statement_end, without_new, words
 
 _STRING = r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'"""
@@ -129,7 +130,13 @@ def objections(
             said[file.rest] = (
                 f"{file.path} marks a test as the only one, which skips the others. Remove that."
             )
-    return {case: Problem(rule="weakening", text=text, weight="held") for case, text in said.items()}
+
+    def problem(case: Case, text: str) -> Problem:
+        now = after.get(found.files.get(case.path, case.path))
+        digest = markers.digest(text, case.text, now.text if now else "")
+        return Problem(rule="weakening", text=text, weight="held", subject=case.path, digest=digest)
+
+    return {case: problem(case, text) for case, text in said.items()}
 
 
 def in_use(old: TestFile, found: Comparison) -> set[str]:

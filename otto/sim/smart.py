@@ -84,11 +84,15 @@ def _forbidden_workflow(repo: Repo, request: Request, token: Token) -> str | Non
         return None
     repo.store.run("unpack-objects", "-q", data=_split(request.data)[1])
     for old, new, ref in request.updates:
-        if new == NOTHING or not ref.startswith("refs/heads/"):
+        if new == NOTHING:
             continue
-        # An existing branch is compared with itself, so merging in someone else's change counts too.
-        changes = ["diff", old, new] if old != NOTHING else ["log", "--format=", new, "--not", "--branches"]
-        done = repo.store.run(*changes, "--name-only", "--", ".github/workflows")
+        if old != NOTHING and ref.startswith("refs/heads/"):
+            # A branch is compared with itself, so merging in someone else's change counts too.
+            changes = [old, new]
+        else:
+            # Any other ref is compared with the default branch, though its own commits touch no workflow.
+            changes = ["--diff-filter=d", repo.sha(repo.default_branch), new]
+        done = repo.store.run("diff", "--name-only", *changes, "--", ".github/workflows")
         if paths := done.stdout.decode().strip().splitlines():
             return paths[0]
     return None

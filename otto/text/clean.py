@@ -48,16 +48,6 @@ def legible(text: str) -> str:
     return _INVISIBLE.sub(shaping, plain(text))
 
 
-def visible(markdown: str) -> str:
-    """What GitHub shows of a ticket or comment. Code stays whole."""
-    text = markdown.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if any(sign in text for sign in ("<", "&", "]:", "](", "|", "```", "~~~")):
-        from otto.text.hidden import without_hidden
-
-        text = without_hidden(text)
-    return legible(text)
-
-
 def cut(text: str, limit: int) -> str:
     """At most `limit` characters. It ends between words, so that half a secret is not left behind."""
     if len(text) <= limit:

@@ -67,7 +67,7 @@ def _join(kept: dict[int, str]) -> str:
     lines, expected = [], 0
     for number in sorted(kept):
         if gap := number - expected:
-            lines.append(f"[… {gap:,} line{'s' * (gap > 1)} cut …]")
+            lines.append(f"[… {gap:,} {'line' if gap == 1 else 'lines'} cut …]")
         lines.append(kept[number])
         expected = number + 1
     return "\n".join(lines)

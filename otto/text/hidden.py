@@ -40,7 +40,15 @@ _FOOTNOTE = re.compile(r"(?m)^[ >]*+\[(\^[^\[\]\s]++)\]:")
 _LEAVES = {"fence", "code_block", "html_block", "definition", "paragraph_open", "heading_open", "tr_open"}
 
 
-def without_hidden(text: str) -> str:
+def visible(markdown: str) -> str:
+    """What GitHub shows of a ticket or comment. Code stays whole."""
+    text = markdown.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if any(sign in text for sign in ("<", "&", "]:", "](", "|", "```", "~~~")):
+        text = _without_hidden(text)
+    return legible(text)
+
+
+def _without_hidden(text: str) -> str:
     blocks = list(_blocks(text))
     shown = [_shown(token, source) for token, source in blocks]
     labels = {normalizeReference(label) for label in _LABEL.findall("".join(shown))}
@@ -107,10 +115,13 @@ def _shown(token: Token, source: str) -> str:
             return re.sub(r"([`~]{3,}+[ \t]*+\S*+).*", r"\1", source, count=1)
         case "tr_open":  # cells beyond the header's are dropped
             cells = re.split(r"(?<!\\)\|", source.rstrip("\n"))
-            width = token.meta["cells"] + (not cells[0].strip("> \t"))
-            return "|".join([*(_strip(cell) for cell in cells[:width]), *[""] * (len(cells) > width)]) + "\n"
+            width = token.meta["cells"]
+            if not cells[0].strip("> \t"):  # what stands before a leading bar is no cell
+                width += 1
+            row = "|".join(_strip(cell) for cell in cells[:width])
+            return f"{row}|\n" if len(cells) > width else f"{row}\n"
     text = _strip(source.removesuffix("\n"), _IN_HTML if token.type == "html_block" else _IN_TEXT)
-    return text + "\n" * source.endswith("\n")
+    return f"{text}\n" if source.endswith("\n") else text
 
 
 def _strip(text: str, syntax: re.Pattern[str] = _IN_TEXT) -> str:

@@ -14,27 +14,28 @@ _LIMIT = 60_000  # GitHub takes 65,536 characters
 _END = re.compile(r"\n\n<!-- otto:end (\w+) -->")
 
 
-def title(case: TicketState) -> str:
-    return _PREFIX + clean.title(case.ticket.title, 69 - len(_PREFIX))
+def title(state: TicketState) -> str:
+    return _PREFIX + clean.title(state.ticket.title, 69 - len(_PREFIX))
 
 
-def about(case: TicketState, work: Work) -> dict[str, Any]:
+def about(state: TicketState, work: Work) -> dict[str, Any]:
     """What every text about gated work may use."""
     return {
-        "number": case.number,
-        "ledger": case.ledger,
+        "number": state.number,
+        "ledger": state.ledger,
         "work": work,
         "evidence": work.evidence,
         "disputes": verdicts.disputes(work),
-        "approver": case.ledger.approved.get(verdicts.approval_digest(work), ""),
-        "edited": work.digest != trust.text_digest(case.ticket),
+        "approver": state.ledger.approvals.given.get(verdicts.approval_digest(work), ""),
+        "edited": work.digest != trust.text_digest(state.ticket),
     }
 
 
-def body(case: TicketState, work: Work) -> str:
+def body(state: TicketState, work: Work) -> str:
     # Each level shows less of the lists and logs, so that the text is never cut inside a fence.
-    texts = (render("pull", most=most, **about(case, work)) for most in (30, 8, 2))
+    texts = (render("pull", most=most, **about(state, work)) for most in (30, 8, 2))
     text = next(text for text in texts if len(text) < _LIMIT)
+    text += f"\n\n{markers.mark('ticket', str(state.number))}"  # by which Otto finds it without a ledger
     return f"{text}\n\n{markers.mark('end', markers.digest(text))}"
 
 

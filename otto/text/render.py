@@ -22,6 +22,8 @@ def _fence(text: str, language: str = "") -> str:
 def _environment() -> "Environment":
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+    from otto.text.hidden import visible
+
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         undefined=StrictUndefined,
@@ -35,7 +37,7 @@ def _environment() -> "Environment":
         "code": clean.code,
         "block": clean.block,
         "fence": _fence,
-        "visible": clean.visible,
+        "visible": visible,
         "cut": clean.cut,
         "excerpt": excerpt,
         "quote": lambda text: "\n".join(f"> {line}".rstrip() for line in text.split("\n")),

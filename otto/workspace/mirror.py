@@ -177,6 +177,10 @@ class Mirror:
     def contains(self, commit: str, ancestor: str) -> bool:
         return commit == ancestor or self.merge_base(commit, ancestor) == ancestor
 
+    def has(self, commit: str) -> bool:
+        name = f"{commit}^{{commit}}"
+        return bool(self.repository.git("rev-parse", "--verify", "-q", "--end-of-options", name, fine=(0, 1)))
+
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         return self.repository.commit(tree, parents, message)
 

@@ -5,13 +5,15 @@ import sys
 from pathlib import Path
 
 from otto.cli.main import main
+from otto.model.formats import load_ledger
 from otto.rules import markers
 from otto.sim.demo import stage
 
 
 def ledger(issue):
     found = (markers.marked(comment.body, "ledger") for comment in issue.comments)
-    return markers.decode(next(filter(None, found), "")).model_dump()
+    ledger = load_ledger(next(filter(None, found), ""))
+    return {"cost_usd": ledger.spend.usd, "retries": ledger.attempts.retries}
 
 
 class RecordingHub(stage.Hub):

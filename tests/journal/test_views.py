@@ -11,7 +11,8 @@ from otto.journal.page import page
 from otto.journal.panel import progress
 from otto.journal.report import Report
 from otto.journal.words import describe
-from otto.model.events import Kind, Stopped
+from otto.model.events import Kind
+from otto.rules.switches import Stopped
 from tests.journal.story import TASKS, Run, month
 
 

@@ -32,7 +32,6 @@ def test_what_was_read_before_another_otto_let_go_is_read_again(world, repo):
     repo.open_issue("Add a cart")
 
     def another_otto_does_it_all(_):
-        until(lambda: [call.status for call in world.hub.calls] == [200, 200])
         assert world.run(OTTO_HOME=str(world.folder / "home-other")).outcomes == {1: "shipped"}
 
     world.hub.faults.on("receive-pack", another_otto_does_it_all)

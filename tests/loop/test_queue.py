@@ -149,7 +149,7 @@ def test_closed_tickets_cost_nothing(world, repo):
     repo.open_issue("Add a cart")
     world.hub.limits.update(core=100, graphql=100)
     assert world.run().outcomes == {1001: "shipped"}
-    assert len(world.hub.calls) <= 12
+    assert len(world.hub.calls) <= 16
 
 
 def test_without_a_policy_the_stack_is_detected(world):

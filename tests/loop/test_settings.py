@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from tests.world import FILES
+from tests.world import FILES, notes, state
 
 
 def refused(result, code, *texts):
@@ -115,7 +115,7 @@ def test_a_missing_script_is_no_fault_of_the_ticket_and_doctor_names_it(world):
     issue = world.create('[agent]\ncommand = ["python3", "-u", "agent.py"]').open_issue("Add a cart")
     refused(world.otto(), 1, "agent.py")
     refused(world.otto("doctor"), 1, "agent.py is missing")
-    assert issue.comments == []
+    assert (notes(issue), state(issue)) == ([], set())
 
 
 def test_plain_configuration_that_is_passed_in_is_no_secret(world, repo):

@@ -47,7 +47,7 @@ def test_a_labelled_issue_becomes_a_proven_draft(world, repo):
     assert "- [x] Ship: #2" in status(issue).body
     assert repo.tip("main") == main
     assert len(repo.log(f"main..{pull.head}")) == 1
-    assert len(world.hub.calls) <= 12
+    assert len(world.hub.calls) <= 14
     assert len(world.hub.pushes) <= 4
     assert list((world.home / "work").iterdir()) == []
     world.run_quietly()

@@ -14,7 +14,7 @@ def queue(world, count, policy=""):
 )
 def test_a_cap_trips_once_it_is_reached(world, flag, value, stopped):
     queue(world, 3)
-    world.will("implement", FIX, cost=0.1)
+    world.will("review", cost=0.1)
     result = world.run(flag, value)
     assert (result.stopped, result.outcomes, result.eligible) == (stopped, {1: "shipped", 2: "shipped"}, [3])
 
@@ -26,7 +26,7 @@ def test_the_hours_are_checked_before_a_ticket(world):
 
 def test_the_days_spend_is_kept_in_github(world):
     queue(world, 2, "daily_usd = 1")
-    world.will("implement", FIX, cost=1)
+    world.will("review", cost=1)
     assert world.run().stopped == "budget"
     world.repo.merge(3)
     world.run()

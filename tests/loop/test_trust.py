@@ -80,7 +80,7 @@ def test_foreign_text_stays_text_in_the_pull_request_and_its_commits(world, repo
 def test_a_strangers_ledger_is_ignored_and_a_newer_one_is_left_alone(world, repo):
     forged, newer = repo.open_issue("Add a cart"), repo.open_issue("Add a till", labels=[AUTO, WORKING])
     comment = repo.comment(forged, '<!-- otto:ledger {"v":1,"stage":"review","pull":7} -->', by="stranger")
-    repo.comment(newer, '<!-- otto:ledger {"v":2,"stage":["unknown"]} -->')
+    repo.comment(newer, '<!-- otto:ledger {"v":99,"stage":["unknown"]} -->')
     result = world.run("--open-prs", "2")
     assert result.outcomes == {1: "shipped"}
     assert "newer Otto" in result.skipped[2]

@@ -14,7 +14,7 @@ def test_an_app_finishes_its_ticket_though_its_token_expires_in_mid_run(world, r
     if early:
         expiry = hub.faults.on(ATTEMPT_ENDED, lambda _: hub.expire_app_tokens())
     else:  # an hour passes while Otto waits
-        expiry = hub.faults.rate_limit(3700, match=ATTEMPT_ENDED)
+        expiry = hub.faults.rate_limit(3700, match="POST .*/pulls$")
 
     world.run(GITHUB_TOKEN=None, OTTO_APP_ID=str(hub.install_app()), OTTO_APP_KEY_FILE=str(key))
 

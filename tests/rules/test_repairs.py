@@ -5,10 +5,23 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from otto.model.ledger import STAGE_LABELS, Ask, Ledger, PendingComment, TicketState
+from otto.model.ledger import (
+    STAGE_LABELS,
+    VERSION,
+    Approvals,
+    Ask,
+    Attempts,
+    Delivery,
+    Ledger,
+    Outbox,
+    PendingComment,
+    Plan,
+    Spend,
+    TicketState,
+)
 from otto.model.policy import Limits
 from otto.model.tickets import STATES, Comment, Event, Label, Pull, Ticket
-from otto.rules import repairs, trust
+from otto.rules import repairs, spending, trust
 from otto.rules.trust import People
 
 PEOPLE = People("otto[bot]", frozenset({"writer"}))
@@ -16,7 +29,7 @@ people = st.sampled_from(["writer", "writer", "stranger"])
 
 
 @st.composite
-def cases(draw):
+def states(draw):
     labels, events = set(), []
     for at, (label, actor) in enumerate(
         draw(st.lists(st.tuples(st.sampled_from([*Label, None]), people), max_size=8))
@@ -31,8 +44,6 @@ def cases(draw):
     ticket = Ticket(
         1, "T", open=draw(st.booleans()), labels=frozenset(labels), events=tuple(events), comments=comments
     )
-    if draw(st.integers(0, 4)) == 0:
-        return TicketState(ticket)
     pull = draw(
         st.none()
         | st.builds(
@@ -43,51 +54,57 @@ def cases(draw):
             st.sampled_from(["main", "main", "other"]),
         )
     )
+    if draw(st.integers(0, 4)) == 0:  # it has no ledger, or lost it
+        return TicketState(ticket, Ledger(plan=Plan(branch="otto/t" if pull else "")), None, pull)
     ledger = Ledger(
         stage=draw(st.sampled_from(["queued", "working", "review", "blocked", "releasing", "done"])),
         since=draw(st.sampled_from(["", *(event.id for event in events)])),
-        branch="otto/t" if pull else draw(st.sampled_from(["", "otto/t"])),
-        pull=draw(st.sampled_from([None, 2])) if pull else None,
-        merged=draw(st.sampled_from(["", "abc"])) if pull and pull.state == "merged" else "",
-        attempts=draw(st.integers(0, 3)),
-        running=draw(st.sampled_from(["", "attempt", "gates"])),
-        asking=draw(st.none() | st.just(Ask(gate="plan", digest="d", what="it"))),
-        outbox=draw(st.sampled_from([(), (PendingComment(key="k", text="Why"),)])),
+        plan=Plan(branch="otto/t" if pull else draw(st.sampled_from(["", "otto/t"]))),
+        delivery=Delivery(
+            pull=draw(st.sampled_from([None, 2])),
+            merged=draw(st.sampled_from(["", "abc"])) if pull and pull.state == "merged" else "",
+        ),
+        attempts=Attempts(used=draw(st.integers(0, 3))),
+        spend=Spend(running=draw(st.sampled_from([None, "triage", "implement", "gates"]))),
+        approvals=Approvals(asking=draw(st.none() | st.just(Ask(gate="plan", digest="d", what="it")))),
+        outbox=Outbox(comments=draw(st.sampled_from([(), (PendingComment(key="k", text="Why"),)]))),
     )
     return TicketState(ticket, ledger, 1, pull)
 
 
-def settled(case, context):
+def settled(state, context):
     made = []
-    while repair := repairs.next_repair(case, context):
+    while repair := repairs.next_repair(state, context):
         made.append(repair)
         assert len(made) < 40, made
-        case = repairs.after(case, repair, PEOPLE.me, 30, 100 + len(made))
-    return case, made
+        if isinstance(repair, repairs.ChargeKill):
+            repair = repairs.Save(spending.after_kill(state, None, Limits()))
+        state = repairs.after(state, repair, PEOPLE.me, 30, 100 + len(made))
+    return state, made
 
 
 @settings(max_examples=600)
-@given(cases(), st.booleans())
+@given(states(), st.booleans())
 def test_repairs_converge_on_a_state_that_makes_sense(before, deploys):
-    context = repairs.Context(PEOPLE, Limits(), "main", deploys)
-    case, made = settled(before, context)
-    labels, ledger = case.ticket.labels, case.ledger
+    context = repairs.Context(PEOPLE, "main", deploys)
+    state, made = settled(before, context)
+    labels, ledger = state.ticket.labels, state.ledger
 
-    assert repairs.next_repair(case, context) is None
+    assert repairs.next_repair(state, context) is None
     assert (Label.AUTO in labels) == (Label.AUTO in before.ticket.labels)
-    assert ledger.cost_usd >= before.ledger.cost_usd
-    if not before.status_id and Label.AUTO in labels and trust.unvouched(before, PEOPLE):
+    assert ledger.spend.usd >= before.ledger.spend.usd
+    if not before.status_id and not before.pull and Label.AUTO in labels and trust.unvouched(before, PEOPLE):
         assert made == []
         return
     assert len(labels & set(STATES)) <= 1
     assert Label.IN_PROGRESS not in labels or STAGE_LABELS.get(ledger.stage) == Label.IN_PROGRESS
     assert ledger.stage != "working"
-    assert ledger.outbox == ()
-    if ledger.approved:
+    assert (ledger.outbox.comments, ledger.spend.running) == ((), None)
+    if ledger.approvals.given:
         assert any((c.author, c.body) == ("writer", "/otto approve") for c in before.ticket.comments)
 
 
-@given(cases())
-def test_a_ledger_of_a_newer_otto_is_never_touched(case):
-    newer = replace(case, ledger=Ledger(v=2), status_id=1)
-    assert repairs.next_repair(newer, repairs.Context(PEOPLE, Limits(), "main")) is None
+@given(states())
+def test_a_ledger_of_a_newer_otto_is_never_touched(state):
+    newer = replace(state, ledger=Ledger(v=VERSION + 1), status_id=1)
+    assert repairs.next_repair(newer, repairs.Context(PEOPLE, "main")) is None

@@ -62,6 +62,16 @@ def test_a_workflow_file_needs_its_own_permission(hub, repo, clone, branch):
     assert repo.refs() == before
 
 
+@pytest.mark.parametrize("ref", ["refs/heads/new", "refs/otto/work/1"])
+def test_a_new_ref_whose_workflows_are_older_than_the_default_branchs_needs_it_too(hub, repo, clone, ref):
+    clone.commit(".github/workflows/ci.yml", b"on: push")
+    assert clone.push("HEAD:refs/heads/main").returncode == 0
+    repo.commit("main", {".github/workflows/ci.yml": "on: pull_request"})
+    clone.commit("a", b"1")
+    token = hub.token_for("otto[bot]", lacks=["workflows"])
+    assert "refusing to allow" in clone.push(f"HEAD:{ref}", token=token).stderr
+
+
 def test_a_person_commits_any_name_and_merges(repo):
     repo.commit("topic", {'ü "x"\n.txt': "é", "README.md": None}, "Rename", by="writer")
     repo.commit("main", {"b": b"\xff"})

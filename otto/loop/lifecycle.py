@@ -1,19 +1,17 @@
 """A run from PREFLIGHT to REPORT, whichever way it ends."""
 
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from otto.loop import report
 from otto.loop.endings import Stop
 from otto.loop.run import Run
 from otto.model.errors import Interrupted, LeaseLost, OttoError, UsageError
-from otto.model.events import Stopped
 from otto.ports import Journal
+from otto.rules.switches import Stopped
 
 
-def run_its_course(journal: Journal, preflight: Callable[[], Run], work: Callable[[Run], Stopped]) -> None:
+def run_and_report(journal: Journal, preflight: Callable[[], Run], work: Callable[[Run], Stopped]) -> None:
     run, error = None, ""
     try:
         run = preflight()
@@ -30,16 +28,13 @@ def run_its_course(journal: Journal, preflight: Callable[[], Run], work: Callabl
     except (OttoError, OSError) as fault:
         stopped, error = "infrastructure", str(fault)
     except Exception as fault:
-        place = traceback.extract_tb(fault.__traceback__)[-1]
-        where = f"{Path(place.filename).name}:{place.lineno}"
-        stopped, error = "infrastructure", f"Otto has a bug, which is worth a report: {fault!r} at {where}."
+        stopped, error = "infrastructure", journal.unexpected(fault)
     finally:
-        if run and run.held:
+        if run and run.holds_lease:
             with suppress(Interrupted):  # the run is over, and its report is still due
                 run.tools.lease.release()
-    action = report.next_action(None, "infrastructure")
-    with suppress(OttoError, Interrupted):  # a rule may have one more question for a GitHub that is down
-        if run:
+    if run:
+        error = error or run.bug
+        with suppress(Interrupted):
             report.report(run)
-        action = report.next_action(run, stopped)
-    journal.emit("run.ended", stopped=stopped, next=action, error=error)
+    journal.emit("run.ended", stopped=stopped, next=report.next_action(run, stopped), error=error)

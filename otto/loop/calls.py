@@ -1,0 +1,103 @@
+"""The one way to call an agent, in any role: check the caps, enter the call, make it, and charge it."""
+
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from otto.loop import reconcile
+from otto.loop.claim import Claim
+from otto.loop.endings import Blocked
+from otto.model.answers import Answer
+from otto.model.errors import Outage
+from otto.model.jobs import Place, Reply, Role
+from otto.model.ledger import Activity
+from otto.model.tickets import Label
+from otto.rules import spending, stages
+from otto.rules.repairs import Move
+from otto.rules.secrets import Secrets
+from otto.text import clean
+from otto.text.excerpt import excerpt
+from otto.text.render import render
+
+A = TypeVar("A", bound=Answer)
+COMMENTS_IN_PROMPT = 50
+
+
+def prompt(claim: Claim, role: Role, **values: Any) -> str:
+    """Only writers' comments reach the agent (promise 7)."""
+    comments = claim.run.backlog.writers_comments(claim.number)[-COMMENTS_IN_PROMPT:]
+    return render(f"prompt_{role}", ticket=claim.state.ticket, comments=comments, **values)
+
+
+def enter(claim: Claim, activity: Activity) -> None:
+    """Write down what is about to run, so that the next run knows of it after a kill (promise 3)."""
+    claim.save(spending.running(claim.ledger, activity))
+    if stages.awaits_working_label(claim.state):
+        reconcile.apply(claim.run, claim.number, Move(Label.IN_PROGRESS, add=True))
+
+
+def call(claim: Claim, role: Role, text: str, place: Place) -> Reply:
+    """The cost is saved with the next write. Until then the ledger on GitHub shows the call as running."""
+    run = claim.run
+    run.check_caps()
+    if reason := spending.no_more_calls(claim.ledger, run.policy.limits):
+        raise Blocked(reason)
+    enter(claim, role)
+    reply = _ask(claim, role, text, place)
+    run.charge(reply.usage)
+    claim.update(spending.ended(claim.ledger, role, reply.usage, outage=reply.outage))
+    if reply.outage:
+        raise Outage(f"{reply.failure} {excerpt(reply.text, 600)}".strip())
+    return reply
+
+
+def answer(claim: Claim, role: Role, text: str, commit: str, shape: type[A]) -> A:
+    """Ask an agent that only reads. A malformed answer is asked for once more, and is never a pass."""
+    place, again = claim.copy("reader", commit).place, ""
+    for _ in range(2):
+        reply = call(claim, role, text + again, place)
+        try:
+            if not reply.failure:
+                return shape.model_validate(reply.answer or {})
+            fault = reply.failure
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:3])
+            fault = f"Its answer was missing or malformed ({'; '.join(faults)})."
+        again = f"\n\nThis is the second and last try. {fault} End with the line of JSON described above."
+    detail = render("unshipped", output=reply.text, work=None)
+    raise Blocked(f"The {role} agent failed twice. {clean.line(fault, 400)}", detail)
+
+
+def _ask(claim: Claim, role: Role, text: str, place: Place) -> Reply:
+    """No secret goes in, and none comes out."""
+    run, secrets = claim.run, claim.run.secrets
+    author, reviewer = run.tools.agents
+    agent = reviewer if role == "review" else author
+    text = secrets.redact(text)
+    run.tools.lease.check()
+    run.journal.emit("agent.prompt", role=role, agent=agent.name, text=text)
+    started = run.clock.time()
+    reply = agent.ask(role, text, place, run.tools.gates.hosts)
+    seconds = run.clock.time() - started
+    run.journal.emit(
+        "agent.done",
+        role=role,
+        failure=reply.failure,
+        seconds=seconds,
+        text=reply.text,
+        **asdict(reply.usage),
+    )
+    answered, said, failure = _redacted([reply.answer, reply.text, reply.failure], secrets)
+    return Reply(answered, said, reply.usage, failure, reply.outage)
+
+
+def _redacted(value: Any, secrets: Secrets) -> Any:
+    match value:
+        case str():
+            return secrets.redact(value.encode(errors="replace").decode())
+        case list():
+            return [_redacted(item, secrets) for item in value]
+        case dict():
+            return {key: _redacted(item, secrets) for key, item in value.items()}
+    return value
