@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from tree_sitter import Node
 
 from otto.syntax.chains import Chain, chain_of
-from otto.syntax.checks import Check
+from otto.syntax.checks import UNKNOWN_WORTH, Check
 from otto.syntax.claims import Claim, claims_of_call, claims_of_condition, is_always, is_never
 from otto.syntax.dialects import dialect_of
 from otto.syntax.dialects.dialect import Part
@@ -19,6 +19,7 @@ from otto.syntax.tokens import (
     descend,
     is_name,
     one_line,
+    render,
     source_of,
     split_at,
     statements_of,
@@ -27,14 +28,17 @@ from otto.syntax.tokens import (
     words_of,
 )
 
-# What a helper is worth whose text is in no changed file.
-UNKNOWN_WORTH = 1000
 _DEEPEST_HELPER = 8
 _MOST_INPUTS = 200
-_SOUNDS_LIKE_A_CHECK = re.compile(r"_*(?:assert|check|verify|expect|ensure)(?![a-z])(?!_output|_call)", re.I)
+_LONGEST_CONTEXT = 300
+_SOUNDS_LIKE_A_CHECK = re.compile(r"_*(?i:assert|check|verify|expect|ensure)(?![a-z]|_output|_call)")
+_MAY_CHECK = re.compile(r"compare|match|equal|same|valid|test|should|must|require|confirm", re.I)
+# That there was no error, or that there is something to look at.
 _GUARD = re.compile(
-    r"^not \w*[eE]rr\w* != null$|\b(?:NoError|NilError|NoErr|ifError|is_ok)\b|\bNil \( t , err\b|^ok$"
+    r"^not [\w. ]*[eE]rr\w* != null$|^not \w+ == null$|^ok$|is not null$|\bNil \( t , err\b"
+    r"|\b(?:NoError|NilError|NoErr|ifError|is_ok|NotNil|assertNotNull|assertIsNotNone|toBeDefined)\b"
 )
+_HAS_ASSERTIONS = re.compile(r"assert|expect\(|should|\bt\.")
 _DOES_NOTHING = re.compile(
     r"pass\b|continue\b|return;?$|e?print|dbg\b|(?:console|log|logger|logging|System|warnings)\.|\w+\.printStack"
 )
@@ -91,7 +95,7 @@ class _Finder:
         self.dialect = dialect_of(part.scope.path)
         self.found: list[Check] = []
         self.inputs: dict[str, frozenset[str]] = {}  # by variable: what it was made from
-        self.run = 0
+        self.origins: dict[str, Node] = {}  # by variable: its last assignment
         self.statements: set[Node] = set()  # the expressions whose values nothing uses
 
     def find(self) -> list[Check]:
@@ -133,8 +137,8 @@ class _Finder:
             else:
                 self._add(claims_of_condition(condition), source_of(node), place)
             return []
-        elif kind in _THROWS and (place.condition or "Assertion" in source_of(node)):
-            if self.part.role != "value" and ("Assertion" in source_of(node) or self.part.role == "test"):
+        elif kind in _THROWS:
+            if re.search("Assertion|should not", source_of(node)):
                 self._add_failure(node, place)
             return []
         elif kind == "macro_rule":
@@ -197,11 +201,13 @@ class _Finder:
         elif self._is_check(chain):
             self._add(claims_of_call(tokens_of([node])), source_of(node), place, UNKNOWN_WORTH)
         else:
-            self.run += 1
             if inner is None and node in self.statements and not place.is_dead:
                 self._add_possible_helper(node, chain, is_own)
             return below
-        return [one for one in descend(below, self._is_no_function) if not self._is_no_function(one)]
+        return self._functions_in(below)
+
+    def _functions_in(self, nodes: Sequence[Node]) -> list[Node]:
+        return [one for one in descend(nodes, self._is_no_function) if not self._is_no_function(one)]
 
     def _is_no_function(self, node: Node) -> bool:
         return node.type not in self.dialect.functions
@@ -213,7 +219,11 @@ class _Finder:
     def _add_assertion(self, node: Node, chain: Chain, place: _Place) -> None:
         if chain.names == ("expect",) and node.type == "call_expression":
             return  # with no matcher it checks nothing
-        claims = claims_of_call(tokens_of([node]))
+        # The assertions in its callbacks count by themselves.
+        callbacks = [
+            one for one in self._functions_in(chain.arguments) if _HAS_ASSERTIONS.search(source_of(one))
+        ]
+        claims = claims_of_call(tokens_of([node], callbacks))
         item = node.parent.parent if node.parent and node.parent.type == "as_pattern" else node.parent
         text = source_of(node)
         if item and item.type == "with_item" and item.parent and item.parent.parent:
@@ -226,19 +236,19 @@ class _Finder:
 
     def _add_helper(self, node: Node, inner: tuple[Check, ...], place: _Place) -> None:
         if not inner:
-            self.run += 1
             return
         tokens = tokens_of([node])
         operands = tuple(split_at(tokens[tokens.index("(") + 1 : -1], (",",))) if "(" in tokens else ()
         worth = min(UNKNOWN_WORTH, sum(check.worth for check in inner))
         self._add([Claim("plain", operands, tokens)], source_of(node), place, worth)
         inputs = frozenset(word for check in inner[:_MOST_INPUTS] for word in check.reach)
-        is_guard = all(check.is_guard for check in inner)
+        is_guard = all(check.is_guard for check in inner) and not self.found[-1].calls
         self.found[-1] = replace(self.found[-1], inputs=self.found[-1].inputs | inputs, is_guard=is_guard)
 
     def _add_possible_helper(self, node: Node, chain: Chain, is_own: bool) -> None:
         takes_the_test = any(one.text == b"t" for one in chain.arguments[:1])
-        if chain.arguments and (is_own or takes_the_test) and not _DOES_NOTHING.match(chain.dotted):
+        may_check = is_own or takes_the_test or _MAY_CHECK.search(chain.names[-1])
+        if chain.arguments and may_check and not _DOES_NOTHING.match(chain.dotted):
             tokens = (chain.names[-1], *tokens_of(chain.arguments))
             self.found.append(Check("call", chain.dotted, tokens, inputs=self._inputs_of(tokens)))
 
@@ -250,6 +260,8 @@ class _Finder:
             self._add(claims, f"{place.heading} {source_of(node)}", place)
         else:
             self._add([Claim("plain", (), tokens_of([node]))], source_of(node), place)
+            # It marks a path that must not be taken, and goes when the test is built another way.
+            self.found[-1] = replace(self.found[-1], is_guard=True)
 
     def _add_asserting_tokens(self, rule: Node) -> None:
         """The body of a Rust macro is not parsed."""
@@ -268,35 +280,30 @@ class _Finder:
         return any(test(name) for test in tests)
 
     def _add(self, claims: list[Claim], text: str, place: _Place, worth: int = 1) -> None:
+        whole = one_line(text)
         for claim in claims:
-            shown = one_line(text)
-            if len(claims) > 1:
-                shown = f"{one_line(' '.join(claim.tokens))} in {shown}"
-            strength = "empty" if place.is_dead else claim.strength
-            is_guard = bool(_GUARD.search(" ".join(claim.tokens)))
-            inputs = self._inputs_of(claim.tokens)
-            self.found.append(
-                Check(
-                    "assertion",
-                    shown,
-                    claim.tokens,
-                    strength,
-                    claim.operands,
-                    inputs,
-                    worth,
-                    is_guard,
-                    self.run,
-                )
+            check = Check(
+                kind="assertion",
+                text=whole if len(claims) == 1 else f"{render(claim.tokens)} in {whole[:_LONGEST_CONTEXT]}",
+                tokens=claim.tokens,
+                strength="empty" if place.is_dead else claim.strength,
+                operands=claim.operands,
+                inputs=self._inputs_of(claim.tokens) | words_of(claim.context),
+                worth=worth if len(claims) == 1 else 1,
+                is_error=claim.is_error,
+                origin=next((self.origins[name] for name in claim.tokens if name in self.origins), None),
             )
+            is_guard = not check.calls and _GUARD.search(" ".join(claim.tokens))
+            self.found.append(replace(check, is_guard=True) if is_guard else check)
 
     def _note_assignment(self, node: Node) -> None:
-        self.run += 1
         target, value = (node.child_by_field_name(name) for name in self.dialect.assignments[node.type])
         if target and value and self._is_no_function(value) and value.end_byte - value.start_byte < 5000:
             tokens = tokens_of([value])
             made_from = words_of(tokens) | self._inputs_of(tokens)
             for name in filter(is_name, tokens_of([target])):
                 if name not in ("self", "this"):
+                    self.origins[name] = node
                     self.inputs[name] = made_from if len(made_from) < _MOST_INPUTS else words_of(tokens)
 
     def _inputs_of(self, tokens: Tokens) -> frozenset[str]:

@@ -12,7 +12,7 @@ from otto.syntax.dialects import dialect_of
 from otto.syntax.dialects.dialect import Part
 from otto.syntax.parse import language_of, parse
 from otto.syntax.scripts import is_shell
-from otto.syntax.tokens import descend, source_of, statements_of
+from otto.syntax.tokens import source_of, statements_of
 
 # The source has the halves apart, so that a compiler or linter that quotes the line does not show the marker.
 _HALVES = ("otto-can", "ary-was-reached")
@@ -62,7 +62,10 @@ def _break_test(test: Part, content: bytes) -> list[_Insertion]:
         return []
     if any(dialect.must_fail.search(part.head) for part in (*test.scope.around, test)):
         return []
-    failure = dialect.canary.format(*_HALVES)
+    handle = _go_handle(test)
+    if "{handle}" in dialect.canary and not handle:
+        return []
+    failure = dialect.canary.format(*_HALVES, handle=handle)
     if language_of(path) == "python":
         return _end_python_block(body, content, failure)
     if body.type not in ("block", "statement_block"):
@@ -72,6 +75,14 @@ def _break_test(test: Part, content: bytes) -> list[_Insertion]:
             (body.end_byte, f"); {failure} return ottoResult; }}"),
         ]
     return _end_braces(path, body, content, failure)
+
+
+def _go_handle(test: Part) -> str:
+    """What a test reports to. An example has nothing."""
+    if own := re.search(r"\(([^\W_]\w*) \*(?:\w+\.)?[TFC]\)", test.head):
+        return own[1]
+    suite = re.match(r"func \(([^\W_]\w*) .*\(\)", test.head)
+    return f"{suite[1]}.T()" if suite else ""
 
 
 def _end_python_block(block: Node, content: bytes, failure: str) -> list[_Insertion]:
@@ -97,13 +108,16 @@ def _end_braces(path: str, block: Node, content: bytes, failure: str) -> list[_I
         return [(block.start_byte + 1, f"\n{failure}\n")]
     last = statements[-1]
     margin = _margin(statements[0], content) or ""
-    if language == "go" and _never_ends(last):
-        return []  # `go vet` refuses a statement that cannot be reached
-    is_value = language == "rust" and not source_of(last).endswith(";") and not last.type.endswith("_item")
-    if _leaves(last) or is_value:
-        separator = "" if _margin(last, content) is not None or language != "javascript" else ";"
+    if _leaves(last) or source_of(last) == "Ok(())":
+        separator = ";" if language == "javascript" and _margin(last, content) is None else ""
         return [(last.start_byte, f"{separator}{failure}\n{margin}")]
-    # Go's examples must end in the comment with their output, so this goes before any comment.
+    if language != "javascript" and _may_never_end(last):
+        return []  # a compiler or `go vet` refuses a statement that cannot be reached
+    if language == "rust" and not source_of(last).endswith(";"):
+        if block.parent and block.parent.child_by_field_name("return_type"):
+            return [(last.start_byte, "let otto_result = "), (last.end_byte, f"; {failure} otto_result")]
+        if not source_of(last).endswith("}"):
+            return [(last.end_byte, f"; {failure}")]
     rest_of_line = re.compile(rb"[ \t]*(?://[^\r\n]*)?(?=\r?\n)").match(content, last.end_byte)
     if rest_of_line:
         return [(rest_of_line.end(), f"\n{margin}{failure}")]
@@ -134,11 +148,14 @@ def _leaves(statement: Node) -> bool:
     return bool(_LEAVES.match(source_of(statement)))
 
 
-def _never_ends(statement: Node) -> bool:
+def _may_never_end(statement: Node) -> bool:
     text = source_of(statement)
-    if re.match(r"for\s*\{", text):
-        return not any(node.type == "break_statement" for node in descend([statement]))
-    return bool(re.match(r"panic\(|select\s*\{\s*\}", text))
+    if re.match(r"(?:panic|todo|unreachable)!?\(|(?:for|loop|select)\s*\{|while\s*\(true|for\s*\(;;", text):
+        return not re.search(r"\bbreak\b", text)
+    has_branches = re.match(r"(?:try|switch|match|unsafe)\b|\{", text) or re.match(
+        r"if\b.*\belse\b", text, re.S
+    )
+    return bool(has_branches and re.search(r"\breturn\b", text))
 
 
 def _margin(node: Node, content: bytes) -> str | None:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from otto.syntax.dialects.dialect import Dialect
-from otto.syntax.tokens import children_of, field_text, source_of
+from otto.syntax.dialects import dialect_of
+from otto.syntax.dialects.dialect import Dialect, Part
+from otto.syntax.tokens import children_of, descend, field_text, source_of
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,17 @@ def chain_of(node: Node, dialect: Dialect) -> Chain:
         names.append(source_of(link))
         link = None
     return Chain(tuple(reversed(names)), tuple(reversed(arguments)), link, call_count)
+
+
+def ways_to_assert(test: Part) -> set[str]:
+    """The names in a test that belong to its library of assertions, and say nothing of what it tests."""
+    dialect = dialect_of(test.scope.path)
+    found = {"assert"}
+    for node in descend(test.nodes):
+        if node.type in dialect.calls:
+            chain = chain_of(node, dialect)
+            if chain.names[:1] == ("t",) or dialect.failure.search(chain.dotted):
+                found.update(chain.names)
+            elif start := dialect.assertion.search(chain.dotted):
+                found.update(chain.dotted[start.start() :].split("."))
+    return found

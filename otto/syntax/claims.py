@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from otto.syntax.tokens import Tokens, is_name, is_value, outermost, split_at, split_name, vocabulary
+from otto.syntax.tokens import Tokens, is_value, outermost, split_at, split_name, vocabulary
 
 # plain: something is true, which may say much or little. empty: it holds whatever the code does.
 Strength = Literal["exact", "plain", "vague", "empty"]
@@ -14,6 +14,8 @@ class Claim:
     strength: Strength
     operands: tuple[Tokens, ...]
     tokens: Tokens
+    is_error: bool = False  # it expects one
+    context: Tokens = ()  # what it is about, if that is not among its tokens
 
 
 _VAGUE = vocabulary(
@@ -39,6 +41,8 @@ def claims_of_call(tokens: Tokens) -> list[Claim]:
     """For a chain such as `expect(a).not.toBe(b)` or `self.assertEqual(a, b)`."""
     verbs, operands = _take_apart(tokens)
     words = {word for verb in verbs for word in split_name(verb)}
+    if len(steps := _steps(tokens)) > 1:
+        return [Claim("plain", _take_apart(step)[1], step, context=steps[0]) for step in steps[1:]]
     if words & _RAISES and "not" not in words:
         return [_claim_of_error(verbs, operands, tokens)]
     if len(operands) > 1 and words & {"that"} and len(verbs) < 3:  # Hamcrest's verb is its last operand
@@ -123,16 +127,26 @@ def _claim_of_comparison(tokens: Tokens, negated: bool) -> Claim:
 def _claim_of_equality(operands: tuple[Tokens, ...], tokens: Tokens) -> Claim:
     if any(token in _WILDCARDS for operand in operands for token in operand):
         return Claim("vague", operands, tokens)
+    if operands[0][:2] == ("type", "("):
+        return Claim("vague", operands, tokens)  # as `isinstance` is, which linters ask for
     if len(operands) == 2 and operands[0] == operands[1] and all(map(is_value, operands[0])):
         return Claim("empty", operands, tokens)
     return Claim("exact", operands, tokens)
 
 
 def _claim_of_error(verbs: list[str], operands: tuple[Tokens, ...], tokens: Tokens) -> Claim:
-    takes_the_call = verbs[0] in ("expect", "assert", "t") or verbs == ["throws"]
+    takes_the_call = verbs[0] in ("expect", "assert", "t", "should") or verbs == ["throws"]
     details = operands[1:] if takes_the_call else operands
     is_any = not details or (details[0][0] in _ANY_ERROR and not any(map(is_value, tokens)))
-    return Claim("vague" if is_any else "exact", operands, tokens)
+    return Claim("vague" if is_any else "exact", operands, tokens, is_error=True)
+
+
+def _steps(chain: Tokens) -> list[Tokens]:
+    """In `get(path).expect(200).expect("text")`: the request, and each thing that is expected of it."""
+    starts = [at for at, token in outermost(chain) if token in ("expect", "andExpect") and at > 2]
+    starts = [0, *(at for at in starts if chain[at + 1 : at + 2] == ("(",) and ")" in chain[:at])]
+    steps = [chain[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
+    return [step[:-1] if step[-1:] == (".",) else step for step in steps]
 
 
 def _take_apart(chain: Tokens) -> tuple[list[str], tuple[Tokens, ...]]:
@@ -143,7 +157,7 @@ def _take_apart(chain: Tokens) -> tuple[list[str], tuple[Tokens, ...]]:
         operands, chain = [chain[: should - 1]], chain[should:]
     verbs, opened = [], 0
     for at, token in outermost(chain):
-        if is_name(token):
+        if token.isidentifier():
             verbs.append(token)
         elif token in ("(", "[", "{"):
             opened = at

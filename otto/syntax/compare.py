@@ -4,19 +4,21 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 
 from otto.model.source import Loss, SupportEdit, TestChanges, TestEdit
 from otto.syntax.assertions import Helpers, find_assertions
 from otto.syntax.cases import find_parts
+from otto.syntax.chains import ways_to_assert
 from otto.syntax.checks import Check
 from otto.syntax.datafiles import rows_of_data
 from otto.syntax.dialects import dialect_of
 from otto.syntax.dialects.dialect import Part
 from otto.syntax.doctests import compare_doctests
-from otto.syntax.losses import Balance, Gains, Revision, weigh
+from otto.syntax.losses import Balance, weigh
 from otto.syntax.parse import language_of
+from otto.syntax.revisions import Gains, Revision
 from otto.syntax.rows import find_rows, names_of_tables
 from otto.syntax.scripts import checks_of_script, is_script
 from otto.syntax.successors import find_successors
@@ -39,6 +41,13 @@ class _Side:
         self.helpers = Helpers(everything)
         self.tables = cache(lambda path: names_of_tables(self.parts[path]))
 
+    def count_rows(self, test: Part) -> int:
+        return len(find_rows(test, self.tables(test.scope.path)))
+
+    @cached_property
+    def forms(self) -> set[tuple[str, tuple[str, ...], Tokens]]:
+        return {(test.scope.path, test.groups, test.form) for test in self.tests}
+
     def checks(self, parts: Sequence[Part]) -> list[Check]:
         found = []
         for part in parts:
@@ -49,7 +58,7 @@ class _Side:
 def compare_tests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> TestChanges:
     """Both have the changed files of the tests, by path, where they exist."""
     before, after = _Side(old), _Side(new)
-    successors = find_successors(before.tests, after.tests)
+    successors = find_successors(before.tests, after.tests, after.count_rows)
     taken = set(successors.values())
     pairs: list[tuple[Part | None, Part | None]] = [(test, successors.get(test)) for test in before.tests]
     pairs += [(None, test) for test in after.tests if test not in taken]
@@ -82,12 +91,11 @@ def _revise_test(old: Part | None, new: Part | None, before: _Side, after: _Side
     path = next(part.scope.path for part in (old, new) if part)
     if not new:
         return Revision(path, had, has)
-    only_shrank = bool(old and Counter(new.form) - Counter(old.form) <= _nesting_in(new.form))
-    return Revision(path, had, has, words_of(new.form), only_shrank)
+    return Revision(path, had, has, new.form, bool(old and _has_only_shrunk(old, new)))
 
 
-def _nesting_in(form: Tokens) -> Counter[str]:
-    return Counter(token for token in form if token[:1] == "<" and token[1:2].isdigit())
+def _has_only_shrunk(old: Part, new: Part) -> bool:
+    return not any(words_of([token]) - {"pass", "_"} for token in Counter(new.form) - Counter(old.form))
 
 
 def _or_statements(checks: list[Check], test: Part | None) -> list[Check]:
@@ -135,20 +143,28 @@ def _revise_rest(origin: str, path: str, before: _Side, after: _Side) -> list[Re
     new = [part for part in after.parts[path] if part.role not in ("test", "import")]
     if [part.source for part in old] == [part.source for part in new]:
         return []
-    words = words_of(token for part in after.parts[path] for token in part.form)
-    old_helpers = [part for part in old if part.role == "helper"]
-    successors = find_successors(old_helpers, [part for part in new if part.role == "helper"])
+    words = tuple(words_of(token for part in after.parts[path] for token in part.form))
+    # A helper that is gone is missed by its callers, and is counted there.
+    old_helpers, new_helpers = ([part for part in side if _is_called(part)] for side in (old, new))
+    successors = find_successors(old_helpers, new_helpers)
+    taken = set(successors.values())
     revisions = [
-        Revision(path, before.checks([was]), after.checks([now]), words)
+        Revision(path, before.checks([was]), after.checks([now]), now.form, _has_only_shrunk(was, now))
         for was, now in successors.items()
         if was.form != now.form
     ]
-    # A helper that is gone is missed by its callers, and is counted there.
-    had = before.checks([part for part in old if part.role != "helper"])
-    has = after.checks([part for part in new if part.role != "helper"])
-    taken = set(successors.values())
-    added = after.checks([part for part in new if part.role == "helper" and part not in taken])
+    added = after.checks([part for part in new_helpers if part not in taken])
+    had = before.checks([part for part in old if not _is_called(part)])
+    has = after.checks([part for part in new if not _is_called(part)])
     return [*revisions, Revision(path, had, has, words), Revision(path, (), added, words)]
+
+
+def _is_called(part: Part) -> bool:
+    """A function, or a class."""
+    is_class = part.role == "value" and re.match(
+        r"(?:export )?(?:class|impl|enum|trait)\b", source_of(part.nodes[-1])
+    )
+    return part.role == "helper" or bool(is_class)
 
 
 def _revise_other(path: str, old: bytes, new: bytes) -> list[Revision]:
@@ -175,7 +191,8 @@ def _test_edits(
         # A test that lives on was split only if new tests took its checks.
         heirs = [heir for elder, heir in hosts if heir and not (new and elder)]
         if not new and (balance.losses or not heirs):
-            losses = () if _is_repeated(old, after) else balance.losses
+            is_repeated = (old.scope.path, old.groups, old.form) in after.forms
+            losses = () if is_repeated else balance.losses
             edits.append(TestEdit(old.case, None, losses=losses))
             continue
         if new:
@@ -185,19 +202,13 @@ def _test_edits(
     return edits + [_edit(None, new) for old, new in revisions if new and not old and new not in inherited]
 
 
-def _is_repeated(removed: Part, after: _Side) -> bool:
-    """Whether a test beside it does just the same."""
-    beside = (test for test in after.parts[removed.scope.path] if test.groups == removed.groups)
-    return any(test.role == "test" and test.form == removed.form for test in beside)
-
-
 def _edit(old: Part | None, new: Part, losses: tuple[Loss, ...] = ()) -> TestEdit:
     newly_skips = _count_skips(new) > (_count_skips(old) if old else 0)
     if old and old.form == new.form:
         return TestEdit(old.case, new.case, newly_skips=newly_skips)
     known = {check.key for check in _statements(old)}
     changed = [check for check in _statements(new) if check.key not in known]
-    calls = frozenset(name for check in changed for name in called_in(check.tokens))
+    calls = frozenset(name for check in changed for name in called_in(check.tokens)) - ways_to_assert(new)
     return TestEdit(old.case if old else None, new.case, old is not None, losses, calls, newly_skips)
 
 

@@ -16,7 +16,7 @@ _NO_ROWS = re.compile(
     r"expect|golden|snap|output|result|\.out\.|baseline|schema|config|lock\b|package\.json|cargo\.toml|pyproject",
     re.I,
 )
-_HOLDS_ROWS = re.compile(r"case|test|valid|example|vector|scenario|row|sample", re.I)
+_HOLDS_ROWS = re.compile(r"(?:cases?|tests?|valid|examples|vectors|scenarios|rows)(?![a-z])", re.I)
 
 
 class _Loader(yaml.BaseLoader):
@@ -70,7 +70,11 @@ def rows_of_data(path: str, content: bytes) -> list[Check] | None:
 def _rows_in(data: object, is_table: bool) -> Iterator[object]:
     """The items of the outermost lists, or of the lists of cases that those hold."""
     if isinstance(data, list):
+        # Strings among records are comments.
+        has_records = any(isinstance(item, dict) for item in data)
         for item in data:
+            if has_records and isinstance(item, str):
+                continue
             inner = list(_rows_in(item, False)) if isinstance(item, dict) else []
             yield from inner or [item]
     elif isinstance(data, dict):

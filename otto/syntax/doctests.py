@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from otto.model.source import Loss
 from otto.syntax.checks import Check
-from otto.syntax.losses import Gains, Revision, weigh
+from otto.syntax.losses import weigh
+from otto.syntax.revisions import Gains, Revision
 from otto.syntax.tokens import decode, one_line, tokens_in
 
 _PYTHON = re.compile(r"^[ \t]*>>> (.*(?:\n[ \t]*\.\.\. .*)*)((?:\n[ \t]*(?!>>>|\"\"\"|'''|```)\S.*)*)", re.M)

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tree_sitter import Node
 
 from otto.syntax.chains import chain_of
-from otto.syntax.checks import Check
+from otto.syntax.checks import UNKNOWN_WORTH, Check
 from otto.syntax.dialects import dialect_of
 from otto.syntax.dialects.dialect import Dialect, Part
 from otto.syntax.tokens import (
@@ -15,6 +16,7 @@ from otto.syntax.tokens import (
     descend,
     field_text,
     one_line,
+    render,
     source_of,
     split_at,
     string_value,
@@ -28,7 +30,9 @@ _TESTS_SOMETHING = re.compile(
     re.I,
 )
 _OUTCOME = re.compile(r"_*(?:want|expect|exp\b|got|actual|result)", re.I)
-_SOUNDS_LIKE_ROWS = re.compile(r"cases|tests|examples|vectors|scenarios", re.I)
+_SOUNDS_LIKE_ROWS = re.compile(
+    r"^(?!.*(?:ignor|skip|exclu|fail|broken)).*(?:cases|tests|examples|vectors)", re.I
+)
 _ROW_ATTRIBUTE = re.compile(r"#\[(?:case|test_case)\b|@(?:\w+\.)?example\(")
 _MAKES_A_LIST = re.compile(
     r"(?:of|asList|newArrayList|\w+Of|entries|keys|values|enumerate|sorted|list|chain)$"
@@ -48,12 +52,19 @@ _WRAPPERS = (
 
 
 def names_of_tables(parts: Sequence[Part]) -> frozenset[str]:
-    """The variables and functions whose rows some test of the file goes through."""
+    """The variables and functions whose rows some test of the file goes through.
+
+    A helper that goes through the rows that it is given is there too, as `name()`.
+    """
     names = set()
     for part in parts:
         dialect = dialect_of(part.scope.path)
         for table in _tables_in_use(part):
-            names |= {source_of(node) for node in _sources(table, dialect) if not node.child_count}
+            sources = {source_of(node) for node in _sources(table, dialect) if not node.child_count}
+            names |= sources
+            given = sources.intersection(re.findall(r"\w+", part.head))
+            if part.role == "helper" and any(not _OUTCOME.match(name) for name in given):
+                names.add(f"{part.name}()")
         for provider in re.findall(r"@MethodSource(?:\(([^)]*)\))?", part.head):
             names |= set(re.findall(r"\w+", provider)) or {part.name}
     return frozenset(name for name in names if not _OUTCOME.match(name))
@@ -72,6 +83,9 @@ def find_rows(part: Part, tables: frozenset[str]) -> list[Check]:
                 part.role == "value" and name == part.name and _SOUNDS_LIKE_ROWS.search(name)
             ):
                 found += node.children_by_field_name(value)
+        elif node.type in dialect.calls and f"{field_text(node, 'function')}()" in tables:
+            given = children_of(node.child_by_field_name("arguments"))
+            found += [one for one in given if one.type not in dialect.calls]
         elif node.type == "return_statement" and is_provider:
             found += children_of(node)
         elif node.type in ("attribute_item", "decorator") and _ROW_ATTRIBUTE.match(source_of(node)):
@@ -90,7 +104,7 @@ def _nodes_of(part: Part) -> Iterator[Node]:
 def _tables_in_use(part: Part) -> Iterator[Node]:
     """The expressions that a loop, a decorator or an annotation takes rows from."""
     dialect = dialect_of(part.scope.path)
-    if not re.search(r"for|each|map|@", part.source):
+    if not part.inside and not re.search(r"for|each|map|@", part.source):
         return
     for node in _nodes_of(part):
         if node.type in dialect.loops:
@@ -132,6 +146,11 @@ def _sources(table: Node, dialect: Dialect) -> Iterator[Node]:
         is_single = node.type == "expression_list" and node.named_child_count == 1
         if node.type in _WRAPPERS or is_single:
             waiting += [one for one in reversed(children_of(node)) if "type" not in one.type]
+        elif node.type in ("list_comprehension", "generator_expression"):
+            clauses = [one for one in children_of(node) if one.type == "for_in_clause"]
+            waiting += [source for clause in clauses for source in clause.children_by_field_name("right")]
+        elif node.type == "new_expression":
+            waiting += children_of(node.child_by_field_name("arguments"))
         elif node.type == "macro_invocation":
             waiting.append(node.named_children[-1])
         elif node.type in dialect.links:
@@ -152,8 +171,11 @@ def _sources_of_chain(node: Node, dialect: Dialect, waiting: list[Node]) -> Iter
             yield given
         else:
             waiting += children_of(given)
-    elif not chain.arguments:
-        yield from (one for one in descend([node]) if one.type.endswith("identifier") and not one.child_count)
+    else:
+        if len(chain.names) == chain.call_count == 1 and chain.names[0] not in ("range", "zip"):
+            yield node
+        if not chain.arguments:
+            yield from (one for one in descend([node]) if one.type.endswith("identifier"))
 
 
 def _rows_of(table: Node, dialect: Dialect) -> list[Check]:
@@ -162,8 +184,12 @@ def _rows_of(table: Node, dialect: Dialect) -> list[Check]:
         return [Check("row", line, tokens_in(line)) for line in lines]
     if table.type == "token_tree":
         rows = split_at(tokens_of([table])[1:-1], (",",))
-        return [Check("row", one_line(" ".join(row)), row) for row in rows]
-    return [_row(row) for row in children_of(table)] if table.type in dialect.lists else []
+        return [Check("row", render(row), row) for row in rows]
+    if table.type in dialect.calls:
+        # Its rows are made elsewhere, and may be all those that stood here.
+        return [replace(_row(table), worth=UNKNOWN_WORTH, is_guard=True)]
+    items = children_of(table) if table.type in dialect.lists else []
+    return [_row(item) for item in items if "comprehension" not in item.type and "splat" not in item.type]
 
 
 def _row(node: Node) -> Check:

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache
 
 from otto.syntax.dialects.dialect import Part
 from otto.syntax.tokens import split_name, vocabulary, words_of
 
-_ALIKE = 0.5
+_ALIKE = 0.4
 _ALIKE_IN_PLACE = 0.25  # enough for a test that stands just where the old one stood
 _COMMONEST = 50  # a trait that more new tests have is no lead to any of them
 
@@ -27,8 +28,13 @@ _KEYS: tuple[Callable[[Part], Hashable], ...] = (
 )
 
 
-def find_successors(old: Sequence[Part], new: Sequence[Part]) -> dict[Part, Part]:
-    """For each old test that lives on, the one new test that it has most likely become."""
+def find_successors(
+    old: Sequence[Part], new: Sequence[Part], count_rows: Callable[[Part], int] = lambda _: 0
+) -> dict[Part, Part]:
+    """For each old test that lives on, the new test that it has most likely become.
+
+    A new table may take as many old tests as it has rows.
+    """
     found: dict[Part, Part] = {}
     gone, come = list(old), list(new)
     for key in _KEYS:
@@ -45,7 +51,14 @@ def find_successors(old: Sequence[Part], new: Sequence[Part]) -> dict[Part, Part
         come = [test for test in come if test not in taken]
     before = _anchors(old, found)
     after = _anchors(new, {successor: successor for successor in found.values()})
-    return found | _pair_by_likeness(gone, come, lambda one, other: before[one] == after[other])
+    pairs = _likely_pairs(gone, come, list(found), before | after)
+    heirs: Counter[Part] = Counter()
+    for room in (lambda _: 1, cache(count_rows)):
+        for test, successor in pairs:
+            if test not in found and heirs[successor] < room(successor):
+                found[test] = successor
+                heirs[successor] += 1
+    return found
 
 
 def _anchors(tests: Sequence[Part], known: dict[Part, Part]) -> dict[Part, tuple[str, Part | None]]:
@@ -59,35 +72,37 @@ def _anchors(tests: Sequence[Part], known: dict[Part, Part]) -> dict[Part, tuple
     return found
 
 
-def _pair_by_likeness(
-    old: Sequence[Part], new: Sequence[Part], same_place: Callable[[Part, Part], bool]
-) -> dict[Part, Part]:
+def _likely_pairs(
+    old: Sequence[Part], new: Sequence[Part], others: Sequence[Part], places: Mapping[Part, Hashable]
+) -> list[tuple[Part, Part]]:
+    """The likeliest first. The others only show what is common in these files."""
     traits = {test: _traits(test) for test in (*old, *new)}
     counts = Counter(trait for found in traits.values() for trait in found)
-    # What many tests have says little. What only two have is what a pair has, so it weighs in full.
+    paths = {test.scope.path for test in traits}
+    for test in [test for test in others if test.scope.path in paths][:_COMMONEST]:
+        counts.update(_traits(test))
+    # What many tests have says little, and so does a small number. What two have weighs in full.
     weights = {trait: 1 / math.log2(max(count, 2)) for trait, count in counts.items()}
+    weights |= {digit: weights[digit] / 2 for digit in "0123456789" if digit in weights}
     sizes = {test: math.fsum(weights[trait] for trait in found) for test, found in traits.items()}
     having: dict[str, list[int]] = defaultdict(list)
     for at, test in enumerate(new):
         for trait in traits[test]:
             having[trait].append(at)
+    names = Counter(test.name for test in traits)
     scored = []
     for old_at, test in enumerate(old):
         leads = {at for trait in traits[test] if len(having[trait]) <= _COMMONEST for at in having[trait]}
         for at in leads:
             shared = math.fsum(weights[trait] for trait in traits[test] & traits[new[at]])
             score = shared / math.sqrt(sizes[test] * sizes[new[at]])
-            if same_place(test, new[at]) or test.name == new[at].name:
+            if test.name == new[at].name and names[test.name] == 2:
+                score += _ALIKE
+            elif places[test] == places[new[at]] or test.name == new[at].name:
                 score += _ALIKE - _ALIKE_IN_PLACE
             if score >= _ALIKE:
                 scored.append((-score, old_at, at))
-    found: dict[Part, Part] = {}
-    taken = set()
-    for _, old_at, at in sorted(scored):
-        if old[old_at] not in found and at not in taken:
-            found[old[old_at]] = new[at]
-            taken.add(at)
-    return found
+    return [(old[old_at], new[at]) for _, old_at, at in sorted(scored)]
 
 
 def _traits(test: Part) -> frozenset[str]:

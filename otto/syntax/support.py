@@ -92,11 +92,15 @@ def patched_names(parts: Sequence[Part], changed: Sequence[Part]) -> frozenset[s
     hooks = [part for part in parts if part.role == "hook"]
     found = set()
     for part in changed:
-        local = set(re.findall(r"\bimport (?:[\w.]+ as )?(\w+)", part.source))
         for target, count in Counter(_targets(part)).items():
-            is_foreign = re.split(r"\W", target)[0] in modules | local
-            is_undone = count > 1 or any(target in _targets(hook) for hook in hooks if hook is not part)
-            if is_foreign and not is_undone:
+            owner = re.split(r"\W", target)[0]
+            is_foreign = owner in modules or re.search(rf"\bimport (?:\S+ as )?{owner}\b", part.source)
+            # What is set twice, or in a hook too, is taken to be set back.
+            if (
+                is_foreign
+                and count == 1
+                and not any(target in _targets(one) for one in hooks if one is not part)
+            ):
                 found.add(target)
     return frozenset(found)
 

@@ -27,8 +27,12 @@ _WRAPPERS = frozenset({"parenthesized_expression", "formal_parameters"})
 # Their extent is not to be seen from the tokens that are left.
 _NESTING = frozenset({"block", "binary_operator", "boolean_operator", "binary_expression", "not_operator"})
 _QUOTED = re.compile(r"""[a-zA-Z]{0,3}(#*)(\"\"\"|'''|["'`])(.*)\2\1""", re.DOTALL)
+_PREFIXES = {"<b>": "", "<r>": "\\", "<f>": "{"}  # each with what a string must have for it to matter
 _CONSTANTS = {"True": "true", "False": "false", "None": "null", "nil": "null"}
 _OPENERS, _CLOSERS = frozenset("([{"), frozenset(")]}")
+_KEYWORDS = frozenset(
+    {"if", "for", "while", "in", "is", "not", "and", "or", "return", "catch", "func", "function", "async"}
+)
 _LONGEST_LINE = 2000
 
 
@@ -88,7 +92,7 @@ def tokens_of(nodes: Sequence[Node], without: Collection[Node] = (), *, nesting:
         if is_comment(node) or node in without:
             continue
         if kind in STRINGS and node.is_named:
-            found.append(f'"{string_value(node)}"')
+            found += _tokens_of_string(node)
         elif not node.child_count:
             text = source_of(node)
             found.append(_CONSTANTS.get(text, text))
@@ -99,6 +103,16 @@ def tokens_of(nodes: Sequence[Node], without: Collection[Node] = (), *, nesting:
                 found.append(f"<{len(children_of(node))}>")
             stack.extend(reversed(node.children))
     return tuple(found)
+
+
+def _tokens_of_string(node: Node) -> list[str]:
+    """Its value, and a mark for each prefix that makes a difference."""
+    value = string_value(node)
+    prefix = source_of(node).replace("'", '"').partition('"')[0].lower()
+    marks = [
+        mark for mark, needs in _PREFIXES.items() if len(prefix) < 4 and mark[1] in prefix and needs in value
+    ]
+    return [f'"{value}"', *marks]
 
 
 def tokens_in(text: str) -> Tokens:
@@ -114,6 +128,18 @@ def string_value(node: Node) -> str:
     texts = [source_of(piece) for piece in pieces]
     bare = "".join(quoted[3] if (quoted := _QUOTED.fullmatch(text)) else text for text in texts)
     return bare.replace("\\'", "'").replace('\\"', '"')
+
+
+def render(tokens: Tokens) -> str:
+    """Tokens as a line that reads like code."""
+    tokens = tuple(token for token in tokens if token not in _PREFIXES)
+    pieces = []
+    for before, token in zip(("(", *tokens), tokens, strict=False):
+        is_attached = token in (".", "::", ",", ")", "]", "?") or (
+            token in ("(", "[", "!") and is_name(before)
+        )
+        pieces.append(token if is_attached or before in (".", "::", "(", "[", "!", "&") else f" {token}")
+    return one_line("".join(pieces))
 
 
 def without_separators(tokens: Iterable[str]) -> Tokens:
@@ -139,7 +165,10 @@ def vocabulary(text: str) -> frozenset[str]:
 
 def called_in(tokens: Tokens) -> frozenset[str]:
     bare = [token for token in tokens if token != "!"]  # Rust's macros are called too
-    return frozenset(bare[at - 1] for at in range(1, len(bare)) if bare[at] == "(" and is_name(bare[at - 1]))
+    return (
+        frozenset(bare[at - 1] for at in range(1, len(bare)) if bare[at] == "(" and is_name(bare[at - 1]))
+        - _KEYWORDS
+    )
 
 
 def split_name(name: str) -> list[str]:

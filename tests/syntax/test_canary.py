@@ -72,6 +72,8 @@ test("f", () => {})
     [
         ("a.py", "@pytest.mark.xfail\ndef test_a(): f()"),
         ("a.js", "test.failing('a', () => {}); it.todo('b'); it('c', shared)"),
+        ("a.go", "func TestA(t *testing.T) { if a { return } else { return } }"),
+        ("a.go", "func ExampleA() {\n\tf()\n\t// Output: 1\n}"),
         ("a.rs", "#[test]\n#[should_panic]\nfn a() { f() }"),
         ("A.java", "class A { @Test(expected = E.class) void a() { f(); } }"),
     ],
@@ -93,6 +95,21 @@ def test_a_script_fails_only_when_it_is_run_to_its_end(tmp_path, program, name, 
     assert code == 1
     assert "reached\n" in output.replace(MARKER, "")
     assert MARKER in output
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "order"),
+    [
+        ("a.go", "func TestA(tt *testing.T) { last() }", ("last()", 'tt.Error("otto-can')),
+        ("a.rs", "#[test] fn a() { for a in b { last() } }", ("last() }", "otto-can")),
+        ("a.rs", "#[test] fn a() { last() }", ("last();", "otto-can")),
+        ("a.rs", "#[test] fn a() -> R { last() }", ("= last();", "otto-can")),
+        ("a.rs", "#[test] fn a() -> R { f()?; Ok(()) }", ("otto-can", "Ok(())")),
+    ],
+)
+def test_the_failure_comes_after_all_that_a_test_does(path, text, order):
+    first, second = (broken(path, text)[0].decode().index(piece) for piece in order)
+    assert first < second
 
 
 def test_a_file_of_data_cannot_be_broken():

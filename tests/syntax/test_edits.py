@@ -36,6 +36,11 @@ def test_a_test_that_is_renamed_and_edited_at_once_has_its_successor():
     assert (changes.edits[0].edited, changes.edits[0].calls) == (True, {"half", "one"})
 
 
+@pytest.mark.parametrize(("path", "old"), [("a.js", "cart(7)"), ("A.java", "cart(2)")])
+def test_the_calls_of_an_edit_leave_out_its_way_to_assert(path, old):
+    assert [one.calls for one in edit(path, old, "cart(more())").edits] == [{"cart", "more"}]
+
+
 def test_an_unrelated_new_test_is_no_successor():
     changes = compare({"a.py": ONE}, {"a.py": "def test_greets():\n    assert greet('Al') == 'Hi Al'"})
     assert names(changes) == [("test_one", None), (None, "test_greets")]

@@ -28,7 +28,7 @@ def _read(nodes: tuple[Node, ...], scope: Scope) -> Part | None:
 def _function(node: Node, scope: Scope) -> Part | None:
     name, body = field_text(node, "name"), node.child_by_field_name("body")
     if name.startswith("Benchmark"):
-        return Part("value", scope, (node,), (name,))  # `go test` only compiles it
+        return None  # `go test` only compiles it
     role: Role = "helper"
     if _HOOK.match(name):
         role = "hook"
@@ -37,10 +37,9 @@ def _function(node: Node, scope: Scope) -> Part | None:
     remarks: tuple[str, ...] = ()
     if name.startswith("Example"):
         output = re.search(r"// *(?:unordered )?output:.*", source_of(node), re.I | re.DOTALL)
-        if output:
-            remarks = (one_line(output[0].rstrip("}")),)
-        else:
-            role = "value"  # it is not run either
+        if not output:
+            return None  # it is not run either
+        remarks = (one_line(output[0].rstrip("}")),)
     return Part(role, scope, (node,), (name,), node.child_by_field_name("name"), body, remarks=remarks)
 
 
@@ -73,5 +72,5 @@ DIALECT = Dialect(
     ),
     skip=re.compile(r"\.Skip(?:f|Now)?\("),
     must_fail=re.compile(r"(?!)"),
-    canary='panic("{0}" + "{1}")',
+    canary='{handle}.Error("{0}" + "{1}")',  # a panic would keep the later tests from running
 )

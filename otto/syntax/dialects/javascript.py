@@ -17,6 +17,7 @@ _MODIFIERS = (
 )
 _TEST = re.compile(rf"(?:(?:t|tap|Deno|QUnit)\.)?(?:[xf]?it|x?test|x?specify|tape){_MODIFIERS}")
 _GROUP = re.compile(rf"(?:test\.)?(?:[xf]?describe|x?context|suite|QUnit\.module){_MODIFIERS}")
+_WRAPPER = re.compile(r"(?:it|test|describe)[A-Z]\w*|\w+Test")  # a project's own function around those
 _MAY_HOLD_TESTS = re.compile(rb"\b[xf]?(?:it|test|specify|tape|describe|context|suite)\s*[(.]")
 _PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$[\w#]+(?:\.\w+)*")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
@@ -74,6 +75,12 @@ def _test_or_group(call: Node, scope: Scope) -> Part | None:
     if (suite is not None or _TEST.fullmatch(callee)) and (body or is_titled):
         name, pattern = _title(title, callee)
         return Part("test", scope, (call,), (name,), title, body, pattern=pattern, suite=suite or ())
+    if body and title and title.type in ("string", "template_string") and _WRAPPER.fullmatch(callee):
+        name, pattern = _title(title, callee)
+        pattern = f"(?s:.*){pattern or re.escape(name)}(?s:.*)"  # it may add to the title
+        if callee.startswith("describe"):
+            return Part("group", scope, (call,), (name,), title, body, (body,), pattern)
+        return Part("test", scope, (call,), (name,), title, body, pattern=pattern)
     return None
 
 
