@@ -1,29 +1,16 @@
-"""A change's files, sorted into those that can be parsed and the rest."""
+"""A change's files, sorted into those that have a grammar and the rest."""
 
 from collections.abc import Mapping
 
 from otto.syntax.code.outline import Source
-from otto.syntax.code.pairing import Pairing
 from otto.syntax.parse import language_of
 
 
-def paired(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> tuple[Pairing, list[str]]:
-    """The items of the files that parse, and the paths of the other files that changed."""
-    before, after, others = {}, {}, []
-    for path in sorted({*old, *new}):
-        if old.get(path) == new.get(path):
-            continue
-        if language_of(path) is None:
-            others.append(path)
-            continue
-        was = Source(path, old[path]) if path in old else None
-        now = Source(path, new[path]) if path in new else None
-        # An error that was there before is likelier the grammar's than the file's.
-        if now and now.root.has_error and not (was and was.root.has_error):
-            others.append(path)
-            continue
-        if was:
-            before[path] = was
-        if now:
-            after[path] = now
-    return Pairing(before, after), others
+def changed_sources(
+    old: Mapping[str, bytes], new: Mapping[str, bytes]
+) -> tuple[dict[str, Source], dict[str, Source], list[str]]:
+    """The old and the new versions of the files that have a grammar, and the paths of the others."""
+    changed = [path for path in sorted({*old, *new}) if old.get(path) != new.get(path)]
+    before = {path: Source(path, old[path]) for path in changed if path in old and language_of(path)}
+    after = {path: Source(path, new[path]) for path in changed if path in new and language_of(path)}
+    return before, after, [path for path in changed if not language_of(path)]

@@ -53,6 +53,12 @@ class Signature:
         parameters = [(each.name, each.type, each.optional, each.rest) for each in self.parameters]
         return parameters, self.result, self.manner
 
+    def defaults_beside(self, old: "Signature") -> list[tuple[Node, Node]]:
+        """The old and the new default value of each parameter that has both."""
+        defaults = {each.name: each.default for each in old.parameters if each.default}
+        shared = [each for each in self.parameters if each.name in defaults]
+        return [(defaults[each.name], each.default) for each in shared if each.default]
+
 
 @dataclass(frozen=True)
 class Call:
@@ -103,6 +109,10 @@ class Dialect:
     def members(self, body: Node) -> list[Node]:
         return parts(body)
 
+    def whole(self, member: Node) -> Node:
+        """What must go if this member goes."""
+        return member
+
     def standalone(self, node: Node, text: bytes, beside: Node | None) -> tuple[Node | None, bytes]:
         """The node after which a deleted member can come back near `beside`, and its text there."""
         return beside, text
@@ -138,7 +148,7 @@ class Dialect:
         """The fields that a constructor creates by assigning to them."""
         return []
 
-    def blank_fields(self, function: Node, names: list[bytes]) -> bytes:
+    def blank_fields(self, names: list[bytes]) -> bytes:
         """Statements, on one line, that create these fields with no value."""
         return b""
 
@@ -169,7 +179,17 @@ class Dialect:
         return list(dict.fromkeys(names))
 
 
-_NOT_BOUND = ("attribute", "subscript", "member_expression", "subscript_expression", "scoped_identifier")
+_NOT_BOUND = (
+    "attribute",
+    "subscript",
+    "member_expression",
+    "subscript_expression",
+    "scoped_identifier",
+    "call_expression",
+    "field_expression",
+    "binary_expression",
+    "unary_expression",
+)
 _BOUND = ("identifier", "shorthand_property_identifier_pattern", "shorthand_field_identifier")
 
 

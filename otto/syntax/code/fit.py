@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 
 from tree_sitter import Node
 
-from otto.syntax.code.dialect import Call, Dialect, Parameter, Signature
+from otto.syntax.code.dialect import Call, Dialect, Parameter, Signature, last_part
 from otto.syntax.code.edits import Edit, insertion
-from otto.syntax.code.nodes import compact, field, names_in, walk
+from otto.syntax.code.nodes import compact, field, names_in, parts, raw, walk
 from otto.syntax.code.outline import Item
 from otto.syntax.code.pairing import Pairing
 
@@ -30,6 +31,79 @@ class Fit:
                 self.lost.update(item.binds)
         for new, old in pairing.was.items():
             self._note_new_fields(old, new)
+        for source in pairing.new.values():
+            self.lost.update(pairing.reimported(source))
+        self._note_what_rests_on_lost_types()
+        self.unfit = self._unfit_deletions()
+
+    def _note_what_rests_on_lost_types(self) -> None:
+        if self.lost:
+            fields = [item for item in self._pairing.became if item.kind == "field"]
+            compiled = [item for item in fields if item.source.dialect.compiled]
+            self.lost.update([item.name for item in compiled if item.mentions & self.lost])
+
+    def _unfit_deletions(self) -> set[Item]:
+        """The deleted items that cannot come back. Code that uses them cannot either."""
+        unfit: set[Item] = set()
+        candidates = [item for item in self._pairing.deleted if item.kind not in ("import", "preamble")]
+        defined = {(item.kind, item.name) for item in self._pairing.new_items}
+        while more := [item for item in candidates if item not in unfit and not self._can_come_back(item)]:
+            more = [each for item in more for each in item.with_members() if each not in self._pairing.became]
+            unfit.update(more)
+            self.lost.update(name for item in more for name in item.binds if (item.kind, name) not in defined)
+        return unfit
+
+    def _can_come_back(self, item: Item) -> bool:
+        became = self._pairing.became
+        dialect = item.source.dialect
+        if item.parent in became and became[item.parent].source.path != item.source.path:
+            return False
+        if item.has_code and item.name and (item.source.path, item.key) in self._of_another_kind[item.kind]:
+            return False
+        if dialect.compiled and self._would_clash(item):
+            return False
+        return self.allows(item.nodes, item, None)
+
+    def _would_clash(self, item: Item) -> bool:
+        if item.kind == "group":
+            return any(each in self._pairing.became for each in item.members) or self._is_derived_now(item)
+        if item.kind == "function" and item.name in self._no_longer_required:
+            # The types that implement its interface no longer have it.
+            return item.body is None or item.source.dialect.is_override(item.core)
+        return False
+
+    @cached_property
+    def _of_another_kind(self) -> dict[str, set[object]]:
+        """For functions and for values, the places where the other kind now stands."""
+        places: dict[str, set[object]] = defaultdict(set)
+        for item in self._pairing.added:
+            if item.kind in ("function", "value") and not (item.kind == "value" and _may_be_callable(item)):
+                places["value" if item.kind == "function" else "function"].add((item.source.path, item.key))
+        return places
+
+    @cached_property
+    def _no_longer_required(self) -> set[bytes]:
+        gone = [item for item in self._pairing.deleted if item.kind == "function" and item.body is None]
+        return {item.name for item in gone if item.parent in self._pairing.became}
+
+    def _is_derived_now(self, impl: Item) -> bool:
+        trait = last_part(raw(field(impl.node, "trait")))
+        types = [item for item in self._pairing.new_items if item.name == impl.form.owner] if trait else []
+        return any(trait in names_in(*item.nodes[:-1]) for item in types)
+
+    def needs_other_files(self, nodes: Sequence[Node], old: Item) -> bool:
+        """Whether these nodes use what the change deleted from another file."""
+        used = set(names_in(*nodes)) & self._deleted_from.keys()
+        return any(old.source.path not in self._deleted_from[name] for name in used)
+
+    @cached_property
+    def _deleted_from(self) -> dict[bytes, set[str]]:
+        paths = defaultdict(set)
+        defined = {item.name for item in self._pairing.new_items}
+        for item in self._pairing.deleted:
+            if item.kind in ("function", "value", "group", "field") and item.name not in defined:
+                paths[item.name].add(item.source.path)
+        return paths
 
     def _note_new_fields(self, old: Item, new: Item) -> None:
         dialect = new.source.dialect
@@ -44,6 +118,8 @@ class Fit:
         """Whether these nodes of `old` can stand in `new`, or come back if there is no `new`."""
         dialect = old.source.dialect
         names = set(names_in(*nodes))
+        if old.parent and old.parent.form.owner in self.lost:
+            return False
         if names & self.lost and _reached(nodes, old) & self.lost:
             return False
         if new and new.source.path != old.source.path:
@@ -99,6 +175,10 @@ class Fit:
         return False
 
 
+def _may_be_callable(value: Item) -> bool:
+    return value.core.type not in ("string", "integer", "number", "dictionary", "list", "object", "array")
+
+
 def can_restore(item: Item) -> bool:
     dialect = item.source.dialect
     if item.kind == "field":
@@ -115,14 +195,14 @@ def is_retyped(old: Item, new: Item) -> bool:
 
 def _declared_type(item: Item) -> bytes:
     node = item.node
-    if node.type in ("var_declaration", "const_declaration", "type_declaration"):
-        node = node.named_children[-1]
+    if node.type == "macro_definition":
+        return b"".join(compact(field(rule, "left")) for rule in parts(node))
     if node.type == "method_elem":
         return compact(node)
     if node.type == "enum_constant":
         return b""
     kind = field(node, "type") or field(node, "body") or field(item.form.core, "type")
-    return compact(field(kind, "element") or kind)
+    return node.type.encode() + compact(field(kind, "element") or kind)
 
 
 def suits_signature(nodes: Sequence[Node], old: Item, new: Item) -> bool:

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections import Counter
+from fnmatch import fnmatchcase
 
 from tree_sitter import Node
 
 from otto.syntax.code.dialect import Dialect, Form, Parameter, Signature, at_start
 from otto.syntax.code.edits import Edit, insertion
 from otto.syntax.code.nodes import child, compact, field, find, names_in, parts, raw
+from otto.syntax.parse import text_of
 
 _FUNCTIONS = ("function_declaration", "method_declaration")
 _NIL_TYPES = ("pointer_type", "slice_type", "map_type", "channel_type", "function_type", "interface_type")
@@ -35,18 +36,22 @@ class Go(Dialect):
         """A `var (...)` or `const (...)` is no scope, so each of its lines counts as the file's."""
         members = []
         for node in parts(body):
-            if node.type in ("var_declaration", "const_declaration", "type_declaration") and _is_list(node):
+            if node.type in ("var_declaration", "const_declaration", "type_declaration"):
                 members += parts(child(node, "var_spec_list") or node)
             else:
                 members.append(node)
         return members
 
+    def whole(self, member: Node) -> Node:
+        declaration = _declaration(member)
+        return member if _is_list(declaration) else declaration
+
     def standalone(self, node: Node, text: bytes, beside: Node | None) -> tuple[Node | None, bytes]:
-        if not node.type.endswith(("_spec", "type_alias")):
-            return _declaration(beside), text
-        if beside and beside.type == node.type:
+        if beside and beside.type == node.type and _is_list(_declaration(beside)):
             return beside, text
-        return _declaration(beside), b"%s (\n%s\n)" % (node.type.split("_")[0].encode(), text)
+        if node.type.endswith(("_spec", "type_alias")):
+            text = b"%s (\n%s\n)" % (node.type.split("_")[0].encode(), text)
+        return _declaration(beside) if beside else None, text
 
     def form(self, node: Node) -> Form:
         if node.type == "package_clause":
@@ -59,8 +64,6 @@ class Go(Dialect):
                 return Form("statement")
             owner = b"".join(raw(each) for each in find(field(node, "receiver"), "type_identifier")[:1])
             return Form("function", name, node, owner=owner)
-        if node.type in ("var_declaration", "const_declaration", "type_declaration") and parts(node):
-            node = parts(node)[0]
         names = [raw(each) for each in node.children_by_field_name("name") if each.is_named]
         if node.type in ("type_spec", "type_alias"):
             kind = field(node, "type")
@@ -86,11 +89,7 @@ class Go(Dialect):
 
     def imports_file(self, importer: str, root: Node, path: str) -> bool:
         if not path.endswith(".go"):
-            patterns = [raw(each).split()[1:] for each in parts_with_directive(root, b"//go:embed ")]
-            relative = posixpath.relpath(path, posixpath.dirname(importer) or ".")
-            return any(
-                _embeds(pattern.decode(errors="replace"), relative) for line in patterns for pattern in line
-            )
+            return _embeds(root, posixpath.relpath("/" + path, posixpath.dirname("/" + importer)))
         folder = posixpath.dirname(path)
         packages = [
             raw(field(spec, "path"))[1:-1].decode(errors="replace") for spec in find(root, "import_spec")
@@ -125,22 +124,21 @@ class Go(Dialect):
         return edits
 
 
-def parts_with_directive(root: Node, directive: bytes) -> list[Node]:
-    return [each for each in find(root, "comment") if raw(each).startswith(directive)]
-
-
-def _embeds(pattern: str, relative: str) -> bool:
-    pattern = re.escape(pattern.strip('"').removeprefix("all:")).replace(r"\*", "[^/]*")
-    return bool(re.fullmatch(pattern + "(/.*)?", relative))
+def _embeds(root: Node, relative: str) -> bool:
+    lines = [text_of(each).split() for each in find(root, "comment")]
+    patterns = [
+        word.strip('"').removeprefix("all:") for line in lines if line[0] == "//go:embed" for word in line[1:]
+    ]
+    return any(fnmatchcase(relative, each) or fnmatchcase(relative, each + "/*") for each in patterns)
 
 
 def _is_list(declaration: Node) -> bool:
-    return child(declaration, "(", "var_spec_list") is not None
+    return declaration.type.endswith("_declaration") and bool(child(declaration, "(", "var_spec_list"))
 
 
-def _declaration(node: Node | None) -> Node | None:
+def _declaration(node: Node) -> Node:
     """The whole `var (...)` for one of its lines."""
-    while node and node.parent and node.type.endswith(("_spec", "_spec_list", "type_alias")):
+    while node.parent and node.type.endswith(("_spec", "_spec_list", "type_alias")):
         node = node.parent
     return node
 
@@ -206,44 +204,24 @@ def _import_specs(node: Node) -> list[Node]:
 
 
 def _unused_variables(declaration: Node) -> list[Edit]:
-    """Uses each local variable that may have no reader left."""
+    """Reads each local variable, because it may have no reader left."""
     edits = []
-    body = field(declaration, "body")
-    for binder in find(body, *_BINDERS):
-        targets = binder.children_by_field_name(_BINDERS[binder.type])
-        names = [name for name in names_in(*targets) if name != b"_"]
-        if names and binder.type != "const_spec" and (binder.type == "var_spec" or child(binder, ":=")):
-            edits += _read(binder, names)
+    for binder in find(declaration, *_BINDERS):
+        names = names_in(*binder.children_by_field_name(_BINDERS[binder.type]))
+        if binder.type == "var_spec" or child(binder, ":="):
+            edits += _after_declaring(binder, b"; ".join(b"_ = " + name for name in names if name != b"_"))
     return edits
 
 
-def _read(binder: Node, names: list[bytes]) -> list[Edit]:
-    statement = _declaration(binder) or binder
+def _after_declaring(binder: Node, text: bytes) -> list[Edit]:
+    statement = _declaration(binder)
     holder = statement if binder.type == "type_switch_statement" else statement.parent
     if holder and holder.type in ("for_clause", "labeled_statement"):
         holder = holder.parent
-    if holder is None:
-        return []
-    reads = Counter(raw(each) for each in find(holder, "identifier") if _is_read(each, binder))
-    text = b"".join(b"; _ = " + name for name in names if not reads[name])
-    if not text:
+    if holder is None or not text:
         return []
     if holder.type == "statement_list":
-        return [insertion(statement.end_byte, text)]
+        return [insertion(statement.end_byte, b"; " + text)]
     case = child(holder, "expression_case", "type_case", "default_case") or holder
     opening = child(field(holder, "body") or field(holder, "consequence") or case, "{", ":")
-    return [insertion(opening.end_byte, text + b";")] if opening else []
-
-
-def _is_read(name: Node, binder: Node) -> bool:
-    """False where it may be only assigned, or another variable of that name."""
-    holder = name.parent
-    statement = holder.parent if holder else None
-    if name.start_byte < binder.end_byte and binder.type != "type_switch_statement":
-        return False
-    if holder is None or statement is None or holder.type == "var_spec":
-        return False
-    return (
-        holder not in (field(statement, "left"), field(statement, "alias"))
-        or holder.type != "expression_list"
-    )
+    return [insertion(opening.end_byte, b" %s;" % text)] if opening else []

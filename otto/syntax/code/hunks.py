@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from otto.syntax.code.align import differing, likeness
+from otto.syntax.code.align import common_start, differing, likeness
 from otto.syntax.code.edits import Edit
 from otto.syntax.code.nodes import child, raw
 from otto.syntax.code.outline import Item
@@ -54,6 +54,9 @@ class Differ:
             gone, come = stretches[0]
             node = new[min(come.start, len(new) - 1)]
             offset = node.start_byte
+            if gone and come and not self._after.children(node):
+                # A long string.
+                return offset + common_start(raw(old[gone.start]), raw(node)[:-1])
             if not gone or not come or old[gone.start].type != node.type:
                 break
             old, new = self._before.children(old[gone.start]), self._after.children(node)
@@ -105,6 +108,10 @@ class Differ:
         if len(old) == len(new) == 1:
             return self.hunks(old[0], new[0], depth + 1)
         pair = _closest_branches(old, new) if depth < DEEPEST else None
+        if pair and self._dialect.compiled and come.stop == len(members):
+            # What a block ends in is its value, or must return. Neither version may be left without that.
+            is_last = (pair[0] == len(old) - 1, pair[1] == len(new) - 1)
+            pair = pair if is_last[0] == is_last[1] else None
         if pair is None:
             return [self._replacing(old, new)]
         a, b = pair[0], come.start + pair[1]

@@ -77,9 +77,7 @@ def _tests(source: Source) -> dict[Place, list[tuple[int, int]]]:
                 attributes.append(node)
                 continue
             if is_test(attributes):
-                start = with_comments(source, attributes)[0].start_byte
-                while source.content[start - 1 : start].isspace():
-                    start -= 1
+                start = source.last_word(with_comments(source, attributes)[0].start_byte)
                 spans[place].append((start, node.end_byte))
             attributes = []
     return spans

@@ -39,7 +39,7 @@ class Java(Dialect):
             return Form("preamble")
         if node.type == "import_declaration":
             return Form("import")
-        if node.type in _GROUPS:
+        if node.type in _GROUPS or (node.type == "enum_constant" and field(node, "body")):
             return Form("group", name, field(node, "body"))
         if node.type in _FUNCTIONS:
             return Form("function", name, node)
@@ -54,9 +54,9 @@ class Java(Dialect):
     def signature(self, function: Node) -> Signature:
         parameters = []
         for node in parts(field(function, "parameters")):
-            kind = field(node, "type") or parts(node)[-2]
+            kind = field(node, "type") or next(iter(parts(node)[-2:]), None)
             parameters.append(
-                Parameter(names_in(node)[-1], compact(kind), rest=node.type == "spread_parameter")
+                Parameter(b"".join(names_in(node)[-1:]), compact(kind), rest=node.type == "spread_parameter")
             )
         manner = raw(child(child(function, "modifiers"), "static")) + compact(child(function, "throws"))
         return Signature(tuple(parameters), compact(field(function, "type")), manner)
@@ -64,7 +64,7 @@ class Java(Dialect):
     def imported(self, node: Node) -> dict[bytes, bytes]:
         if child(node, "asterisk"):
             return {b"* " + compact(node): raw(node)}
-        return {names_in(node)[-1]: raw(node)}
+        return {name: raw(node) for name in names_in(node)[-1:]}
 
     def imports_file(self, importer: str, root: Node, path: str) -> bool:
         if not path.endswith(".java"):
@@ -85,8 +85,10 @@ class Java(Dialect):
     def is_inert(self, node: Node) -> bool:
         is_annotation = node.type in ("marker_annotation", "annotation")
         if node.type == "modifiers":
-            return all(each.type == "final" or self.is_inert(each) for each in node.children)
-        return node.type == "final" or (is_annotation and raw(field(node, "name")) in _IDLE_ANNOTATIONS)
+            return all(self.is_inert(each) for each in node.children)
+        return node.type in ("final", "public", "protected", "private") or (
+            is_annotation and raw(field(node, "name")) in _IDLE_ANNOTATIONS
+        )
 
     def is_override(self, function: Node) -> bool:
         return b"Override" in names_in(child(function, "modifiers"))

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -49,6 +50,7 @@ class JavaScript(Dialect):
         "override_modifier",
         "implements_clause",
         "readonly",
+        "export",
         "empty_statement",
     )
     statement_lists = ("statement_block", "switch_body", "class_body")
@@ -73,7 +75,10 @@ class JavaScript(Dialect):
             if value := field(node, "value"):
                 return _named_value(b"default", value)
             declaration = field(node, "declaration")
-            return self.form(declaration) if declaration else Form("import")
+            if declaration is None:
+                return Form("import")
+            form = self.form(declaration)
+            return replace(form, binds=(form.name, b"default")) if child(node, "default") else form
         if node.type in _VARIABLES:
             return _variables(node)
         if node.type == "expression_statement":

@@ -13,7 +13,7 @@ from otto.syntax.code.dialect import Dialect, Form, Kind, Signature
 from otto.syntax.code.go import Go
 from otto.syntax.code.java import Java
 from otto.syntax.code.javascript import JavaScript
-from otto.syntax.code.nodes import COMMENTS, WORD, field, find, names_in
+from otto.syntax.code.nodes import COMMENTS, WORD, field, find, is_name, names_in
 from otto.syntax.code.python import Python
 from otto.syntax.code.rust import Rust
 from otto.syntax.code.shapes import Shapes
@@ -39,6 +39,11 @@ class Source:
         self.root = parse(path, content)
         self.shapes = Shapes(self.dialect)
 
+    @property
+    def is_broken(self) -> bool:
+        # Go's grammar wants a line end after the last declaration.
+        return self.root.has_error and parse(self.path, self.content + b"\n").has_error
+
     @cached_property
     def items(self) -> list["Item"]:
         return _items(self, self.root, None)
@@ -49,8 +54,9 @@ class Source:
 
     @cached_property
     def bound(self) -> set[bytes]:
-        """The names that its top level defines or imports."""
-        return {name for item in self.items if not item.form.owner for name in item.binds}
+        """The names that its top level defines or imports, when it runs."""
+        items = [item for item in self.items if not item.form.owner and item.name != b"TYPE_CHECKING"]
+        return {name for item in items for name in item.binds}
 
     @cached_property
     def words(self) -> Counter[bytes]:
@@ -61,8 +67,16 @@ class Source:
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer(b"\n", self.content))]
 
-    def line_at(self, offset: int) -> int:
-        return bisect_right(self._line_starts, min(offset, max(len(self.content) - 1, 0)))
+    def next_word(self, offset: int) -> int:
+        while self.content[offset : offset + 1].isspace():
+            offset += 1
+        return offset
+
+    def last_word(self, offset: int) -> int:
+        """Where the last word before that offset ends."""
+        while self.content[offset - 1 : offset].isspace():
+            offset -= 1
+        return offset
 
     def _before(self, offset: int) -> bytes:
         start = self._line_starts[bisect_right(self._line_starts, offset) - 1]
@@ -130,8 +144,30 @@ class Item:
         return field(self.core, "body") if self.kind == "function" else None
 
     @property
-    def line(self) -> int:
-        return self.source.line_at((field(self.core, "name") or self.node).start_byte)
+    def offset(self) -> int:
+        """Where a reader would look for it: at its name, below any decorators."""
+        name = field(self.node, "name") or field(self.node, "definition", "name")
+        return (name or self.node).start_byte
+
+    @property
+    def has_code(self) -> bool:
+        return self.kind in ("function", "value", "statement")
+
+    @property
+    def is_active(self) -> bool:
+        """Whether a group does something by just being there, as a class or a trait's impl does."""
+        return not self.source.dialect.compiled or field(self.node, "trait") is not None
+
+    @property
+    def is_export(self) -> bool:
+        """Whether it is an entry of `module.exports` that only passes a name on."""
+        in_exports = self.parent is not None and self.parent.name in (b"exports", b"default")
+        return in_exports and self.kind == "value" and is_name(self.core)
+
+    @property
+    def visibility(self) -> list[bytes]:
+        start = self.source.content[self.node.start_byte : min(self.end, self.node.start_byte + 200)]
+        return re.findall(rb"\b(?:pub(?:\(\w+\))?|export|public|private|protected) ", start)[:1]
 
     @property
     def siblings(self) -> list["Item"]:
@@ -202,12 +238,20 @@ def _items(source: Source, body: Node, parent: Item | None) -> list[Item]:
             prefixes.append(node)
             continue
         if not dialect.is_test(prefixes):
-            form = dialect.form(node)
+            form = _form(dialect, node)
             if form.kind == "group" and parent and len(parent.key) > 2 * DEEPEST_GROUP:
                 form = Form("statement")
             items.append(Item(source, with_comments(source, [*prefixes, node]), form, parent))
         prefixes = []
     return items
+
+
+def _form(dialect: Dialect, node: Node) -> Form:
+    # What the grammar cannot read may define any of the names in it.
+    has_errors = node.is_error or any(each.is_error or each.is_missing for each in node.children)
+    if has_errors and not field(node, "body"):
+        return Form("statement", binds=tuple(names_in(node)))
+    return dialect.form(node)
 
 
 def with_comments(source: Source, nodes: list[Node]) -> list[Node]:

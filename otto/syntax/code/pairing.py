@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from functools import cached_property
 from posixpath import dirname
 
 from otto.syntax.code.align import likeness
+from otto.syntax.code.nodes import raw
 from otto.syntax.code.outline import Item, Source
 
 ALIKE = 0.6  # two items with that share of their words in common are one item, edited
 MOST_GUESSES = 20_000  # pairs of items that are compared by likeness
 _TOKEN = re.compile(rb"\w+|[^\w\s,;()]")
+_SPELLING = b"import from require var use pub crate super self type js ts node std core alloc".split()
 _SMALLEST_COPY = 12  # tokens; shorter bodies are equal by chance
 
 
@@ -54,21 +56,40 @@ class Pairing:
         return [new for new, old in self.was.items() if new.kind != "group" and not new.same_as(old)]
 
     @cached_property
-    def copies(self) -> set[Item]:
-        """New functions and values that hold what an old one no longer does: moved or renamed code."""
-        left = [*self.deleted, *(self.was[item] for item in self.changed)]
-        substances = {_substance(item) for item in left}
-        named = {(item.name, _substance(item, smallest=0)) for item in self.deleted}
-        copies = set()
-        for item in self.added:
-            if item.kind in ("function", "value"):
-                substance = _substance(item)
-                if (substance and substance in substances) or (
-                    item.name,
-                    _substance(item, smallest=0),
-                ) in named:
-                    copies.add(item)
-        return copies
+    def _copies(self) -> dict[Item, Item]:
+        """New functions and values that hold what an old one no longer does, each with that old one."""
+        added = [item for item in self.added if item.kind in ("function", "value")]
+        left = [*self.deleted, *(self.was[item] for item in self.changed)] if added else []
+        sources = {key: item for item in left for key in _substance(item, item in self.became)}
+        return {item: sources[key] for item in added for key in _substance(item, False) if key in sources}
+
+    @property
+    def copies(self) -> Set[Item]:
+        return self._copies.keys()
+
+    @cached_property
+    def copied(self) -> set[Item]:
+        return set(self._copies.values())
+
+    def reimported(self, source: Source) -> dict[bytes, Item]:
+        """The names that this file now imports from somewhere else, though the change did not move them."""
+        if source.path not in self.old:
+            return {}
+        had = defaultdict(list)
+        for item in self.old[source.path].items:
+            for name, statement in item.imported.items():
+                had[name].append(_origin(statement))
+        names = {}
+        for item in source.items:
+            for name, statement in item.imported.items():
+                if name in had and _origin(statement) not in had[name] and name not in self._defined:
+                    names[name] = item
+        return names
+
+    @cached_property
+    def _defined(self) -> set[bytes]:
+        names = {item.name for source in self.new.values() for item in source.items}
+        return names | {b"export " + name for name in names}
 
     def scope(self, source: Source) -> set[bytes]:
         """The names that the top level of this file has in the new code."""
@@ -125,7 +146,7 @@ def alike(old: Iterable[Item], new: Iterable[Item]) -> list[tuple[Item, Item]]:
     before, after = list(old), list(new)
     if not 0 < len(before) * len(after) <= MOST_GUESSES:
         return []
-    words = {item: tokens(item.node.text or b"") - tokens(item.name) for item in before + after}
+    words = {item: tokens(raw(item.node)) - tokens(item.name) for item in before + after}
     scores = [(likeness(words[a], words[b]), a, b) for a in before for b in after if a.kind == b.kind]
     pairs = []
     taken: set[Item] = set()
@@ -142,8 +163,19 @@ def _overload(item: Item) -> Hashable:
     return item.key[-2:], item.signature.manner, tuple(each.type for each in item.signature.parameters)
 
 
-def _substance(item: Item, smallest: int = _SMALLEST_COPY) -> int | None:
+def _substance(item: Item, is_still_there: bool) -> list[Hashable]:
+    """What tells that its code has moved: a body that is not trivial, or any body under the same name."""
     node = item.body or item.form.core
-    if node is None or item.kind == "group" or tokens(node.text or b"").total() < smallest:
-        return None
-    return item.source.shapes.of(node)
+    if node is None or item.kind == "group":
+        return []
+    shape = item.source.shapes.of(node)
+    keys: list[Hashable] = [] if is_still_there else [(item.name, shape)]
+    if tokens(raw(node)).total() >= _SMALLEST_COPY:
+        keys.append(shape)
+    return keys
+
+
+def _origin(statement: bytes) -> list[bytes]:
+    """What an import names, however it is spelled."""
+    words = re.findall(rb"\w+", statement)
+    return [word for word in words if word not in _SPELLING]

@@ -51,12 +51,8 @@ def line_hunks(path: str, old: bytes, new: bytes) -> list[tuple[int, Edit]]:
 
 def _with_commas(new: bytes, edit: Edit) -> Edit:
     """In JSON, whether a line ends in a comma depends on the line after it."""
-    start = edit.start
-    while new[start - 1 : start] in (b" ", b"\t", b"\r", b"\n", b","):
-        start -= 1
-    end = edit.end
-    while new[end : end + 1].isspace():
-        end += 1
+    start = len(new[: edit.start].rstrip(b" \t\r\n,"))
+    end = len(new) - len(new[edit.end :].lstrip())
     previous, following = new[start - 1 : start], new[end : end + 1]
     text = b""
     for piece in (edit.text.strip().rstrip(b","), following):

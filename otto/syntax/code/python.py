@@ -169,7 +169,7 @@ class Python(Dialect):
         own = [each for each in targets if raw(field(each, "object")) == b"self"]
         return list(dict.fromkeys(raw(field(each, "attribute")) for each in own))
 
-    def blank_fields(self, function: Node, names: list[bytes]) -> bytes:
+    def blank_fields(self, names: list[bytes]) -> bytes:
         return b"; ".join(b"self.%s = None" % name for name in names)
 
     def emptied(self, path: str, function: Node, *, in_old_class: bool) -> list[Edit]:
@@ -186,7 +186,7 @@ class Python(Dialect):
         name = raw(field(function, "name"))
         decorators = _decorators(function)
         if name == b"__init__":
-            return self.blank_fields(function, self.fields_set(function)) or b"pass"
+            return self.blank_fields(self.fields_set(function)) or b"pass"
         if name == b"__getattr__":
             return b"raise AttributeError"
         if any(each.type == "yield" for each in walk(function, skip=_SCOPES)):

@@ -75,6 +75,11 @@ def _may_be_renamed(old: Item, new: Item) -> bool:
         return False
     if old.kind in ("value", "field"):
         return raw(old.node).replace(old.name, new.name).split() == raw(new.node).split()
+    if old.kind == "function":
+        # Otherwise its old callers are better served by the old function, which then comes back.
+        had, has = ([(each.type, each.rest) for each in item.signature.parameters] for item in (old, new))
+        is_extended = all(each.optional for each in new.signature.parameters[len(had) :])
+        return had == has[: len(had)] and is_extended and old.signature.result == new.signature.result
     return True
 
 

@@ -1,5 +1,6 @@
 """Puts pieces of the old code into a file of the new."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -7,7 +8,7 @@ from tree_sitter import Node
 
 from otto.syntax.code.edits import Edit, apply, insertion
 from otto.syntax.code.fit import Fit, can_restore
-from otto.syntax.code.nodes import WORD
+from otto.syntax.code.nodes import WORD, child, field
 from otto.syntax.code.outline import Item, Source
 from otto.syntax.code.pairing import Pairing
 from otto.syntax.parse import parse
@@ -33,17 +34,45 @@ class Restorer:
 
     def replacement(self, new: Item) -> Edit:
         old = self._pairing.was[new]
-        if old.node.type != new.node.type and old.node.parent and new.node.parent:
-            is_rehoused = old.node.parent.type != new.node.parent.type
-            if is_rehoused and old.form.core and new.form.core:
-                return Edit(*new.core.byte_range, self.text(old, [old.core], new.start))
         return Edit(new.start, new.end, self.text(old, old.nodes, new.start))
 
+    def old_header(self, group: Item) -> Edit:
+        old = self._pairing.was[group]
+        if not self.source.dialect.indented:
+            header = old.source.content[old.start : old.core.start_byte]
+            return Edit(group.start, group.core.start_byte, header)
+        # Up to the colon, after which a comment may stand.
+        header = old.source.content[old.start : _colon(old)]
+        had, has = [b"\n" + each.source.indent_at(each.start) for each in (old, group)]
+        return Edit(group.start, _colon(group), header.replace(had, has))
+
     def removal(self, item: Item) -> Edit:
-        if _has_commas(item):
-            comma = item.node.next_sibling
-            return Edit(item.start, comma.end_byte if comma and comma.type == "," else item.end)
-        return Edit(item.start, item.end, self.source.dialect.no_statement)
+        node = self.source.dialect.whole(item.node)
+        start = min(item.start, node.start_byte)
+        if item.node.parent and item.node.parent.type in (*_COMMA_GROUPS, "field_declaration_list"):
+            comma = node.next_sibling
+            return Edit(start, comma.end_byte if comma and comma.type == "," else node.end_byte)
+        return Edit(start, node.end_byte, self.source.dialect.no_statement)
+
+    def emptying(self, item: Item) -> list[Edit]:
+        """Makes a function do nothing, or a value hold nothing. No edits if that is not safe."""
+        dialect, path = self.source.dialect, self.source.path
+        if item.kind == "value" and item.form.core and not item.parent and not item.name.startswith(b"__"):
+            return dialect.emptied_value(path, item.core)
+        if item.kind != "function":
+            return []
+        in_old_class = item.parent in self._pairing.was and item not in self._pairing.was
+        if in_old_class and self._was_inherited(item):
+            return [self.removal(item)]
+        return dialect.emptied(path, item.core, in_old_class=in_old_class)
+
+    def _was_inherited(self, method: Item) -> bool:
+        """Whether a new method can simply go, because its class had it from elsewhere before."""
+        group = method.parent
+        if group is None or not self.source.dialect.is_override(method.core):
+            return False
+        is_required = any(other.name == method.name and other.body is None for other in self._pairing.added)
+        return not is_required and group.header_shape == self._pairing.was[group].header_shape
 
     @cached_property
     def missing(self) -> list[Item]:
@@ -56,7 +85,7 @@ class Restorer:
             group = self._pairing.became.get(item.parent) if item.parent else None
             if item.parent and (group is None or group.source is not self.source):
                 continue
-            if item.kind in ("import", "preamble") or not can_restore(item):
+            if item.kind in ("import", "preamble") or not can_restore(item) or item in self._fit.unfit:
                 continue
             if successor and (item.parent or item.form.owner or successor.source is self.source):
                 continue
@@ -68,18 +97,12 @@ class Restorer:
 
     def _is_taken(self, item: Item, group: Item | None) -> bool:
         if item.kind == "statement":
-            return self.source.dialect.compiled and bool(
-                set(item.binds) & {each.name for each in self._added}
-            )
+            return self.source.dialect.compiled and bool(self._scope.intersection(item.binds))
         if group:
             # Java tells methods of one name apart by their parameters.
             others = [each for each in group.members if not item.kind == each.kind == "function"]
             return any(set(each.binds) & set(item.binds) for each in others)
         return not item.form.owner and bool(self._scope.intersection(item.binds))
-
-    @cached_property
-    def _added(self) -> list[Item]:
-        return [item for item in self.source.items if item not in self._pairing.was]
 
     @cached_property
     def _scope(self) -> set[bytes]:
@@ -90,23 +113,27 @@ class Restorer:
         imports = [item for item in self._old.items if item.kind == "import"] if self._old else []
         return [(name, item) for item in imports for name in item.imported if name not in self._scope]
 
-    def needed_by(self, text: bytes) -> list[Item]:
-        """The missing items that this code uses, and those that they use."""
-        words = set(WORD.findall(text))
-        needed: dict[Item, None] = {}
-        while more := [
-            each for each in self.missing if each not in needed and words.intersection(each.binds)
-        ]:
-            needed |= dict.fromkeys(more)
-            words.update(*(item.mentions for item in more))
-        return [item for item in self.missing if item in needed]
+    def _with_needs(self, edits: list[Edit], restored: Iterable[Item]) -> list[Item]:
+        """The restored items, and the missing ones that they and the edits use."""
+        needed = dict.fromkeys(restored)
+        words = {word for edit in edits for word in WORD.findall(edit.text)}
+        pending = [*words, *(name for item in needed for name in item.mentions)]
+        providers = defaultdict(list)
+        for item in self.missing:
+            for name in {item.form.owner, *item.binds} if item.kind == "group" else item.binds:
+                providers[name].append(item)
+        while pending:
+            for item in providers.pop(pending.pop(), []):
+                needed[item] = None
+                pending += item.mentions
+        return list(needed)
 
     def finished(self, edits: list[Edit], restored: Iterable[Item], wanted: Iterable[bytes] = ()) -> bytes:
         """The file after these edits, with those items back, and with the imports that all this needs.
 
         `wanted` are names that old code in other files uses, which this file may have passed on.
         """
-        back = [(item, self._put_back(item)) for item in restored]
+        back = [(item, self._put_back(item)) for item in self._with_needs(edits, restored)]
         words = {word for edit in [*edits, *(edit for _, edit in back)] for word in WORD.findall(edit.text)}
         for name, item in self._missing_imports:
             if item.imported[name] and self._is_needed(name, item, words, wanted):
@@ -174,6 +201,11 @@ class Restorer:
                 break
             leading = member
         return leading
+
+
+def _colon(group: Item) -> int:
+    colon = child(field(group.node, "definition") or group.node, ":")
+    return colon.start_byte if colon else group.core.start_byte
 
 
 def _has_commas(item: Item) -> bool:

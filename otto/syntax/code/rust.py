@@ -21,6 +21,7 @@ _ZEROS = {b"bool": b"false", b"char": b"'\\0'", b"f32": b"0.0", b"f64": b"0.0", 
 class Rust(Dialect):
     compiled = True
     imports_are_names = True
+    annotations = ("visibility_modifier",)
     prefixes = ("attribute_item",)
     statement_lists = ("block", "match_block")
     comma_lists = ("array_expression",)
@@ -28,6 +29,7 @@ class Rust(Dialect):
     binders = {
         "let_declaration": "pattern",
         "let_condition": "pattern",
+        "match_arm": "pattern",
         "for_expression": "pattern",
         "closure_expression": "parameters",
         "const_item": "name",
@@ -48,7 +50,7 @@ class Rust(Dialect):
         if node.type == "impl_item":
             owner = last_part(raw(field(node, "type")))
             return Form(
-                "group", b"impl %s for %s" % (compact(field(node, "trait")), owner), body, owner=owner
+                "group", b"impl %s for %s" % (_type_text(field(node, "trait")), owner), body, owner=owner
             )
         if node.type in ("mod_item", "trait_item", "struct_item", "enum_item", "union_item"):
             if body and body.type != "ordered_field_declaration_list":
@@ -60,6 +62,12 @@ class Rust(Dialect):
             return Form("field", name)
         # A macro that is called among the items may define any of the names that it is given.
         return Form("statement", binds=tuple(names_in(*find(node, "token_tree")[:1])))
+
+    def declared(self, node: Node) -> list[bytes]:
+        variants = {
+            name for each in find(node, "match_pattern") for name in names_in(each) if name[:1].isupper()
+        }
+        return [name for name in super().declared(node) if name not in variants]
 
     def signature(self, function: Node) -> Signature:
         parameters = []

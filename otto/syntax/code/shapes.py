@@ -17,6 +17,7 @@ _WRAPPERS = frozenset(
 # These mean what their part means, if they have only one.
 _SINGLES = frozenset(
     {
+        "export_statement",
         "statement_block",
         "block",
         "formal_parameters",
@@ -28,6 +29,8 @@ _SINGLES = frozenset(
 # An annotation brings these marks with it.
 _MARKED = frozenset({"typed_parameter", "typed_default_parameter", "assignment", "optional_parameter"})
 _ALIASES = {
+    "const_spec": "var_spec",
+    "const_declaration": "var_declaration",
     "typed_default_parameter": "default_parameter",
     "expression_list": "tuple",
     "pattern_list": "tuple_pattern",
@@ -57,6 +60,8 @@ class Shapes:
         if kind in _TEXTS:
             return []
         children = [each for each in node.children if self.counts(each)]
+        if kind == "argument_list" and raw(node.prev_sibling) in (b"cast", b"t.cast", b"typing.cast"):
+            return parts(node)[1:]
         if kind in _MARKED:
             return [each for each in children if each.type not in (":", "?")]
         if kind in ("tuple", "tuple_pattern"):

@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 
+from tree_sitter import Node
+
+from otto.syntax.code.dialect import pattern_names
 from otto.syntax.code.hunks import Hunk
-from otto.syntax.code.nodes import names_in, parts
+from otto.syntax.code.nodes import field, names_in, parts
 from otto.syntax.code.outline import Item
 
 
@@ -27,17 +30,20 @@ def tangles(old: Item, new: Item, hunks: list[Hunk]) -> list[tuple[list[Hunk], b
     groups = {hunk: [hunk] for hunk in hunks}
     support = set()
     for hunk in hunks:
-        come = {name for node in hunk.new for name in dialect.declared(node)}
-        gone = {name for node in hunk.old for name in dialect.declared(node)}
+        come, gone = _declared(hunk.new, new), _declared(hunk.old, old)
         # A compiler minds where a name is declared. Otherwise it is enough that it is declared somewhere.
         fresh = come - gone if dialect.compiled else come - before
         stale = gone - come if dialect.compiled else gone - after
-        dependants = [other for name in fresh for other in users["new", name] if other is not hunk]
+        needing = [other for name in fresh for other in users["new", name] if other is not hunk]
+        needed = [other for name in stale for other in users["old", name] if other is not hunk]
         moved = [other for node in hunk.new for other in users["shape", new.source.shapes.of(node)]]
-        if dependants and not hunk.old and not moved and _only_declares(hunk, new):
+        rivals = [other for name in fresh & before for other in users["old", name]]
+        if needing and not (hunk.old or moved or rivals) and _only_declares(hunk.new, new):
             support.add(hunk)
             continue
-        for other in [*dependants, *moved, *(other for name in stale for other in users["old", name])]:
+        if not hunk.new and gone <= after | new.source.bound and _only_declares(hunk.old, old):
+            support.add(hunk)
+        for other in [*needing, *needed, *moved, *rivals]:
             _join(groups, hunk, other)
     distinct = {id(group): group for group in groups.values()}.values()
     ordered = [sorted(group, key=lambda hunk: hunk.edit.start) for group in distinct]
@@ -52,8 +58,21 @@ def _join(groups: dict[Hunk, list[Hunk]], one: Hunk, other: Hunk) -> None:
             groups[hunk] = larger
 
 
-def _only_declares(hunk: Hunk, item: Item) -> bool:
-    inner = [parts(node)[0] if node.type == "expression_statement" else node for node in hunk.new]
+def _declared(nodes: list[Node], item: Item) -> set[bytes]:
+    dialect = item.source.dialect
+    names = {name for node in nodes for name in dialect.declared(node)}
+    for node in nodes:
+        # A hunk may be just the pattern of a loop or a case.
+        holder = node.parent
+        if holder and holder.type in dialect.binders and field(holder, dialect.binders[holder.type]) == node:
+            names.update(pattern_names(node))
+    return names
+
+
+def _only_declares(nodes: list[Node], item: Item) -> bool:
+    inner = [
+        parts(node)[0] if node.type == "expression_statement" and parts(node) else node for node in nodes
+    ]
     dialect = item.source.dialect
     return all(node.type in dialect.declarations and dialect.declared(node) for node in inner)
 
