@@ -103,7 +103,9 @@ def _renamed_locals(old: Item, new: Item) -> dict[bytes, bytes]:
     dialect = new.source.dialect
     come = [name for name in dialect.declared(new.core) if name not in before and name not in kept]
     for name in dialect.declared(old.core):
-        if name not in after and name not in taken:
+        if dialect.compiled and name in kept and name not in taken:
+            renames[name] = name + b"_"  # It became a parameter, which it may not declare again.
+        elif name not in after and name not in taken:
             match = next((each for each in come if after[each] == before[name]), None)
             if match:
                 renames[name] = match
