@@ -12,7 +12,9 @@ from collections.abc import Collection
 from pathlib import Path
 from tempfile import mkdtemp
 
+from otto.gates.runners import maven
 from otto.gates.runners.events import read_events
+from otto.gates.runners.junit import Reports
 from otto.gates.runners.linters import LINTERS
 from otto.gates.runners.results import Portable, assemble
 from otto.model.jobs import Place
@@ -30,17 +32,22 @@ class Recording:
         place.home.mkdir(parents=True, exist_ok=True)
         # A new name, because whatever ran here before could have left a link under a known one.
         self._folder = Path(mkdtemp(prefix=".otto-", dir=place.home.resolve()))
+        if only is not None and any(test.runner == "junit" for test in only):
+            only = None  # nothing says which of the command's runners wrote that report
+        self._reports = Reports(place.path, report_glob)
+        self._maven = maven.narrowing(only or ())
         self._narrowed = only is not None
         self._install_hooks()
         self._write_plan(only)
 
     def script(self, command: str) -> str:
         """What to give to `sh -c` in place of the command."""
-        return f". {shlex.quote(str(self._folder / 'start.sh'))}; {command}"
+        return f". {shlex.quote(str(self._folder / 'start.sh'))}; {self._maven}{command}"
 
     def results(self) -> Results:
         """What was reported so far, however the run ended."""
-        return assemble(read_events(self._place.home, f"{self._folder.name}/events"), self._portable)
+        events = read_events(self._place.home, f"{self._folder.name}/events")
+        return assemble([*events, *self._reports.read(events)], self._portable)
 
     def _install_hooks(self) -> None:
         folder = self._folder

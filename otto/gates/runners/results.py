@@ -13,6 +13,7 @@ MAX_ID = 500
 MAX_MESSAGE = 300
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-f]{6,}|(?<=0x)c[0-9a-f]{9}\b")  # as Python and Go print them
+_STACK = re.compile(r"\n\s+at \S")
 # A line that only announces the next.
 _HEADING = re.compile(r"(:|^Error|\bexpect\(.*\)( //.*)?)$")
 
@@ -74,6 +75,7 @@ def assemble(events: Iterable[RunnerEvent], portable: Portable) -> Results:
 def one_line(message: str) -> str:
     """The first line, with the next few if it says nothing by itself."""
     text = re.sub(r"(file://)?<root>/", "", _COLOUR.sub("", message[: 20 * MAX_MESSAGE]))
+    text = _STACK.split(text)[0]
     lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     if lines and _HEADING.search(lines[0]):
         return _shorten(" ".join(lines[:6]))

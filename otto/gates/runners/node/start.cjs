@@ -2,6 +2,5 @@
 "use strict";
 
 if (require("worker_threads").isMainThread) {
-  require("./tools.cjs").install();
-  require("./node-test.cjs").install();
+  for (const hook of ["tools", "node-test", "jest", "vitest", "mocha"]) require(`./${hook}.cjs`).install();
 }

@@ -75,6 +75,7 @@ class Entry:
 
     def __init__(self, runner: str, id: str, family: Family, order: int = 0) -> None:
         self.runner, self.id, self.family = runner, id, family
+        self.status = ""
         self._fields = {"key": _new_key(), "runner": runner, "id": id, "order": order, **family._asdict()}
 
     def begin(self) -> Entry:
@@ -82,9 +83,13 @@ class Entry:
         return self
 
     def end(self, status: str, message: str = "", seconds: float = 0) -> None:
+        self.status = status
         _append(
             {**self._fields, "status": status, "message": message[:MAX_MESSAGE], "seconds": max(seconds, 0)}
         )
+
+    def withdraw(self) -> None:
+        self.end("withdrawn")
 
     def row(self, label: str) -> Entry:
         return Entry(self.runner, f"{self.id} {label}", self.family)

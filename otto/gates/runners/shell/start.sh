@@ -6,7 +6,7 @@ otto_folder=@FOLDER@
     linters=@LINTERS@
     for name in python python3 python3.8 python3.9 python3.10 python3.11 python3.12 python3.13 python3.14 \
         pytest py.test coverage django-admin uv poetry node go cargo bun $linters; do
-        if command -v "$name" || [ -x "node_modules/.bin/$name" -a "$name" = bun ]; then
+        if command -v "$name" || { [ "$name" = bun ] && [ -x node_modules/.bin/bun ]; }; then
             ln -s ../shim.sh "$otto_folder/bin/$name"
         fi
     done
@@ -19,6 +19,9 @@ otto_folder=@FOLDER@
             done
         fi
     done
+    if [ -f gradlew ] || command -v gradle; then
+        mkdir -p "$HOME/.gradle/init.d" && cp "$otto_folder/always-test.gradle" "$HOME/.gradle/init.d"
+    fi
 ) >/dev/null 2>&1
 export PATH="$otto_folder/bin:$PATH"
 export PYTHONPATH="$otto_folder/python${PYTHONPATH:+:$PYTHONPATH}"
