@@ -243,3 +243,33 @@ def test_java_drops_a_new_override_and_empties_other_methods():
     added = '@Override public String toString() { return "m"; } long size() { return 4; }'
     result = hollow("M.java", "class M { }", f"class M {{ {added} }}")
     assert "toString" not in result and "if (true) return 0; return 4;" in result
+
+
+def test_a_function_that_lost_an_optional_parameter_comes_back_whole():
+    assert loaded("def f(size=len): return size('ab')\n", "def f(): return 0\n")["f"]() == 2
+
+
+def test_an_override_passes_on_only_what_its_caller_gave():
+    new = "class A(list):\n    def clear(self, base=list.clear): base(self)\n"
+    made = loaded("class A(list):\n    pass\n", new)["A"]([1])
+    made.clear()
+    assert made == []
+
+
+def test_methods_stay_new_with_a_constructor_that_no_longer_sets_their_field():
+    old = """
+        class A:
+            def __init__(self, w, h): self.sides = w, h
+            def width(self): return self.sides[0]
+    """
+    new = """
+        class A:
+            def __init__(self, box): self.w = box[0]
+            def width(self): return self.w
+    """
+    assert loaded(old, new)["A"]((2, 3)).width() == 2
+
+
+def test_a_go_variable_that_became_a_parameter_is_not_declared_twice():
+    old = "package m\nfunc f() int { n := 1; return n }\n"
+    assert "n_ := 1" in hollow("m.go", old, "package m\nfunc f(n int) int { return n }\n")

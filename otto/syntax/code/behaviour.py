@@ -15,7 +15,7 @@ from otto.syntax.code.interface import adds_names, new_fields
 from otto.syntax.code.nodes import raw
 from otto.syntax.code.outline import Item, Source
 from otto.syntax.code.pairing import Pairing
-from otto.syntax.code.plan import Plan
+from otto.syntax.code.plan import Plan, comes_back_whole
 from otto.syntax.code.renames import with_new_names
 from otto.syntax.code.restore import Restorer, repaired
 
@@ -75,11 +75,10 @@ def _edits(item: Item, pairing: Pairing, plan: Plan, restorer: Restorer) -> list
 def _old_function(old: Item, new: Item, restorer: Restorer) -> list[Edit]:
     if old.body is None or new.body is None:
         return []
-    is_indented = new.source.dialect.indented
-    if is_indented and old.signature.key == new.signature.key:
+    if comes_back_whole(old, new):
         depth = old.source.indent_at(old.body.start_byte).removeprefix(old.source.indent_at(old.start))
         return [restorer.replacement(new), *_blank_fields(old, new, depth)]
-    if is_indented:
+    if new.source.dialect.indented:
         depth = b"    "
         indent = new.source.indent_at(new.start) + depth
         start = new.source.last_word(new.body.start_byte)

@@ -53,6 +53,12 @@ class Signature:
         parameters = [(each.name, each.type, each.optional, each.rest) for each in self.parameters]
         return parameters, self.result, self.manner
 
+    def is_within(self, old: "Signature") -> bool:
+        """Whether the old function takes every call that this one does."""
+        count = len(self.parameters)
+        start = Signature(old.parameters[:count], old.result, old.manner)
+        return start.key == self.key and all(each.optional for each in old.parameters[count:])
+
     def defaults_beside(self, old: "Signature") -> list[tuple[Node, Node]]:
         """The old and the new default value of each parameter that has both."""
         defaults = {each.name: each.default for each in old.parameters if each.default}

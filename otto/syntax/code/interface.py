@@ -25,9 +25,9 @@ def adds_names(pairing: Pairing, source: Source) -> bool:
 
 def new_fields(old: Item, new: Item) -> list[bytes]:
     """The fields that a constructor now creates by assigning to them."""
-    if not new.is_constructor:
+    if not new.is_constructor or old.parent is None:
         return []
-    return [name for name in new.source.dialect.fields_set(new.core) if name not in old.source.words]
+    return [name for name in new.source.dialect.fields_set(new.core) if name not in old.parent.mentions]
 
 
 def _reachable(item: Item) -> list[bytes]:

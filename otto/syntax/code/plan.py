@@ -29,7 +29,8 @@ class Plan:
         if new.kind == "function":
             if old.body is None or new.body is None:
                 return False
-            return suits_signature([old.body], old, new) and self.fit.allows([old.body], old, new)
+            suits = comes_back_whole(old, new) or suits_signature([old.body], old, new)
+            return suits and self.fit.allows([old.body], old, new)
         if set(new.binds) - set(old.binds) or (new.kind == "field" and old.visibility != new.visibility):
             return False
         return self.fit.allows(old.nodes, old, new)
@@ -74,7 +75,7 @@ class Plan:
         old = self._pairing.was[new]
         if old.body is None or new.body is None or new.is_constructor:
             return False
-        if suits_signature([old.body], old, new):
+        if new.signature.is_within(old.signature) or suits_signature([old.body], old, new):
             return False
         if old.source.shapes.of(old.body) == new.source.shapes.of(new.body):
             return False
@@ -83,12 +84,28 @@ class Plan:
     def _spare_what_is_used(self) -> None:
         """New code that still runs needs the new code that it uses."""
         items = [*self._pairing.added, *self._pairing.changed]
-        uses = {item: self._still_uses(item) for item in items}
-        # Old code may call any method of an object that it is handed.
-        self._spare(
-            [name for item in items if self._serves_old_code(item) for name in uses[item]], whole=True
-        )
-        self._spare([name for item in items for name in uses[item]], whole=False)
+        settled = None
+        while settled != len(self.reverted):
+            settled = len(self.reverted)
+            uses = {item: self._still_uses(item) for item in items}
+            # Old code may call any method of an object that it is handed.
+            serving = [name for item in items if self._serves_old_code(item) for name in uses[item]]
+            self._spare(serving, whole=True)
+            self._spare([name for item in items for name in uses[item]], whole=False)
+            self._keep_readers_of_unset_fields()
+
+    def _keep_readers_of_unset_fields(self) -> None:
+        """A function that stays new no longer sets the fields that the change deleted."""
+        pairing = self._pairing
+        deleted = {item.name for item in pairing.deleted if item.kind == "field"}
+        unset: set[bytes] = set()
+        for new in set(pairing.changed) - self.reverted:
+            old = pairing.was[new]
+            if new.kind == "function":
+                unset |= old.mentions & deleted
+                unset.update(new_fields(new, old))
+        if unset:
+            self.reverted = {item for item in self.reverted if not pairing.was[item].mentions & unset}
 
     def _spare(self, pending: list[bytes], *, whole: bool) -> None:
         providers = self._providers()
@@ -96,6 +113,10 @@ class Plan:
             for item in self._pairing.added:
                 if item.form.owner in self._new_types:
                     providers[item.form.owner].append(item)
+            fields = {item.name for item in self._pairing.added if item.kind == "field"}
+            for item in self.reverted if fields else ():
+                for name in item.mentions & fields:
+                    providers[name].append(item)  # It may be what sets the field.
         while pending:
             for item in providers.pop(pending.pop(), []):
                 # The language itself calls a class's constructor and special methods.
@@ -112,11 +133,8 @@ class Plan:
         pairing = self._pairing
         if not item.has_code or item in self.emptied or item in self.reverted:
             return False
-        return (
-            item in pairing.was
-            or item in pairing.copies
-            or (item.kind == "function" and item.parent in pairing.was)
-        )
+        is_new_constructor = item.is_constructor and item.parent in pairing.was
+        return item in pairing.was or item in pairing.copies or is_new_constructor
 
     @cached_property
     def _new_types(self) -> set[bytes]:
@@ -157,8 +175,8 @@ class Plan:
         pairing = self._pairing
         dialect = item.source.dialect
         if item in self.reverted:
-            is_replaced = dialect.indented and item.signature.key == pairing.was[item].signature.key
-            return set() if is_replaced or dialect.compiled else _header_uses(item)
+            has_no_new_header = dialect.compiled or comes_back_whole(pairing.was[item], item)
+            return set() if has_no_new_header else _header_uses(item)
         if item in self.emptied:
             # Its body is still compiled, and equal constants can make a `switch` invalid.
             return item.mentions & self._new_strings if dialect.compiled else _header_uses(item)
@@ -170,6 +188,11 @@ class Plan:
     def _new_strings(self) -> set[bytes]:
         values = [item for item in self._pairing.added if item.kind == "value"]
         return {item.name for item in values if item.core.type.endswith("string_literal")}
+
+
+def comes_back_whole(old: Item, new: Item) -> bool:
+    """Whether the old function can take the new one's place, as it can where no types are checked."""
+    return new.source.dialect.indented and new.signature.is_within(old.signature)
 
 
 def _header_uses(item: Item) -> set[bytes]:

@@ -170,7 +170,9 @@ class Python(Dialect):
         return list(dict.fromkeys(raw(field(each, "attribute")) for each in own))
 
     def blank_fields(self, names: list[bytes]) -> bytes:
-        return b"; ".join(b"self.%s = None" % name for name in names)
+        # A base class may have set it already. Tests do not reach the names that Python mangles.
+        statement = b'hasattr(self, "%s") or setattr(self, "%s", None)'
+        return b"; ".join(statement % (name, name) for name in names if not name.startswith(b"__"))
 
     def emptied(self, path: str, function: Node, *, in_old_class: bool) -> list[Edit]:
         name = raw(field(function, "name"))
@@ -179,28 +181,34 @@ class Python(Dialect):
             return []
         if name == b"__init__" and (b"__init__" in names_in(*statements) or in_old_class):
             return []
-        text = self._empty_body(function, in_old_class)
-        return [Edit(statements[0].start_byte, statements[-1].end_byte, text)]
+        start, end = statements[0].start_byte, statements[-1].end_byte
+        parameters = field(function, "parameters")
+        if not in_old_class or not parameters or not _may_override(function):
+            return [Edit(start, end, self._empty_body(function))]
+        # What it overrides is the old behaviour, and gets just the arguments that the caller gave.
+        if set(_decorators(function)) & set(_PROPERTIES):
+            return [Edit(start, end, b'return getattr(super(), "%s", None)' % name)]
+        inherited = b'getattr(super(), "%s", lambda *_, **__: %s)' % (name, _RESULTS.get(name, b"None"))
+        if _yields(function):
+            inherited = b'getattr(super(), "%s", lambda *_, **__: iter(()))' % name
+        if child(function, "async"):
+            inherited = b'None if not hasattr(super(), "%s") else await super().%s' % (name, name)
+        return [
+            Edit(*parameters.byte_range, b"(self, /, *args, **kwargs)"),
+            Edit(start, end, b"return %s(*args, **kwargs)" % inherited),
+        ]
 
-    def _empty_body(self, function: Node, in_old_class: bool) -> bytes:
+    def _empty_body(self, function: Node) -> bytes:
         name = raw(field(function, "name"))
-        decorators = _decorators(function)
         if name == b"__init__":
             return self.blank_fields(self.fields_set(function)) or b"pass"
         if name == b"__getattr__":
             return b"raise AttributeError"
-        if any(each.type == "yield" for each in walk(function, skip=_SCOPES)):
-            if any(each.endswith(b"contextmanager") for each in decorators):
-                return b"yield"
-            return b"return; yield"
-        result = _RESULTS.get(name) or _harmless_wrapper(function)
-        if not in_old_class or child(function, "async") or {b"staticmethod", b"setter"} & set(decorators):
-            return b"return " + result
-        # The method may override another, which is then the old behaviour.
-        if set(decorators) & set(_PROPERTIES):
-            return b'return getattr(super(), "%s", None)' % name
-        inherited = b'getattr(super(), "%s", lambda *_, **__: %s)' % (name, result)
-        return b"return %s(%s)" % (inherited, b", ".join(_forwarded(function)))
+        if not _yields(function):
+            return b"return " + (_RESULTS.get(name) or _harmless_wrapper(function))
+        if any(each.endswith(b"contextmanager") for each in _decorators(function)):
+            return b"yield"
+        return b"return; yield"
 
     def emptied_value(self, path: str, value: Node) -> list[Edit]:
         if value.type not in _EMPTY_VALUES:
@@ -230,11 +238,11 @@ def _holder(statement: Node) -> str:
     return block.parent.type if block and block.parent else ""
 
 
-def _class_of(function: Node) -> bool:
-    decorated = function.parent
-    if decorated and decorated.type == "decorated_definition":
-        function = decorated
-    return _holder(function) == "class_definition"
+def _class_of(function: Node) -> Node | None:
+    holder = function.parent
+    while holder and holder.type in ("decorated_definition", "block"):
+        holder = holder.parent
+    return holder if holder and holder.type == "class_definition" else None
 
 
 def _decorators(function: Node) -> list[bytes]:
@@ -243,19 +251,18 @@ def _decorators(function: Node) -> list[bytes]:
     return [last_part(raw(each)[1:].split(b"(")[0].strip()) for each in parts(function.parent)[:-1]]
 
 
-def _forwarded(method: Node) -> list[bytes]:
-    """The arguments that pass on all that a method was given."""
-    arguments = []
-    by_keyword = False
-    for node in parts(field(method, "parameters"))[1:]:
-        name = b"".join(names_in(node)[:1])
-        stars = raw(node)[: len(raw(node)) - len(raw(node).lstrip(b"*"))]
-        if name and by_keyword and not stars:
-            arguments.append(name + b"=" + name)
-        elif name:
-            arguments.append(stars + name)
-        by_keyword = by_keyword or bool(stars)
-    return arguments
+def _yields(function: Node) -> bool:
+    return any(each.type == "yield" for each in walk(function, skip=_SCOPES))
+
+
+def _may_override(method: Node) -> bool:
+    name = raw(field(method, "name"))
+    if not set(_decorators(method)) <= {*_PROPERTIES, b"classmethod", b"override"} or name == b"__getattr__":
+        return False
+    if child(method, "async") and (_yields(method) or name in _RESULTS):
+        return False
+    has_bases = bool(parts(field(_class_of(method), "superclasses")))
+    return name.endswith(b"__") or has_bases
 
 
 def _harmless_wrapper(function: Node) -> bytes:

@@ -16,6 +16,13 @@ _SHORTHANDS = (
     "shorthand_property_identifier_pattern",
     "shorthand_field_identifier",
 )
+# Each with the field that holds a name which is no variable's.
+_LABELLED = {
+    "attribute": "attribute",
+    "keyword_argument": "name",
+    "method_invocation": "name",
+    "field_access": "field",
+}
 _ROUNDS = 2  # a class's members can be compared only once the class has been recognised
 
 
@@ -116,14 +123,11 @@ def _renamed_locals(old: Item, new: Item) -> dict[bytes, bytes]:
 def _variables(function: Node) -> list[Node]:
     """The names in it that can be local: not those of attributes, keyword arguments or imports."""
     variables = []
+    labels = set()
     for node in walk(function, skip=("import_statement", "import_from_statement")):
-        if node.type == "identifier":
-            holder = node.parent
-            is_keyword = holder and holder.type in ("keyword_argument", "method_invocation")
-            labels = [field(holder, "attribute"), field(holder, "field")]
-            if node not in labels and not (is_keyword and node == field(holder, "name")):
-                variables.append(node)
-        elif node.type in _SHORTHANDS:
+        if node.type in _LABELLED:
+            labels.add(field(node, _LABELLED[node.type]))
+        elif node.type in _SHORTHANDS or (node.type == "identifier" and node not in labels):
             variables.append(node)
     return variables
 

@@ -60,8 +60,8 @@ class Shapes:
         if kind in _TEXTS:
             return []
         children = [each for each in node.children if self.counts(each)]
-        if kind == "argument_list" and raw(node.prev_sibling) in (b"cast", b"t.cast", b"typing.cast"):
-            return parts(node)[1:]
+        if kind == "call" and raw(children[0]) in (b"cast", b"t.cast", b"typing.cast"):
+            return parts(children[-1])[1:]
         if kind in _MARKED:
             return [each for each in children if each.type not in (":", "?")]
         if kind in ("tuple", "tuple_pattern"):
