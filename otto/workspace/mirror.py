@@ -185,5 +185,6 @@ class Mirror:
         return self.repository.commit(tree, parents, message)
 
     def message(self, commit: str) -> str:
-        options = ("--max-count=1", "--no-commit-header", "--format=%B", "--end-of-options")
-        return self.repository.git("rev-list", *options, commit, "--").decode(errors="replace").rstrip("\n")
+        options = ("--max-count=1", "--no-commit-header", "--format=%B")
+        text = self.repository.git("rev-list", *options, self._objects.header(commit).id, "--")
+        return text.decode(errors="replace").rstrip("\n")

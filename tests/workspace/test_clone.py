@@ -4,9 +4,11 @@ import subprocess
 import pytest
 
 from otto.model.errors import UsageError
+from otto.model.jobs import ProcessSpec
+from otto.sandbox import available, open_sandbox
 from otto.workspace import clone as module
 from otto.workspace.clone import Clone
-from tests.needs import program
+from tests.needs import need, program
 from tests.workspace.origin import PLAIN, git, script, write
 
 
@@ -121,6 +123,16 @@ def test_a_copy_has_history_and_tags_and_nothing_private(tmp_path, origin, tip):
     assert git(place.path, "show", "HEAD~:app.py") == "one"
     assert not has(place.path, staged)
     assert all(path.is_relative_to(tmp_path / "scratch") for path in place.reads)
+
+
+def test_git_works_in_the_sandbox_and_the_clone_is_out_of_its_sight(tmp_path, origin, tip):
+    need(available(), "a sandbox")
+    place = Clone(origin.clone).mirror(tmp_path / "scratch", [tip]).copy("gates", tip).place
+    sandbox = open_sandbox("auto", environ=os.environ, hidden=[origin.clone, tmp_path / "scratch"])
+    command = f"git describe --abbrev=0 && git show HEAD~:app.py && ! test -e {origin.clone}/app.py"
+    finished = sandbox.run(ProcessSpec(["sh", "-c", command], place, frozenset(), 60, tmp_path / "out"))
+
+    assert (finished.code, (tmp_path / "out").read_text()) == (0, "v1.0\none\n")
 
 
 def test_of_a_long_history_only_recent_and_named_commits_bring_their_files(
