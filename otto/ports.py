@@ -19,7 +19,7 @@ class Clock(Protocol):
 
 class Journal(Protocol):
     def emit(self, kind: Kind, **fields: Any) -> None:
-        """Append an event, from any thread. Between ticket.started and ticket.done, `ticket` is implied."""
+        """Append an event. Between ticket.started and ticket.done, `ticket` is implied."""
 
     def unexpected(self, error: BaseException) -> str:
         """Keep the error's traceback, redacted. Returns what to tell the user, which says where it is."""
@@ -109,7 +109,6 @@ class Lease(Protocol):
     """The right to write to a repository (promise 4), and the only way to push (promise 1)."""
 
     spend: tuple[str, float]  # a day and its dollars: read when the lease is taken, stored with each move
-    undisturbed: bool  # no other Otto was at work between the last fetch and `take`
 
     def take(self) -> bool:
         """Take it and keep renewing it. False if another Otto is at work."""

@@ -39,7 +39,7 @@ def _goal_issue(run: Run, text: str, days: int) -> int:
     for state in run.backlog.states.values():
         if state.ticket.open and state.ticket.body == body and queue.goal_days(state, run.people):
             return state.number
-    _ = run.tools.agents
+    _ = run.tools.agents  # a missing sandbox or agent is found before the issue is filed
     run.take_lease()
     number = run.github.file_issue(clean.title(f"Goal: {text}", 200), body, [Label.AUTO])
     run.backlog.reread([number])

@@ -45,7 +45,8 @@ def _answer(run: Run, number: int, verb: str) -> Iterator[str]:
             f"{run.people.me} has no write permission, so its word does not count. "
             "Use a writer's GITHUB_TOKEN."
         )
-    for question, _ in run.people.ottos(state.ticket.comments, "note")[-1:]:
+    if notes := run.people.ottos(state.ticket.comments, "note"):
+        question, _ = notes[-1]
         yield question.body.partition("\n")[2] + "\n"
     run.github.comment(number, f"/otto {verb}")
     done = "Approved" if verb == "approve" else "Rejected"

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from otto.cli.notify import Notifier, summarize
 from otto.cli.settings import Settings, load
 from otto.cli.wiring import Connection
-from otto.journal.log import EventLog, Listener
+from otto.journal.log import EventLog, LogListener
 from otto.journal.panel import progress
 from otto.journal.report import Report, failed_ending
 from otto.loop import machine
@@ -45,7 +45,7 @@ def run_once(
     repo: str,
     options: Options,
     clock: Clock,
-    show: Listener,
+    show: LogListener,
     work: RunBody = machine.work,
 ) -> Report:
     with Connection(settings, repo, clock) as connection:

@@ -26,7 +26,8 @@ def _lines(run: Run, home: Path) -> Iterator[str]:
     yield run.repository.name
     for name, rows in _sections(run, home):
         for index, row in enumerate(rows or ["none"]):
-            yield f"  {'' if index else name:<10}{one_line(run.secrets.redact(row))}"
+            heading = name if index == 0 else ""
+            yield f"  {heading:<10}{one_line(run.secrets.redact(row))}"
 
 
 def _sections(run: Run, home: Path) -> Iterator[tuple[str, list[str]]]:

@@ -18,8 +18,11 @@ def rest(stopped: str, in_a_row: int, period: float, now: float) -> float:
         return min(period * doubled, FULL_READ)
     if stopped in FAULTS:
         return min(period * doubled, HOUR)
-    if stopped in SWITCHES:  # trying again costs money. A day's budget is new at midnight, UTC.
-        return min(HOUR / 2 * doubled, 8 * HOUR, DAY - now % DAY if stopped == "budget" else DAY)
+    if stopped in SWITCHES:  # trying again costs money
+        pause = min(HOUR / 2 * doubled, 8 * HOUR)
+        if stopped == "budget":  # a day's budget is new at midnight, UTC
+            return min(pause, DAY - now % DAY)
+        return pause
     return 0
 
 

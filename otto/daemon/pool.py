@@ -16,7 +16,7 @@ from subprocess import PIPE, Popen
 import psutil
 
 from otto.daemon import pace
-from otto.journal.log import Listener
+from otto.journal.log import LogListener
 from otto.journal.report import Report, failed_ending
 from otto.ports import Clock
 
@@ -24,7 +24,7 @@ from otto.ports import Clock
 class WorkerPool:
     """`module` is the worker's program. `run` is called from a thread for each repository."""
 
-    def __init__(self, module: str, orders: str, *, jobs: int, clock: Clock, show: Listener) -> None:
+    def __init__(self, module: str, orders: str, *, jobs: int, clock: Clock, show: LogListener) -> None:
         self._module, self._orders = module, orders
         self._jobs, self._clock, self._show = jobs, clock, show
         self._changed = threading.Condition()

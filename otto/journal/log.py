@@ -4,7 +4,6 @@ import json
 import math
 import os
 import secrets
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -28,7 +27,7 @@ KEEP_BYTES = 1 << 30
 AUTOPILOT_BYTES = 20 << 20
 LONGEST_TEXT = 500_000
 
-Listener = Callable[[LogEvent], None]
+LogListener = Callable[[LogEvent], None]
 
 
 class EventLog:
@@ -41,7 +40,7 @@ class EventLog:
         *,
         clock: Clock,
         redact: Callable[[str], str],
-        listeners: Iterable[Listener] = (),
+        listeners: Iterable[LogListener] = (),
         folder: str = "runs",
     ) -> None:
         self._started = clock.time()
@@ -51,7 +50,6 @@ class EventLog:
         self._home, self._clock, self._redact = home, clock, redact
         self._report = Report(repo)
         self._listeners = (self._report.add, *listeners)
-        self._lock = threading.RLock()
         self._closed = self._failed = False
         processors: list[Any] = [
             structlog.processors.format_exc_info,
@@ -65,20 +63,19 @@ class EventLog:
         self._ticket_logger = self._run_logger  # with `ticket` bound, while one is being worked on
 
     def emit(self, kind: Kind, **fields: Any) -> None:
-        with self._lock:
-            if kind == "ticket.started":
-                self._ticket_logger = self._run_logger.bind(ticket=fields.get("ticket"))
-            logger = self._run_logger if kind in ("queue", "run.ended") else self._ticket_logger
-            current = structlog.get_context(logger).get("ticket")
-            if kind == "ticket.done" and fields.get("ticket", current) == current:
-                self._ticket_logger = self._run_logger
-            try:
-                logger.msg(kind=kind, **fields)
-            except OSError as error:
-                # The log is a record of the work, and no reason to stop it.
-                if not self._failed:
-                    self._failed = True
-                    self.emit("note", text=f"The log {self.path} is incomplete: {error.strerror}.")
+        if kind == "ticket.started":
+            self._ticket_logger = self._run_logger.bind(ticket=fields.get("ticket"))
+        logger = self._run_logger if kind in ("queue", "run.ended") else self._ticket_logger
+        current = structlog.get_context(logger).get("ticket")
+        if kind == "ticket.done" and fields.get("ticket", current) == current:
+            self._ticket_logger = self._run_logger
+        try:
+            logger.msg(kind=kind, **fields)
+        except OSError as error:
+            # The log is a record of the work, and no reason to stop it.
+            if not self._failed:
+                self._failed = True
+                self.emit("note", text=f"The log {self.path} is incomplete: {error.strerror}.")
 
     def unexpected(self, error: BaseException) -> str:
         summary = one_line(self._scrub(f"{type(error).__name__}: {error}")).rstrip(":.")
@@ -91,10 +88,9 @@ class EventLog:
 
     def close(self) -> None:
         """Enter the run in autopilot.jsonl, once, and remove the oldest logs."""
-        with self._lock:
-            if self._closed:
-                return
-            self._closed = True
+        if self._closed:
+            return
+        self._closed = True
         with suppress(OSError):
             if not self._report.eventful:
                 self.path.with_suffix(".quiet").touch(mode=0o600)

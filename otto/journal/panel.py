@@ -7,12 +7,12 @@ from typing import TextIO
 
 import structlog
 
-from otto.journal.log import Listener
+from otto.journal.log import LogListener
 from otto.journal.words import FOR_REPLAY_ONLY, LogEvent, describe
 
 
 @contextmanager
-def progress(stream: TextIO, *, live: bool) -> Iterator[Listener]:
+def progress(stream: TextIO, *, live: bool) -> Iterator[LogListener]:
     """A listener for one EventLog, or for several at once."""
     if live:
         from otto.journal.live import LivePanels
@@ -23,7 +23,7 @@ def progress(stream: TextIO, *, live: bool) -> Iterator[Listener]:
         yield _lines(stream)
 
 
-def _lines(stream: TextIO) -> Listener:
+def _lines(stream: TextIO) -> LogListener:
     logger = structlog.wrap_logger(
         structlog.WriteLogger(stream), processors=[_render], wrapper_class=structlog.BoundLogger
     )

@@ -7,7 +7,6 @@ import os
 import pwd
 import stat
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -37,7 +36,6 @@ def everything_under(root: Path) -> Iterator[tuple[int, str, os.stat_result]]:
 
 class OtherUser(Unconfined):
     name = "user"
-    _lock = threading.Lock()
 
     def check(self) -> None:
         if sys.platform != "linux" or os.getuid():
@@ -56,17 +54,16 @@ class OtherUser(Unconfined):
         env |= proxy_variables(proxy.listen())
         for log in filter(None, (job.stdout, job.stderr)):
             Output(log).close()  # made now, so that it is closed to the job with the rest
-        with self._lock:
-            for folder in place.reads:
-                self._share(real(folder))
-            for folder in (place.path, place.home):
-                stack.callback(self._take_back, real(folder))
-            self._hand_over(real(place.home))
-            if job.read_only:
-                self._share(real(place.path))
-            else:
-                self._hand_over(real(place.path))
-            self._hide(place)
+        for folder in place.reads:
+            self._share(real(folder))
+        for folder in (place.path, place.home):
+            stack.callback(self._take_back, real(folder))
+        self._hand_over(real(place.home))
+        if job.read_only:
+            self._share(real(place.path))
+        else:
+            self._hand_over(real(place.path))
+        self._hide(place)
         return Launch(job.argv, env, place.path, user=(self._uid, self._gid), proxy=proxy)
 
     def _hand_over(self, root: Path) -> None:

@@ -45,10 +45,5 @@ def _environment() -> "Environment":
     return environment
 
 
-def compile_all() -> None:
-    for name in _environment().list_templates():
-        _environment().get_template(name)
-
-
 def render(template: str, /, **values: Any) -> str:
     return _environment().get_template(f"{template}.md").render(values).strip()

@@ -29,13 +29,12 @@ class GitLease:
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self.spend: tuple[str, float] = ("", 0)
-        self.undisturbed = False
         self._mirror = mirror
         self._seconds, self._now, self._never, self._sleep = seconds, now, never, sleep
         self._moving = threading.RLock()  # a thread renews the lease while the run pushes
         self._me: Holder | None = None  # None unless it is held
         self._tip = ""
-        self._moved = (0.0, 0.0)  # when, by GitHub's clock and by this machine's
+        self._moved_at = self._moved_at_local = 0.0  # by GitHub's clock, and by this machine's
 
     def holder(self) -> Holder | None:
         """Who is at work, if anyone. It writes nothing, and reads `spend` too."""
@@ -92,17 +91,17 @@ class GitLease:
                 self._drop()
 
     def _claim(self, me: Holder) -> bool:
-        known = self._mirror.lease_tip
-        if known is None or self._at_work(self._seen()[1]):
-            known = None
-            self._mirror.fetch()  # a view that shows it free needs no refresh: if stale, the swap fails
+        _, seen = self._seen()
+        # If it was free when last seen, there is no need to look again: the swap fails if it has moved.
+        if self._mirror.lease_tip is None or self._at_work(seen):
+            self._mirror.fetch()
         for _ in range(ROUNDS):
             tip, seen = self._seen()
             if self._at_work(seen):
                 return False
             self._read_spend(seen)
             if self._swap(me, tip, {}):
-                self._me, self.undisturbed = me, tip == known
+                self._me = me
                 return True
         return False
 
@@ -120,9 +119,9 @@ class GitLease:
 
     def _swap(self, me: Holder, old: str, updates: Mapping[str, str | None], *, free: bool = False) -> bool:
         """False if the lease was not at `old`. The mirror has then seen where it is."""
-        moved = (self._now(), time.time())
+        now, local_now = self._now(), time.time()
         day, spent = self.spend
-        expires = 0 if free else moved[0] + self._seconds + DATE_RESOLUTION
+        expires = 0 if free else now + self._seconds + DATE_RESOLUTION
         text = me.but(expires=expires, day=day, spent=spent, move=uuid.uuid4().hex).model_dump_json()
         new = self._mirror.commit(self._mirror.repository.empty_tree, [], text)
         try:
@@ -134,7 +133,7 @@ class GitLease:
             if tip != new:  # at `new`, the push arrived, and what was refused was its repetition
                 return False
         self._tip = self._mirror.lease_tip = new
-        self._moved = moved
+        self._moved_at, self._moved_at_local = now, local_now
         return True
 
     def _keep_renewing(self, me: Holder) -> None:
@@ -153,7 +152,7 @@ class GitLease:
 
     def _age(self) -> float:
         # `now` may rest on the monotonic clock, which stands still while a laptop sleeps.
-        return max(self._now() - self._moved[0], time.time() - self._moved[1])
+        return max(self._now() - self._moved_at, time.time() - self._moved_at_local)
 
     def _held(self) -> Holder:
         if not (me := self._me):

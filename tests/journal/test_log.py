@@ -1,6 +1,5 @@
 import json
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -59,13 +58,6 @@ def test_odd_values_still_make_strict_json(tmp_path):
     run.emit("note", text="é\ud800\u2028\n日本", seconds=float("nan"))
     last = list(read(run.path))[-1]
     assert (last["text"], last["seconds"]) == ("é\u2028\n日本", None)
-
-
-def test_events_from_many_threads_stay_whole(tmp_path):
-    run = Run(tmp_path)
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda number: run.emit("note", text=f"{number} " * 5000), range(40)))
-    assert len({event["text"] for event in read(run.path) if event["kind"] == "note"}) == 40
 
 
 def test_a_torn_line_costs_that_event_alone(tmp_path):
