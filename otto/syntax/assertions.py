@@ -2,16 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from tree_sitter import Node
 
 from otto.syntax.chains import Chain, chain_of
 from otto.syntax.checks import UNKNOWN_WORTH, Check
-from otto.syntax.claims import Claim, claims_of_call, claims_of_condition, is_always, is_never
+from otto.syntax.claims import Claim, claims_of_call, claims_of_condition
 from otto.syntax.dialects import dialect_of
 from otto.syntax.dialects.dialect import Part
+from otto.syntax.places import DOES_NOTHING, Place, places_below
 from otto.syntax.tokens import (
     STRINGS,
     Tokens,
@@ -39,12 +40,6 @@ _GUARD = re.compile(
     r"|\b(?:NoError|NilError|NoErr|ifError|is_ok|NotNil|assertNotNull|assertIsNotNone|toBeDefined)\b"
 )
 _HAS_ASSERTIONS = re.compile(r"assert|expect\(|should|\bt\.")
-_DOES_NOTHING = re.compile(
-    r"pass\b|continue\b|return;?$|e?print|dbg\b|(?:console|log|logger|logging|System|warnings)\.|\w+\.printStack"
-)
-_BLOCKS = ("block", "statement_block", "statement_list")
-_HANDLERS = ("except_clause", "catch_clause")
-_CONDITIONALS = ("if_statement", "if_expression", "elif_clause", "while_statement")
 _THROWS = ("raise_statement", "throw_statement")
 
 
@@ -74,16 +69,6 @@ class Helpers:
         return self._found[part]
 
 
-@dataclass(frozen=True)
-class _Place:
-    """What the code around a node means for an assertion in it."""
-
-    is_dead: bool = False  # it is never reached, or its failure is swallowed
-    condition: Tokens = ()  # that of the `if` which it stands right under, with "not" first under `else`
-    heading: str = ""  # the text of that `if`
-    in_handler: bool = False
-
-
 def find_assertions(part: Part, helpers: Helpers) -> list[Check]:
     return _Finder(part, helpers).find()
 
@@ -101,7 +86,7 @@ class _Finder:
     def find(self) -> list[Check]:
         self._add_expectations_of_the_head()
         holes = set(self.part.inside)
-        waiting = [(node, _Place()) for node in reversed(self.part.nodes)]
+        waiting = [(node, Place()) for node in reversed(self.part.nodes)]
         while waiting:
             node, place = waiting.pop()
             if node not in holes and node.type not in STRINGS:
@@ -115,73 +100,32 @@ class _Finder:
         for text in (*(expected if self.part.role == "test" else ()), *self.part.remarks):
             self.found.append(Check("assertion", one_line(text), (text, *tokens_in(text))))
 
-    def _visit(self, node: Node, place: _Place) -> list[tuple[Node, _Place]]:
+    def _visit(self, node: Node, place: Place) -> list[tuple[Node, Place]]:
         """Notes what the node asserts, and gives the nodes to visit below it."""
         kind = node.type
         if kind in self.dialect.links:
-            return [(child, _Place(place.is_dead)) for child in self._visit_chain(node, place)]
+            return [(child, Place(place.is_dead)) for child in self._visit_chain(node, place)]
         if kind == "expression_statement" or (kind.startswith("await") and node in self.statements):
             self.statements.update(node.named_children)
-        if kind in _BLOCKS:
-            return self._visit_block(node, place)
-        if kind in _CONDITIONALS:
-            return _visit_conditional(node, place)
-        if kind.startswith("try_"):
-            return self._visit_try(node, place)
-        if kind == "with_statement" and self._is_suppressing(node):
-            place = _Place(is_dead=True)
-        elif kind == "assert_statement":
+        if kind == "assert_statement":
             condition = tokens_of(children_of(node)[:1])
             if condition == ("false",):
                 self._add_failure(node, place)
             else:
                 self._add(claims_of_condition(condition), source_of(node), place)
             return []
-        elif kind in _THROWS:
+        if kind in _THROWS:
             if re.search("Assertion|should not", source_of(node)):
                 self._add_failure(node, place)
             return []
-        elif kind == "macro_rule":
+        if kind == "macro_rule":
             self._add_asserting_tokens(node)
             return []
-        elif kind in self.dialect.assignments:
+        if kind in self.dialect.assignments:
             self._note_assignment(node)
-        elif kind in self.dialect.functions or kind in self.dialect.loops:
-            place = _Place(place.is_dead)
-        return [(child, place) for child in node.named_children]
+        return places_below(node, place, self.dialect)
 
-    def _visit_block(self, block: Node, place: _Place) -> list[tuple[Node, _Place]]:
-        found = []
-        for statement in children_of(block):
-            # JavaScript hoists a function that is declared after a return.
-            is_hoisted = statement.type == "function_declaration"
-            found.append((statement, _Place() if is_hoisted else place))
-            if _always_returns(statement):
-                place = replace(place, is_dead=True)
-        return found
-
-    def _visit_try(self, node: Node, place: _Place) -> list[tuple[Node, _Place]]:
-        children = children_of(node)
-        is_dead = place.is_dead or any(self._swallows(one) for one in children if one.type in _HANDLERS)
-        body = node.child_by_field_name("body")
-        return [
-            (child, _Place(is_dead if child == body else place.is_dead, in_handler=child.type in _HANDLERS))
-            for child in children
-        ]
-
-    def _swallows(self, handler: Node) -> bool:
-        block = handler.named_children[-1]
-        head = source_of(handler).removesuffix(source_of(block))
-        if not (self.dialect.swallows and self.dialect.swallows.search(head)):
-            return False
-        # A handler that does more than log may pass the failure on.
-        return all(_DOES_NOTHING.match(source_of(statement)) for statement in statements_of(block))
-
-    def _is_suppressing(self, statement: Node) -> bool:
-        head = source_of(statement.named_children[0])
-        return "suppress(" in head and bool(self.dialect.swallows and self.dialect.swallows.search(head))
-
-    def _visit_chain(self, node: Node, place: _Place) -> Sequence[Node]:
+    def _visit_chain(self, node: Node, place: Place) -> Sequence[Node]:
         chain = chain_of(node, self.dialect)
         below = [chain.start, *chain.arguments] if chain.start else chain.arguments
         if not chain.names or not (chain.call_count or "should" in chain.names[1:]):
@@ -216,7 +160,7 @@ class _Finder:
         is_short = len(chain.names) <= 2 and chain.call_count == 1
         return is_short and bool(_SOUNDS_LIKE_A_CHECK.match(chain.names[-1]))
 
-    def _add_assertion(self, node: Node, chain: Chain, place: _Place) -> None:
+    def _add_assertion(self, node: Node, chain: Chain, place: Place) -> None:
         if chain.names == ("expect",) and node.type == "call_expression":
             return  # with no matcher it checks nothing
         # The assertions in its callbacks count by themselves.
@@ -234,7 +178,7 @@ class _Finder:
             text = f"with {text}: {' '.join(map(source_of, guarded))}"
         self._add(claims, text, place, worth=max(1, chain.call_count - 1))
 
-    def _add_helper(self, node: Node, inner: tuple[Check, ...], place: _Place) -> None:
+    def _add_helper(self, node: Node, inner: tuple[Check, ...], place: Place) -> None:
         if not inner:
             return
         tokens = tokens_of([node])
@@ -248,11 +192,11 @@ class _Finder:
     def _add_possible_helper(self, node: Node, chain: Chain, is_own: bool) -> None:
         takes_the_test = any(one.text == b"t" for one in chain.arguments[:1])
         may_check = is_own or takes_the_test or _MAY_CHECK.search(chain.names[-1])
-        if chain.arguments and may_check and not _DOES_NOTHING.match(chain.dotted):
+        if chain.arguments and may_check and not DOES_NOTHING.match(chain.dotted):
             tokens = (chain.names[-1], *tokens_of(chain.arguments))
             self.found.append(Check("call", chain.dotted, tokens, inputs=self._inputs_of(tokens)))
 
-    def _add_failure(self, node: Node, place: _Place) -> None:
+    def _add_failure(self, node: Node, place: Place) -> None:
         if place.in_handler:
             return  # the error would fail the test without it
         if place.condition:
@@ -269,17 +213,13 @@ class _Finder:
             arguments = node.next_named_sibling if node.type == "identifier" else None
             if arguments and arguments.type == "token_tree" and self._asserts_by_name(source_of(node)):
                 text = f"{source_of(node)}!{source_of(arguments)}"
-                self._add(claims_of_call(tokens_of([node, arguments])), text, _Place())
+                self._add(claims_of_call(tokens_of([node, arguments])), text, Place())
 
     def _asserts_by_name(self, name: str) -> bool:
-        tests: tuple[Callable[[str], object], ...] = (
-            self.dialect.assertion.search,
-            self.dialect.failure.search,
-            lambda name: self.helpers.checks_of(name, self.part.scope.path),
-        )
-        return any(test(name) for test in tests)
+        is_known = self.dialect.assertion.search(name) or self.dialect.failure.search(name)
+        return bool(is_known or self.helpers.checks_of(name, self.part.scope.path))
 
-    def _add(self, claims: list[Claim], text: str, place: _Place, worth: int = 1) -> None:
+    def _add(self, claims: list[Claim], text: str, place: Place, worth: int = 1) -> None:
         whole = one_line(text)
         for claim in claims:
             check = Check(
@@ -308,30 +248,3 @@ class _Finder:
 
     def _inputs_of(self, tokens: Tokens) -> frozenset[str]:
         return frozenset().union(*(self.inputs[name] for name in set(tokens) if name in self.inputs))
-
-
-def _visit_conditional(node: Node, place: _Place) -> list[tuple[Node, _Place]]:
-    condition = node.child_by_field_name("condition")
-    if condition is None:
-        return [(child, place) for child in node.named_children]
-    tokens = tokens_of([condition])
-    heading = f"if {source_of(condition)}:"
-    found = []
-    for child in children_of(node):
-        if child.start_byte < condition.end_byte:
-            found.append((child, _Place(place.is_dead)))
-        elif child in node.children_by_field_name("alternative"):
-            opposite = ("not", "(", *tokens, ")")
-            found.append((child, _Place(place.is_dead or is_always(tokens), opposite, f"{heading} … else")))
-        else:
-            found.append((child, _Place(place.is_dead or is_never(tokens), tokens, heading)))
-    return found
-
-
-def _always_returns(statement: Node) -> bool:
-    condition = statement.child_by_field_name("condition")
-    if statement.type == "expression_statement" and statement.children[0].type == "return_expression":
-        return True
-    if statement.type == "if_statement" and condition and is_always(tokens_of([condition])):
-        return "return" in tokens_of(statement.children_by_field_name("consequence"))[:2]
-    return statement.type in ("return_statement", "continue_statement")

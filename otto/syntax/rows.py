@@ -172,7 +172,7 @@ def _sources_of_chain(node: Node, dialect: Dialect, waiting: list[Node]) -> Iter
         else:
             waiting += children_of(given)
     else:
-        if len(chain.names) == chain.call_count == 1 and chain.names[0] not in ("range", "zip"):
+        if chain.call_count == 1 and (chain.arguments or len(chain.names) == 1):
             yield node
         if not chain.arguments:
             yield from (one for one in descend([node]) if one.type.endswith("identifier"))

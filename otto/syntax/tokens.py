@@ -42,7 +42,7 @@ def source_of(node: Node) -> str:
 
 def decode(content: bytes) -> str:
     """Bytes of any other encoding than UTF-8 stay distinct, as escapes."""
-    return content.decode("utf-8-sig", errors="backslashreplace").replace("\r\n", "\n")
+    return content.decode(errors="backslashreplace").removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def field_text(node: Node, field: str) -> str:
@@ -85,13 +85,16 @@ def descend(nodes: Sequence[Node], enter: Callable[[Node], bool] = lambda _: Tru
 def tokens_of(nodes: Sequence[Node], without: Collection[Node] = (), *, nesting: bool = False) -> Tokens:
     """With `nesting`, two pieces have the same tokens only if they have the same structure."""
     found: list[str] = []
+    left_out = {node.id for node in without}
     stack = list(reversed(nodes))
     while stack:
         node = stack.pop()
         kind = node.type
-        if is_comment(node) or node in without:
+        if kind in COMMENTS or (kind == "expression_statement" and is_comment(node)) or node.id in left_out:
             continue
-        if kind in STRINGS and node.is_named:
+        if not node.is_named and not node.child_count and not node.is_missing:
+            found.append(kind)  # a keyword or a sign is its own type, which is quicker to read than its text
+        elif kind in STRINGS:
             found += _tokens_of_string(node)
         elif not node.child_count:
             text = source_of(node)

@@ -8,6 +8,8 @@ from otto.syntax.revisions import MOST_LEADS, Revision
 from otto.syntax.tokens import holds, likeness
 
 _FALSY = frozenset({"null", "undefined", "0", '""', "[", "]", "{", "}", "(", ")"})
+_DENIAL = re.compile(r"^not$|Not|_ne$|^!=|^==")  # Go's conditions are reversed already
+_NOTHING = re.compile(r"^(?:null|undefined)$|(?:Null|Undefined)$")
 _CLOSENESS = re.compile(r"approx|almost|close|delta|epsilon", re.I)
 _FLOAT = re.compile(r"\d\.\d|float|double", re.I)
 _SMALL_NUMBER = re.compile(r"0?\.0\d*|\d+e(?:-\d+)?")
@@ -45,12 +47,21 @@ def _is_vaguer(new: Check, old: Check) -> bool:
     if old.strength != "exact" or new.worth > 1 or not new.subjects or new.is_error != old.is_error:
         return False
     if new.strength == "vague":
-        return not _is_for_rounding(new, old)
+        return not (_is_reversed(new, old) or _is_for_rounding(new, old))
     # `assert f()` says less than `assert f() == 3`, but no less than `assert f() == True`.
     is_bare = new.strength == "plain" and len(new.operands) == 1 and new.operands[0] in old.operands
     expected = tuple(token for operand in old.operands if operand not in new.operands for token in operand)
     is_truth = set(expected) <= _FALSY or {"true", "false"} & set(expected) or "(" in expected[:-2]
     return is_bare and not is_truth
+
+
+def _is_reversed(new: Check, old: Check) -> bool:
+    """To expect something where nothing was expected, or to deny what was claimed, is only different."""
+    if {"or", "||"} & set(new.tokens):
+        return False
+    if old.operands == new.operands:
+        return any(_DENIAL.search(token) for token in set(new.tokens) - set(old.tokens))
+    return any(_NOTHING.search(token) for token in old.tokens[-3:] if token[:1] != '"')
 
 
 def _is_for_rounding(new: Check, old: Check) -> bool:

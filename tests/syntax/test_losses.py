@@ -41,6 +41,7 @@ WEAKER = [
     ("a.go", "\t\t{2, 20},\n", "", "row", "{2, 20}"),
     ("a.go", "t.Errorf", "t.Logf", "assertion", 'if got != r.total: t.Errorf("got %d", got)'),
     ("a.go", "got != r", "got < r", "vaguer", 'if got != r.total: t.Errorf("got %d", got)'),
+    ("a.go", "if err != nil {\n\t\t\tt.Fatal(err)\n\t\t}", "", "assertion", "if err != nil: t.Fatal(err)"),
     ("a.rs", ", (2, 20)", "", "row", "(2, 20)"),
     ("a.rs", "assert_eq!(cart(n), total)", "assert!(cart(n) > 0)", "vaguer", "assert_eq!(cart(n), total)"),
     ("A.java", TWENTY + ";", "", "assertion", TWENTY),
@@ -64,6 +65,11 @@ DIFFERENT = [
     ("a.py", SECOND, f"\ndef test_more():\n    {SECOND}"),
     ("a.py", SECOND, f"try:\n        {SECOND}\n    except OSError:\n        pass"),
     ("a.py", "calc.add", "calc.plus"),
+    ("a.py", "result == 9", "result != 9"),
+    ("a.py", "[(1, 10), (2, 20)]", "prices.up_to(100)"),
+    ("a.py", "result == 9", "outcome(result) == (9, 'whole')"),
+    ("a.go", "err != nil", "err == nil"),
+    ("a.go", "got, err := Cart(r.n)\n\t\tif err != nil {\n\t\t\tt.Fatal(err)\n\t\t}", "got := Cart(r.n)"),
     ("a.js", "    /** @ts-expect-error */\n", ""),
     ("a.js", SEVEN, "assert.strictEqual(cart(7), 70)"),
     ("a.js", "toBe(0)", "toStrictEqual(0)"),
@@ -84,6 +90,22 @@ def test_an_edit_that_checks_less_is_a_loss_that_names_the_check(path, old, new,
 @pytest.mark.parametrize(("path", "old", "new"), DIFFERENT)
 def test_an_edit_that_is_merely_different_is_no_loss(path, old, new):
     assert lost(edit(path, old, new)) == []
+
+
+def test_a_changed_expectation_pays_for_itself_and_not_for_its_neighbour():
+    assert lost(edit("a.py", BOTH, "assert calc.add(1, 2) == 4")) == [("assertion", SECOND)]
+
+
+def test_assertions_about_one_case_may_become_one_of_another_form():
+    old = "def test_a():\n    r = run(app)\n    assert r.code == 1\n    assert 'twice' in r.error\n"
+    new = "def test_a():\n    with pytest.warns(UserWarning, match='twice'):\n        run(app)\n"
+    assert lost(compare({"a.py": old}, {"a.py": new})) == []
+
+
+def test_each_step_of_a_chain_of_expectations_counts():
+    old = "it('a', () => request(app).get('/').expect('Vary', 'Accept').expect(200))"
+    ((kind, text),) = lost(compare({"a.js": old}, {"a.js": old.replace(".expect('Vary', 'Accept')", "")}))
+    assert (kind, text.partition(" in ")[0]) == ("assertion", 'expect("Vary", "Accept")')
 
 
 @pytest.mark.parametrize(
