@@ -233,6 +233,8 @@ class _Finder:
                 is_error=claim.is_error,
                 origin=next((self.origins[name] for name in claim.tokens if name in self.origins), None),
             )
+            if place.is_repeat and not check.calls:
+                check = replace(check, strength="empty")
             is_guard = not check.calls and _GUARD.search(" ".join(claim.tokens))
             self.found.append(replace(check, is_guard=True) if is_guard else check)
 

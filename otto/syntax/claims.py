@@ -45,8 +45,10 @@ def claims_of_call(tokens: Tokens) -> list[Claim]:
         return [Claim("plain", _take_apart(step)[1], step, context=steps[0]) for step in steps[1:]]
     if words & _RAISES and "not" not in words:
         return [_claim_of_error(verbs, operands, tokens)]
-    if len(operands) > 1 and words & {"that"} and len(verbs) < 3:  # Hamcrest's verb is its last operand
-        words |= set(split_name(operands[-1][0]))
+    if len(operands) > 1 and verbs[-1].lower().endswith("that") and operands[-1][1:2] == ("(",):
+        words |= set(split_name(operands[-1][0]))  # Hamcrest's verb is its last operand
+    if "same" in words:
+        words -= {"instance"}
     if words & _VAGUE and "snapshot" not in words:
         return [Claim("vague", operands, tokens)]
     if words & _EXACT and not words & _TRUTH and len(operands) > 1:

@@ -10,6 +10,7 @@ from otto.syntax.revisions import Gains, Revision
 from otto.syntax.tokens import decode, one_line, tokens_in
 
 _PYTHON = re.compile(r"^[ \t]*>>> (.*(?:\n[ \t]*\.\.\. .*)*)((?:\n[ \t]*(?!>>>|\"\"\"|'''|```)\S.*)*)", re.M)
+_RUST_DOCS = re.compile(r'^[ \t]*//[/!] ?(.*\n)|\bdoc = r#+"((?s:.*?))"#', re.M)
 _RUST_FENCE = re.compile(r"^[ \t]*```+(.*)\n((?s:.*?))^[ \t]*```", re.M)
 _RUNS_AS_RUST = re.compile(r"(?:rust|should_panic|edition\d+|[,\s])*")
 
@@ -27,8 +28,8 @@ def compare_doctests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> tupl
 
 def _examples(path: str, content: bytes) -> Iterator[Check]:
     if path.endswith(".rs"):
-        comments = re.findall(r"^[ \t]*//[/!] ?(.*\n)", decode(content), re.M)
-        for options, code in _RUST_FENCE.findall("".join(comments)):
+        docs = "".join(comment + attribute for comment, attribute in _RUST_DOCS.findall(decode(content)))
+        for options, code in _RUST_FENCE.findall(docs):
             # Its assertions count, or else the example as a whole.
             for text in re.findall(r"\bassert\w*!(?s:.*?)(?:;|\Z)", code) or [code]:
                 yield _example(text, is_run=bool(_RUNS_AS_RUST.fullmatch(options)))

@@ -25,6 +25,7 @@ class Place:
     condition: Tokens = ()  # that of the `if` which it stands right under, with "not" first under `else`
     heading: str = ""  # the text of that `if`
     in_handler: bool = False
+    is_repeat: bool = False  # its statement is the one before it over again
 
 
 def places_below(node: Node, place: Place, dialect: Dialect) -> list[tuple[Node, Place]]:
@@ -45,7 +46,10 @@ def places_below(node: Node, place: Place, dialect: Dialect) -> list[tuple[Node,
 
 def _below_block(block: Node, place: Place) -> list[tuple[Node, Place]]:
     found = []
+    previous = None
     for statement in children_of(block):
+        place = replace(place, is_repeat=statement.text == previous)
+        previous = statement.text
         # JavaScript hoists a function that is declared after a return.
         is_hoisted = statement.type == "function_declaration"
         found.append((statement, Place() if is_hoisted else place))

@@ -26,7 +26,8 @@ from otto.syntax.tokens import (
 
 # A loop is over rows only if it tests something. Other loops set things up.
 _TESTS_SOMETHING = re.compile(
-    r"assert|expect|should|check|verify|require\.|raises|\b(?:it|test\w*|describe|run\w*|fail|panic)\b|\bt[.,]",
+    r"assert|expect|should|check|verify|compare|raises|(?:test|run)\w*!?\(|\b(?:it|describe|fail|panic|require)\b"
+    r"|\b(?:t|test)[.,]",
     re.I,
 )
 _OUTCOME = re.compile(r"_*(?:want|expect|exp\b|got|actual|result)", re.I)

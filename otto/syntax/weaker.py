@@ -20,8 +20,10 @@ def weaker_form(check: Check, revision: Revision) -> tuple[LossKind, Check] | No
     if check.kind == "row":
         return None
     others = [other for other in revision.gained[:MOST_LEADS] if other.kind == "assertion"]
-    about = [other for other in others if any(holds(other.tokens, one) for one in check.subjects[:1])]
-    about = about or [other for other in others if any(holds(other.tokens, one) for one in check.subjects)]
+    # The expected value may come first. Where something is called, that is what it is about.
+    subjects = [one for one in check.subjects if "(" in one] or check.subjects
+    about = [other for other in others if any(holds(other.tokens, one) for one in subjects[:1])]
+    about = about or [other for other in others if any(holds(other.tokens, one) for one in subjects)]
     about = about or [other for other in others if other.tokens == check.tokens or not other.subjects]
     hollow = [other for other in about if other.strength == "empty" or _is_circular(other, check)]
     vaguer = [other for other in about if other not in hollow and _is_vaguer(other, check)]

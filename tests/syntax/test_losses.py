@@ -46,6 +46,7 @@ WEAKER = [
     ("a.rs", "assert_eq!(cart(n), total)", "assert!(cart(n) > 0)", "vaguer", "assert_eq!(cart(n), total)"),
     ("A.java", TWENTY + ";", "", "assertion", TWENTY),
     ("A.java", TWENTY, "assertNotNull(cart(2))", "vaguer", TWENTY),
+    ("A.java", TWENTY, "assertThat(cart(2), greaterThan(0))", "vaguer", TWENTY),
     ("A.java", "{3, 4}", "{4}", "row", "3"),
     ("a.sh", '[ "$(sh cart.sh 2)" = 20 ]\n', "", "assertion", '[ "$(sh cart.sh 2)" = 20 ]'),
     ("a.sh", "= 20 ]", "= 20 ] || true", "cannot-fail", '[ "$(sh cart.sh 2)" = 20 ]'),
@@ -78,6 +79,7 @@ DIFFERENT = [
     ("a.rs", "    assert!(n < 100);\n", ""),
     ("A.java", TWENTY, f"try {{ cart(0); fail(); }} catch (E e) {{ }}\n{TWENTY}"),
     ("A.java", TWENTY, "assertThat(cart(2)).isEqualTo(20)"),
+    ("A.java", TWENTY, "assertThat(cart(2)).isSameInstanceAs(expectedType)"),
     ("a.sh", "= 20", "= 25"),
 ]
 
@@ -100,6 +102,12 @@ def test_assertions_about_one_case_may_become_one_of_another_form():
     old = "def test_a():\n    r = run(app)\n    assert r.code == 1\n    assert 'twice' in r.error\n"
     new = "def test_a():\n    with pytest.warns(UserWarning, match='twice'):\n        run(app)\n"
     assert lost(compare({"a.py": old}, {"a.py": new})) == []
+
+
+@pytest.mark.parametrize(("assertion", "count"), [("assert a == 1", 0), ("assert pop() == 1", 1)])
+def test_a_doubled_assertion_may_go_unless_it_calls_something(assertion, count):
+    once = f"def test_a():\n    {assertion}\n"
+    assert len(lost(compare({"a.py": f"{once}    {assertion}\n"}, {"a.py": once}))) == count
 
 
 def test_each_step_of_a_chain_of_expectations_counts():
@@ -153,6 +161,7 @@ RUST_DOC = b"/// ```\n/// assert_eq!(half(8), 4);\n/// assert_eq!(half(2), 1);\n
         ("a.rs", RUST_DOC, b"/// assert_eq!(half(2), 1);\n", b"", 1),
         ("a.rs", RUST_DOC, b"```\n/// assert_eq!(half(8)", b"```ignore\n/// assert_eq!(half(8)", 2),
         ("a.rs", RUST_DOC, b"half", b"halve", 0),
+        ("a.rs", RUST_DOC, RUST_DOC, b'#[doc = r#"\n' + RUST_DOC.replace(b"/// ", b"") + b'"#]', 0),
     ],
 )
 def test_a_doctest_may_change_or_move_but_not_go(path, content, old, new, count):
