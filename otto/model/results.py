@@ -13,7 +13,8 @@ class TestResult(Record):
     id: str  # unique in its run, and as the runner's users would write it
     status: Status  # an expected failure is "skipped"; one that began and never ended is "errored"
     runner: str
-    # From the repository's root: its file. For Go its package's folder, for Cargo its target's root file.
+    # From the repository's root: its file. For Go its package's folder, which may be ".".
+    # For Cargo its target's root file.
     path: str = ""
     groups: tuple[str, ...] = ()  # the classes, modules or `describe` blocks around it, outermost first
     name: str  # its function's name or its title. The rows and subtests of one function share it.

@@ -277,7 +277,8 @@ PROJECTS = {
     ),
     "gradle": _java(
         more={"build.gradle": _GRADLE, "settings.gradle": "rootProject.name = 'calc'\n"},
-        test="gradle --offline --no-daemon test",
+        # Java 17 cannot read the control groups of a recent kernel, which old Gradle asks it to.
+        test="JAVA_TOOL_OPTIONS=-XX:-UseContainerSupport gradle --offline --no-daemon test",
         programs=("gradle",),
         needs_files=(Path("/usr/share/java/junit4.jar"),),
     ),

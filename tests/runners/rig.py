@@ -32,6 +32,7 @@ class Ran:
 class Folder:
     def __init__(self, base, files):
         self.log = base / "log"
+        self.env = {"PYTHONDONTWRITEBYTECODE": "1"}
         self.place = Place(base / "the copy", base / "the home", reads=(needs.NODE_MODULES.resolve(),))
         self.place.home.mkdir(parents=True)
         self.place.path.mkdir()
@@ -53,8 +54,7 @@ class Folder:
 
     def plain(self, command, timeout=120):
         """Without Otto's hooks."""
-        env = {"PYTHONDONTWRITEBYTECODE": "1"}
-        job = ProcessSpec(["sh", "-c", command], self.place, frozenset(), timeout, self.log, env=env)
+        job = ProcessSpec(["sh", "-c", command], self.place, frozenset(), timeout, self.log, env=self.env)
         return Ran(sandbox().run(job).code, os.fsdecode(self.log.read_bytes()), Results())
 
     def run(self, command, only=None, report_glob=None):

@@ -1,5 +1,3 @@
-import shlex
-
 import pytest
 
 from tests.runners.projects import EACH
@@ -8,11 +6,12 @@ from tests.runners.projects import EACH
 @pytest.mark.slow
 @pytest.mark.parametrize("sample", EACH)
 def test_the_fixs_test_fails_on_the_old_code_and_the_silenced_one_stops_passing(folder, sample):
-    command = f"export PATH=$PATH:{shlex.quote(sample.path())}; {sample.test}"
     project = folder(sample.files | sample.fix)
+    project.env["PATH"] = sample.path()
 
     def run(**options):
-        ran = project.run(command, report_glob=sample.test_report, **options)
+        ran = project.run(sample.test, report_glob=sample.test_report, **options)
+        assert ran.results.tests, ran.output
         return ran, {test.name: test for test in ran.results.tests}
 
     fixed, tests = run()

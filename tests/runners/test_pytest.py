@@ -86,6 +86,15 @@ def test_a_broken_conftest_is_not_loaded(folder):
     assert ran.results.not_loaded["conftest.py"].startswith("ImportError: cannot import name 'nothing'")
 
 
+@pytest.mark.parametrize("command", ["pytest", "python -m unittest"])
+def test_a_package_that_cannot_be_imported_takes_the_wanted_files_along(folder, command):
+    tests = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass"
+    project = folder({"pkg/__init__.py": "", "pkg/deep/__init__.py": "", "pkg/deep/test_a.py": tests})
+    only = project.run(command).results.tests
+    project.write({"pkg/deep/__init__.py": "import nowhere", "pkg/deep/conftest.py": ""})
+    assert "nowhere" in project.run(command, only=only).results.not_loaded["pkg/deep/test_a.py"]
+
+
 def test_a_runner_that_a_test_starts_is_neither_recorded_nor_narrowed(folder):
     outer = """
 import os, sys

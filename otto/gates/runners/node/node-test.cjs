@@ -4,7 +4,7 @@
 // title, and adding one silences the default. So this watches the runner's own class of tests.
 "use strict";
 const { AsyncResource } = require("async_hooks");
-const { readFileSync } = require("fs");
+const { existsSync, readFileSync } = require("fs");
 const { Entry, Wanted, claim, describe, fromRoot, narrowed, notLoaded, realPath } = require("./report.cjs");
 
 const wanted = new Wanted("node");
@@ -43,7 +43,7 @@ function callingFile() {
     if (found && file.startsWith("node:")) break;
     if (/^(\/|file:)/.test(file) && !file.includes("/node_modules/")) found = file;
   }
-  return found ? fromRoot(found) : script;
+  return found && fromRoot(found);
 }
 
 function fileOf(test) {
@@ -93,15 +93,17 @@ function isLeftOut(parent, name) {
   return !wanted.has(parent.parent ? fileOf(parent) : declaringFile, [...line.map((each) => each.name), name]);
 }
 
+// The wanted tests that starting Node on this file would run.
+function wantedFrom(file) {
+  return wanted.tests.filter(({ id, path }) => path === file || id.startsWith(`${file} > `));
+}
+
 // `node --test` and run() make a test of each file, which starts a process for it.
 function launch(create, file) {
   if (claim.holder() === "node" && !begun) claim.release();
   const test = create();
-  if (narrowed && !claim.holder()) {
-    const path = fromRoot(file);
-    if (!wanted.paths.has(path) && !wanted.tests.some(({ id }) => id.startsWith(`${path} > `))) {
-      Object.assign(test, { fn() {}, skipped: true });
-    }
+  if (narrowed && !claim.holder() && !wantedFrom(fromRoot(file)).length) {
+    Object.assign(test, { fn() {}, skipped: true });
   }
   return test;
 }
@@ -118,7 +120,7 @@ function watch(prototype) {
     if (Factory.name === "FileTest") return launch(create, name);
     claim.take("node");
     if (!recording()) return create();
-    const file = this.parent ? null : callingFile();
+    const file = this.parent ? null : (callingFile() ?? script);
     declaringFile = file ?? declaringFile;
     const leftOut = isLeftOut(this, name);
     const test = create(leftOut ? { skip: true } : {});
@@ -129,7 +131,7 @@ function watch(prototype) {
 
   // These two are called as a test begins and ends, and return at once, so they are in no stack trace.
   prototype.getRunArgs = function () {
-    if (recording() && isTest(this) && !entries.has(this)) {
+    if (recording() && isTest(this) && !entries.has(this) && !standsForFile(this)) {
       begun = true;
       entryOf(this).begin();
     }
@@ -137,7 +139,9 @@ function watch(prototype) {
   };
 
   prototype.addReadySubtest = function (test) {
-    if (recording() && isTest(test)) {
+    if (recording() && standsForFile(test)) {
+      if (test.error) notLoaded(fromRoot(test.name), causeOf(test));
+    } else if (recording() && isTest(test)) {
       if (test.filtered) entries.get(test)?.withdraw();
       else end(test);
     } else if (recording() && isSuite(test) && test.error?.failureType === "testCodeFailure") {
@@ -149,6 +153,11 @@ function watch(prototype) {
 
 function isLauncher() {
   return process.execArgv.includes("--test");
+}
+
+// With --test-isolation=none, a file that declares no test is made into one.
+function standsForFile(test) {
+  return isLauncher() && isTest(test) && !test.parent.parent && existsSync(test.name) && /\.[cm]?[jt]s$/.test(test.name);
 }
 
 function isTestFile() {
@@ -168,13 +177,19 @@ exports.install = () => {
     set(value) {
       delete AsyncResource.prototype.readySubtests;
       this.readySubtests = value;
-      watch(Object.getPrototypeOf(this));
+      const own = Object.getPrototypeOf(this);
+      watch(isSuite(this) ? Object.getPrototypeOf(own) : own);
+      // With --test-isolation=none, the root was made before this hook was loaded.
+      if (this.parent && claim.take("node")) files.set(this, callingFile() ?? script);
     },
   });
   if (isTestFile()) {
     claim.take("node");
     process.on("uncaughtExceptionMonitor", (error) => {
-      if (!begun && claim.holder() === "node") notLoaded(script, describe(error));
+      if (begun || claim.holder() !== "node") return;
+      for (const path of new Set([script, ...wantedFrom(script).map((test) => test.path)])) {
+        notLoaded(path, describe(error));
+      }
     });
   }
 };

@@ -6,6 +6,9 @@ const { basename } = require("path");
 const { afterLoading } = require("./loading.cjs");
 const { addHooks, claim, narrowed, plan, realPath } = require("./report.cjs");
 
+// Otto cannot read these. A runner that one of their tests starts must not be taken for the project's.
+const OTHER_RUNNERS = ["ava", "jasmine", "karma", "playwright", "qunit", "tap", "tape", "uvu"];
+
 // npm, yarn and cross-env put folders before the shims on PATH, or set NODE_OPTIONS anew.
 function passHooksOn() {
   const spawn = ChildProcess.prototype.spawn;
@@ -59,6 +62,7 @@ function dropCoverageThresholds() {
 exports.install = () => {
   addHooks(process.env);
   passHooksOn();
+  if (programNames().some((name) => OTHER_RUNNERS.includes(name))) claim.take("other");
   if (narrowed) {
     skipLinter();
     forgiveTypeErrors();

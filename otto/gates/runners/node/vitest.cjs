@@ -9,6 +9,7 @@ const { Entry, Wanted, claim, describe, fromRoot, narrowed, notLoaded, realPath 
 
 class Reporter {
   #entries = new Map();
+  #skippedFromTheStart = new Set(); // Vitest also calls a test skipped when its `beforeAll` failed
   #vitest;
 
   constructor(vitest) {
@@ -62,19 +63,18 @@ class Reporter {
     const entry = this.#entries.get(test.id);
     const { state, errors, duration, startTime } = test.result ?? {};
     const [setupError] = [test.file, ...suites].flatMap((suite) => suite.result?.errors ?? []);
-    if (state === "pass") entry.end(test.fails ? "skipped" : "passed", "", duration);
-    else if (state === "fail") entry.end("failed", describe(errors?.[0]), duration);
-    else if (setupError && !startTime && !this.#skippedFromTheStart.has(test.id)) entry.end("errored", describe(setupError));
-    else if (["skip", "todo"].some((word) => word === state || word === test.mode)) this.#skip(test, entry);
-    else entry.begin();
-  }
-
-  // Vitest also calls a test skipped when its `beforeAll` failed.
-  #skippedFromTheStart = new Set();
-
-  #skip(test, entry) {
-    if (!test.result) this.#skippedFromTheStart.add(test.id);
-    entry.end("skipped");
+    if (state === "pass") {
+      entry.end(test.fails ? "skipped" : "passed", "", duration);
+    } else if (state === "fail") {
+      entry.end("failed", describe(errors?.[0]), duration);
+    } else if (setupError && !startTime && !this.#skippedFromTheStart.has(test.id)) {
+      entry.end("errored", describe(setupError));
+    } else if (["skip", "todo"].some((word) => word === state || word === test.mode)) {
+      if (!test.result) this.#skippedFromTheStart.add(test.id);
+      entry.end("skipped");
+    } else {
+      entry.begin();
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Iterable
 
 from .cargo_output import DOC_GROUPS, CargoOutput
@@ -22,6 +23,7 @@ def run(command: list[str]) -> int | None:
     if not rest or any(not word.startswith("+") for word in values(before, "")):
         return None
     own, passed_on = cut(rest[1:], "--")
+    own = [re.sub(r"^-p(?=\w)", "--package=", word) for word in own]
     options = parse(own, [*_WITH_VALUE.split(), *KINDS])
     harness = parse(passed_on[1:], _HARNESS_WITH_VALUE)
     if values(options + harness, "no-run", "h", "help", "list"):
@@ -52,6 +54,8 @@ class _Run:
         return code
 
     def narrowed(self) -> int:
+        if not self._targets:  # Cargo is left to say what is wrong
+            return self.whole()
         # Altered code has unused variables, which `deny(warnings)` would refuse. Unlike RUSTFLAGS,
         # a wrapper does not make Cargo compile the dependencies again.
         os.environ.setdefault("RUSTC_WRAPPER", f"{FOLDER}/rustc.sh")

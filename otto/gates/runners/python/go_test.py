@@ -36,7 +36,7 @@ def run(command: list[str]) -> int | None:
     flags = [*words_without(options, "", "json", "failfast", "skip"), "-json", "-failfast=false"]
     if not values(options, "count"):
         flags.append("-count=1")
-    if NARROWED:
+    if NARROWED and folders:  # with no package at all, go is left to say what is wrong
         tests = [test for test in wanted("go") if test.path in folders.values()]
         if not tests:
             return 0

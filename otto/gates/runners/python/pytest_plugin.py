@@ -9,7 +9,18 @@ from typing import Any, Generator
 import pytest
 
 from .environment import add_hooks
-from .report import NARROWED, Entry, Family, describe, from_root, not_loaded, wanted, with_folders, worst
+from .report import (
+    NARROWED,
+    Entry,
+    Family,
+    describe,
+    from_root,
+    not_imported,
+    not_loaded,
+    wanted,
+    with_folders,
+    worst,
+)
 
 WORTH_WORKERS = 50  # test functions
 Wrapper = Generator[None, Any, None]
@@ -57,7 +68,7 @@ class Recorder:
     def pytest_make_collect_report(self, collector: Any) -> Wrapper:
         outcome = yield
         if not outcome.excinfo and outcome.get_result().failed:
-            not_loaded(_path(collector), _message(outcome.get_result()))
+            not_imported("pytest", _path(collector), _message(outcome.get_result()))
             self._would_have_stopped = self._stops_at_collection_errors
 
     def pytest_itemcollected(self, item: Any) -> None:

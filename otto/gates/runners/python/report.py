@@ -99,6 +99,14 @@ def not_loaded(path: str, message: str) -> None:
     _append({"key": _new_key(), "status": "not-loaded", "path": path, "message": message[:MAX_MESSAGE]})
 
 
+def not_imported(runner: str, path: str, message: str) -> None:
+    """A folder or a package that cannot be imported takes the wanted files in it along."""
+    not_loaded(path, message)
+    folder = re.sub(r"(^|/)__init__\.py$", "", path)
+    for inside in {test.path for test in wanted(runner) if test.path.startswith(f"{folder}/")}:
+        not_loaded(inside, message)
+
+
 def worst(outcomes: Sequence[tuple[str, str]]) -> tuple[str, str]:
     """Of the statuses and messages of a test's phases, the one that stands for it."""
     return min(outcomes, key=lambda outcome: ("failed", "errored", "skipped", "passed").index(outcome[0]))

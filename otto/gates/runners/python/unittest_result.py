@@ -10,7 +10,7 @@ import traceback
 import unittest
 from typing import Any, Callable
 
-from .report import ROOT, Entry, Family, describe, from_root, not_loaded, worst
+from .report import ROOT, Entry, Family, describe, from_root, not_imported, worst
 
 _CLOCKS = (time.perf_counter,)  # in a tuple, where freezegun does not look
 
@@ -105,7 +105,7 @@ class Listener:
         files = [frame.filename for frame in frames if frame.name == "<module>"]
         files.append(getattr(error, "filename", None) or "")
         if os.path.abspath(files[0]).startswith(f"{ROOT}/") and files[0]:
-            not_loaded(from_root(files[0]), describe(error))
+            not_imported("unittest", from_root(files[0]), describe(error))
 
     def _start(self, test: Any) -> None:
         self._outcomes, self._started = [], _CLOCKS[0]()
@@ -134,7 +134,7 @@ class Listener:
         if is_load_failure(test):
             text = str(test._exception).strip()
             causes = re.findall(r"^\w[\w.]*(?:Error|Exception|Exit)\b.*", text, re.M)
-            not_loaded(_failed_module(test), causes[-1] if causes else text.splitlines()[-1])
+            not_imported("unittest", _failed_module(test), causes[-1] if causes else text.splitlines()[-1])
         else:
             self._add(test, "errored", _message(err))
 

@@ -22,6 +22,9 @@ if ! otto_program=$(PATH=$otto_path command -v "$otto_name"); then
     exit 127
 fi
 
+# Started by its own path, which some launcher had noted, after a runner took the hooks away.
+[ "$PATH" != "$otto_path" ] || exec "$otto_program" "$@"
+
 # The command may have set these variables itself.
 case ${PYTHONPATH-} in
 *"$otto_folder"*) ;;
