@@ -35,7 +35,7 @@ COMMANDS = {
     "mocha": "mocha --bail",
     "bun": "bun test --bail",
 }
-RUNNERS = [pytest.param(name, marks=pytest.mark.slow) for name in ("jest", "vitest")] + ["mocha", "bun"]
+RUNNERS = [pytest.param(name, marks=pytest.mark.slow) for name in COMMANDS]
 
 
 def package(script, **more):

@@ -48,7 +48,10 @@ STATUSES = {
 DJANGO = "python -m django test --settings=settings"
 
 
-@pytest.mark.parametrize("command", ["PYTHONPATH=. python -m unittest -f", f"{DJANGO} --failfast"])
+@pytest.mark.parametrize(
+    "command",
+    ["PYTHONPATH=. python -m unittest -f", pytest.param(f"{DJANGO} --failfast", marks=pytest.mark.slow)],
+)
 def test_each_test_is_reported_and_a_narrowed_run_imports_no_other_file(folder, command):
     project = folder(FILES | {"settings.py": "SECRET_KEY = 'x'"})
     ran = project.run(command)
@@ -106,6 +109,7 @@ def test_a_virtualenv_is_reached_by_its_path_with_pythonpath_set(folder):
     assert project.plain(".venv/bin/python -c pass").output == ""
 
 
+@pytest.mark.slow
 def test_uv_may_make_the_virtualenv_as_it_runs(folder):
     needs.program("uv")
     project = folder({"test_a.py": ONE, "pyproject.toml": "[project]\nname = 'a'\nversion = '1'"})

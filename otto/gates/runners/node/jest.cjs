@@ -6,7 +6,10 @@ const { Wanted, claim, escapeRegExp, narrowed } = require("./report.cjs");
 const WORTH_WORKERS = 4; // files
 
 function record({ globalConfig, ...rest }) {
-  const reporters = [...(globalConfig.reporters ?? [["default", {}]]), [require.resolve("./jest-reporter.cjs"), {}]];
+  const reporters = [
+    ...(globalConfig.reporters ?? [["default", {}]]),
+    [require.resolve("./jest-reporter.cjs"), {}],
+  ];
   return { ...rest, globalConfig: { ...globalConfig, reporters, bail: 0 } };
 }
 
@@ -32,7 +35,11 @@ function narrow({ globalConfig, configs, ...rest }) {
 }
 
 function withoutTypeCheck([pattern, transformer, options]) {
-  return [pattern, transformer, transformer.includes("/ts-jest/") ? { ...options, diagnostics: false } : options];
+  return [
+    pattern,
+    transformer,
+    transformer.includes("/ts-jest/") ? { ...options, diagnostics: false } : options,
+  ];
 }
 
 exports.install = () => {

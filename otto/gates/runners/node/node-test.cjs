@@ -57,7 +57,10 @@ function entryOf(test) {
     const top = line.findIndex(isTest);
     const path = fileOf(test);
     // The id begins with the file that Node was started on, which is what a narrowed run needs to know.
-    const id = [...new Set([process.env.NODE_TEST_CONTEXT || !isLauncher() ? script : path, path]), ...titles];
+    const id = [
+      ...new Set([process.env.NODE_TEST_CONTEXT || !isLauncher() ? script : path, path]),
+      ...titles,
+    ];
     entries.set(test, new Entry("node", path, titles.slice(0, top), titles[top], id.join(" > ")));
   }
   return entries.get(test);
@@ -90,7 +93,10 @@ function end(test) {
 function isLeftOut(parent, name) {
   const line = lineage(parent);
   if (!narrowed || typeof name !== "string" || !name || line.some(isTest)) return false;
-  return !wanted.has(parent.parent ? fileOf(parent) : declaringFile, [...line.map((each) => each.name), name]);
+  return !wanted.has(parent.parent ? fileOf(parent) : declaringFile, [
+    ...line.map((each) => each.name),
+    name,
+  ]);
 }
 
 // The wanted tests that starting Node on this file would run.
@@ -157,7 +163,13 @@ function isLauncher() {
 
 // With --test-isolation=none, a file that declares no test is made into one.
 function standsForFile(test) {
-  return isLauncher() && isTest(test) && !test.parent.parent && existsSync(test.name) && /\.[cm]?[jt]s$/.test(test.name);
+  return (
+    isLauncher() &&
+    isTest(test) &&
+    !test.parent.parent &&
+    existsSync(test.name) &&
+    /\.[cm]?[jt]s$/.test(test.name)
+  );
 }
 
 function isTestFile() {

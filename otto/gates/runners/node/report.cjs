@@ -27,7 +27,12 @@ function removeHooks(env) {
     // Some programs write NODE_OPTIONS anew, without the quotes.
     for (const written of new Set([entry, entry.replace(/"/g, "")])) {
       if (env[name] === written) delete env[name];
-      else if (env[name]) env[name] = env[name].split(written + separator).join("").split(separator + written).join("");
+      else if (env[name])
+        env[name] = env[name]
+          .split(written + separator)
+          .join("")
+          .split(separator + written)
+          .join("");
     }
   }
 }
@@ -133,7 +138,12 @@ class Entry {
 }
 
 function notLoaded(path, message) {
-  append({ key: `${thisProcess}.${keys++}`, status: "not-loaded", path, message: message.slice(0, MAX_MESSAGE) });
+  append({
+    key: `${thisProcess}.${keys++}`,
+    status: "not-loaded",
+    path,
+    message: message.slice(0, MAX_MESSAGE),
+  });
 }
 
 // Anything can be thrown.
@@ -146,4 +156,16 @@ function describe(error) {
   }
 }
 
-module.exports = { Entry, Wanted, addHooks, claim, describe, escapeRegExp, fromRoot, narrowed, notLoaded, plan, realPath };
+module.exports = {
+  Entry,
+  Wanted,
+  addHooks,
+  claim,
+  describe,
+  escapeRegExp,
+  fromRoot,
+  narrowed,
+  notLoaded,
+  plan,
+  realPath,
+};

@@ -58,7 +58,10 @@ class Reporter {
       const groups = suites.map((suite) => suite.name);
       const id = [path, ...groups, test.name].join(" > ");
       const project = test.file.projectName;
-      this.#entries.set(test.id, new Entry("vitest", path, groups, test.name, project ? `[${project}] ${id}` : id));
+      this.#entries.set(
+        test.id,
+        new Entry("vitest", path, groups, test.name, project ? `[${project}] ${id}` : id),
+      );
     }
     const entry = this.#entries.get(test.id);
     const { state, errors, duration, startTime } = test.result ?? {};
@@ -92,14 +95,20 @@ function narrow(vitest, filters) {
     if (config.typecheck) config.typecheck.ignoreSourceErrors = true;
   }
   const asked = (filters ?? []).map((filter) => filter.replace(/^(\.+\/?)+|:\d+$/g, "").toLowerCase());
-  const files = wanted.files.filter((file) => !asked.length || asked.some((part) => file.toLowerCase().includes(part)));
+  const files = wanted.files.filter(
+    (file) => !asked.length || asked.some((part) => file.toLowerCase().includes(part)),
+  );
   return files.length ? files : ["no file of this run"];
 }
 
 async function findPrototype(folder) {
   const parts = ["chunks", "vendor"].filter((name) => readdirSync(folder).includes(name));
-  const files = parts.flatMap((part) => readdirSync(join(folder, part)).map((name) => join(folder, part, name)));
-  const file = files.find((each) => /\/(cli-api|node)[.-][^/]*js$/.test(each) && readFileSync(each).includes("class Vitest "));
+  const files = parts.flatMap((part) =>
+    readdirSync(join(folder, part)).map((name) => join(folder, part, name)),
+  );
+  const file = files.find(
+    (each) => /\/(cli-api|node)[.-][^/]*js$/.test(each) && readFileSync(each).includes("class Vitest "),
+  );
   const exported = Object.values(await import(pathToFileURL(file)));
   const named = (name) => exported.find((value) => value?.name === name);
   if (named("Vitest")) return named("Vitest").prototype;
