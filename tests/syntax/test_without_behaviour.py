@@ -273,3 +273,14 @@ def test_methods_stay_new_with_a_constructor_that_no_longer_sets_their_field():
 def test_a_go_variable_that_became_a_parameter_is_not_declared_twice():
     old = "package m\nfunc f() int { n := 1; return n }\n"
     assert "n_ := 1" in hollow("m.go", old, "package m\nfunc f(n int) int { return n }\n")
+
+
+def test_a_restored_statement_does_not_run_into_the_line_before_it():
+    result = hollow("m.js", "let a = 1\n;[1, 2].forEach(f)\n", "let a = 1\nfunction g() {}\n")
+    assert "\n;[1, 2].forEach(f)" in result
+
+
+def test_a_method_that_go_finds_by_its_name_is_not_taken_for_renamed():
+    old = "package m\nfunc (t T) MarshalJSON() ([]byte, error) { return quote(t.s), nil }\n"
+    result = hollow("m.go", old, old.replace("JSON", "Text").replace("quote", "plain"))
+    assert "MarshalJSON() ([]byte, error) { return quote" in result

@@ -80,6 +80,7 @@ class Dialect:
     folder_is_scope = False  # the files of a folder share their names
     checks_arguments = True  # a call with too few or too many arguments fails
     constructors: tuple[bytes, ...] = ()
+    hooks: tuple[bytes, ...] = ()  # how the names of methods start that the language or its library calls
     no_statement = b""  # stands where a statement was taken out
 
     # Types of node.
@@ -133,6 +134,10 @@ class Dialect:
 
     def is_inert(self, node: Node) -> bool:
         """Whether running it does nothing, as with a docstring."""
+        return False
+
+    def continues_line(self, node: Node) -> bool:
+        """Whether this statement would be read as the rest of one before it that has no semicolon."""
         return False
 
     def is_test(self, prefixes: Iterable[Node]) -> bool:

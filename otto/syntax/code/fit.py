@@ -38,8 +38,8 @@ class Fit:
 
     def _note_what_rests_on_lost_types(self) -> None:
         if self.lost:
-            fields = [item for item in self._pairing.became if item.kind == "field"]
-            compiled = [item for item in fields if item.source.dialect.compiled]
+            typed = [item for item in self._pairing.became if item.kind in ("field", "value")]
+            compiled = [item for item in typed if item.source.dialect.compiled]
             self.lost.update([item.name for item in compiled if item.mentions & self.lost])
 
     def _unfit_deletions(self) -> set[Item]:

@@ -26,6 +26,7 @@ _BINDERS = {
 class Go(Dialect):
     compiled = True
     folder_is_scope = True
+    hooks = (b"Marshal", b"Unmarshal", b"String", b"GoString", b"Error", b"Unwrap")
     statement_lists = ("statement_list", "expression_switch_statement", "type_switch_statement")
     comma_lists = ("literal_value",)
     declarations = ("short_var_declaration", "var_declaration", "const_declaration")

@@ -37,6 +37,7 @@ _ENDING = re.compile(r"(/index)?(\.[cm]?[jt]sx?|\.json)?$")
 class JavaScript(Dialect):
     checks_arguments = False
     constructors = (b"constructor",)
+    hooks = (b"toJSON", b"toString", b"valueOf")
     no_statement = b";"
     prefixes = ("decorator",)
     annotations = (
@@ -180,6 +181,11 @@ class JavaScript(Dialect):
             return False
         body = node.parent
         return bool(body and body.parent and body.parent.type in _FUNCTIONS and parts(body)[-1] == node)
+
+    def continues_line(self, node: Node) -> bool:
+        if node.type != "expression_statement" or not raw(node).startswith((b"(", b"[", b"`")):
+            return False
+        return node.parent is not None and node.parent.type in ("program", "statement_block")
 
     def can_restore(self, member: Node) -> bool:
         return True

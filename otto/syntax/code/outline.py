@@ -179,6 +179,10 @@ class Item:
             return False
         return self.name in self.source.dialect.constructors or self.name == self.parent.name
 
+    @property
+    def is_hook(self) -> bool:
+        return bool(self.parent or self.form.owner) and self.name.startswith(self.source.dialect.hooks)
+
     @cached_property
     def key(self) -> tuple[bytes, ...]:
         """Its name, after those of what it belongs to."""

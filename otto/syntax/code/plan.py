@@ -120,9 +120,7 @@ class Plan:
         while pending:
             for item in providers.pop(pending.pop(), []):
                 # The language itself calls a class's constructor and special methods.
-                members = [
-                    each for each in item.members if whole or each.is_constructor or each.name[:2] == b"__"
-                ]
+                members = [each for each in item.members if whole or each.is_constructor or each.is_hook]
                 for each in members if item.kind == "group" else [item]:
                     self.emptied.discard(each)
                     self.reverted.discard(each)

@@ -53,6 +53,7 @@ class Python(Dialect):
     indented = True
     imports_are_names = True
     constructors = (b"__init__",)
+    hooks = (b"__",)
     no_statement = b"pass"
     annotations = ("type", "type_parameter", "->")
     statement_lists = ("block",)

@@ -76,7 +76,7 @@ def _renamed_items(pairing: Pairing) -> dict[bytes, bytes]:
 
 
 def _may_be_renamed(old: Item, new: Item) -> bool:
-    if old.name.startswith(b"__") and old.name.endswith(b"__"):
+    if old.is_hook:
         return False  # The language calls it by that name.
     if old.source.dialect is not new.source.dialect:
         return False

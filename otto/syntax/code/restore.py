@@ -30,6 +30,8 @@ class Restorer:
         start = nodes[0].start_byte
         text = old.source.text(nodes, self.source.indent_at(at))
         completions = self._fit.completions(nodes, old)
+        if self.source.dialect.continues_line(nodes[0]):
+            completions.append(insertion(start, b";"))
         return apply(text, [Edit(each.start - start, each.end - start, each.text) for each in completions])
 
     def replacement(self, new: Item) -> Edit:
