@@ -13,8 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from otto.journal import log
+from otto.model.formats import load_ledger
+from otto.rules import markers
 from otto.sim import agent
-from otto.sim.wire import DROP
+from otto.sim.wire import Answer
 from tests import launcher
 
 AUTO, WORKING, REVIEW, BLOCKED = "ulk:auto", "ulk:in-progress", "ulk:review-needed", "ulk:blocked"
@@ -68,12 +70,12 @@ class Running:
     def signal(self, number=signal.SIGKILL):
         os.kill(self.process.pid, number)
 
-    def wait(self, seconds=120):
+    def wait(self, seconds=120, *, allow_bug=False):
         self.process.join(seconds)
         assert self.process.exitcode is not None, f"Otto still runs:\n{self.err.read_text()}"
         result = Result(self.process.exitcode, self.out.read_text(), self.err.read_text())
         print(result.err, result.out, sep="\n")
-        assert not re.search("Traceback|has a bug|otto: unexpected", result.err + result.out)
+        assert allow_bug or not re.search("Traceback|has a bug|otto: unexpected", result.err + result.out)
         return result
 
 
@@ -170,7 +172,8 @@ class World:
     def killed_at(self, match, *arguments, after=False, **environ):
         def kill(_):
             self.started[-1].signal()
-            return None if after else DROP
+            # Not a dropped connection: git outlives Otto by a moment, and would send its push again.
+            return None if after else Answer(503, {})
 
         fault = self.hub.faults.on(match, kill, after=after)
         result = self.otto("--json", *arguments, **environ)
@@ -254,3 +257,9 @@ def notes(issue):
 def status(issue):
     [comment] = [comment for comment in issue.comments if comment.body.startswith("<!-- otto:ledger")]
     return comment
+
+
+def ledger(issue):
+    """The newest one, or else an empty one."""
+    found = [markers.marked(comment.body, "ledger") for comment in issue.comments]
+    return load_ledger(next(filter(None, reversed(found)), ""))

@@ -1,105 +1,27 @@
-"""Kill the real process before and after every write, and lose the answer to each (promise 3).
+"""Kill the real process before and after every write and during every call of an agent (promise 3).
 
-The writes are whatever an undisturbed run makes, so a new one is swept without a word here.
+The writes and calls are whatever an undisturbed run makes, so a new one is swept without a word here.
 """
 
 import itertools
+import json
 import re
+import signal
 from collections import Counter
 
 import pytest
 
+from otto.sim import agent
 from otto.sim.wire import DROP
-from tests.loop.test_goals import DAY, TASKS
-from tests.loop.test_releases import ENVIRONMENTS
-from tests.world import BREAK, FIX, NUMBER
+from tests.loop.stories import STORIES, plans_a_goal, ships
+from tests.world import ledger, until
 
-
-def ships(world):
-    world.create().open_issue("Add a cart", by="writer")
-
-
-def is_blocked(world):
-    world.create("[limits]\nretries = 1").open_issue("Add a cart")
-    world.will("implement", BREAK)
-
-
-def is_split(world):
-    world.create().open_issue("Build a shop")
-    world.will("triage", verdict="split", subtasks=[{"title": "Cart"}, {"title": "Till"}])
-
-
-def is_approved(world):
-    issue = world.create("[limits]\nretries = 0").open_issue("Add a cart")
-    world.will("implement", f"{FIX}; rm tests/test_open.sh src/open")
-    world.run()
-    world.repo.comment(issue, "/otto approve", by="writer")
-
-
-def is_followed_up(world):
-    ships(world)
-    world.run()
-    world.repo.review(2, "CHANGES_REQUESTED", "Log it.", [("src/1", 1, "Rename this.")], by="writer")
-    world.repo.commit("main", {"src/1": "other\n"})
-    world.will("implement", NUMBER + "echo other done > src/$n")
-
-
-def is_released(world):
-    record = world.folder / "deployed"
-    record.touch()
-    world.environ |= {"OTTO_DEPLOY": "1", "OTTO_DEPLOY_ENV": "DEPLOYED", "DEPLOYED": str(record)}
-    world.create(ENVIRONMENTS).open_issue("Add a cart")
-    world.run()
-    world.repo.merge(2)
-
-
-def is_promoted(world):
-    is_released(world)
-    world.run()
-    world.repo.comment(1, "/otto approve")
-
-
-def fails_its_smoke_test(world):
-    is_released(world)
-    (world.folder / "deployed.smoking").touch()
-    world.repo.commit("main", {"src/open": "no\n"})  # a red base leaves the repair ticket in the queue
-
-
-def plans_a_goal(world):
-    world.create()
-    world.will("goal", tasks=[task | {"days": [2, 9], "approval": True} for task in TASKS[:1]])
-    return "goal", "Open the shop"
-
-
-def releases_a_task(world):
-    world.otto(*plans_a_goal(world))
-    world.repo.comment(1, "/otto approve")
-    world.run()
-    world.hub.sleep(DAY)
-
-
-def ends_a_goal(world):
-    releases_a_task(world)
-    world.repo.close(2)
-
-
-STORIES = [
-    ships,
-    is_blocked,
-    is_split,
-    is_approved,
-    is_followed_up,
-    is_released,
-    is_promoted,
-    fails_its_smoke_test,
-    plans_a_goal,
-    releases_a_task,
-    ends_a_goal,
-]
+PRICES = {"triage": 0.01, "implement": 0.4, "review": 0.06, "goal": 0.2}
+FIRST_ESTIMATE = 1  # a tenth of the ticket's cap, for a role that has no call to go by
 
 
 def end_state(world):
-    """What people see, less what a second try may rightly change: commits, times, attempts and cost."""
+    """What people see, and the attempts. Commits, times and cost are left out."""
     repo = world.repo
 
     def said(comments):
@@ -119,7 +41,19 @@ def end_state(world):
 
     issues, pulls = [*map(of_issue, repo.issues.values())], [*map(of_pull, repo.pulls.values())]
     refs = sorted(re.sub(r"\d{14}", "", ref) for ref in repo.refs())
-    return issues, pulls, refs, [(each.environment, each.state) for each in repo.deployments]
+    attempts = [(each.attempts.used, each.attempts.retries) for each in ledgers(world)]
+    return issues, pulls, refs, attempts, [(each.environment, each.state) for each in repo.deployments]
+
+
+def ledgers(world):
+    return [ledger(issue) for issue in world.repo.issues.values()]
+
+
+def money(world):
+    """What the tickets were charged, and the day."""
+    lease = json.loads(world.repo.log("refs/otto/lease")[0].message)
+    _, day = max([(lease["day"], lease["spent"]), *(each.spend.day for each in ledgers(world))])
+    return sum(each.spend.usd for each in ledgers(world)), day
 
 
 def nth_write(index):
@@ -139,43 +73,107 @@ def first_tries():
     return match
 
 
-def undisturbed(world, story):
-    """Set the scene and play it once. Returns a way back to the start, and what happened."""
-    arguments = story(world) or ()
-    restore = world.checkpoint()
-    start = len(world.hub.writes)
-    world.otto(*arguments)
-    writes = world.hub.writes[start:]
-    assert len(writes) > 3
-    return arguments, restore, writes, end_state(world)
+class Sweep:
+    """A story, played once undisturbed, with a way back to its start."""
+
+    def __init__(self, world, story):
+        self.world, self.arguments = world, story(world) or ()
+        self._record, self._stop_at = world.folder / "calls", world.folder / "stop-at"
+        self._price_and_record_calls()
+        self._restore = world.checkpoint()
+        self.restore()
+        self.writes, self.calls_before_write = [], []
+        watch = world.hub.faults.on(lambda request: request.is_write, self._note_write, times=None)
+        world.otto(*self.arguments)
+        watch.stop()
+        assert len(self.writes) > 3
+        self.end, self.money, self.calls = end_state(world), money(world), self._calls()
+
+    def restore(self):
+        self._restore()
+        self._record.write_text("")
+        self._stop_at.write_text("0")
+
+    def kill_at_write(self, index, after):
+        self.restore()
+        self.world.killed_at(nth_write(index), *self.arguments, after=after)
+        self.world.otto(*self.arguments)
+        # A call is open from the write that enters it until the first write after it.
+        counts = [0, *self.calls_before_write, len(self.calls)]
+        began, ended = counts[index + after], counts[index + after + 1]
+        where = f"killed {'after' if after else 'before'} write {index}: {self.writes[index]}"
+        open_call = self.calls[began] if ended > began else None
+        self.check(where, charged=open_call, repeated=None if after else open_call)
+
+    def kill_in_call(self, index):
+        self.restore()
+        self._stop_at.write_text(str(index + 1))
+        otto = self.world.start(*self.arguments)
+        until(lambda: len(self._calls()) > index)
+        otto.signal()
+        assert otto.wait().code == -signal.SIGKILL
+        self.world.new_home()
+        self.world.otto(*self.arguments)
+        role = self.calls[index]
+        self.check(f"killed in call {index}: {role}", charged=role, repeated=role)
+
+    def check(self, where, *, charged=None, repeated=None):
+        """Only the call that was open may be made again, and it is charged an estimate, once."""
+        world, record = self.world, self.world.folder / "deployed"
+        if record.exists():
+            assert set(Counter(record.read_text().splitlines()).values()) <= {1}, where
+        if any(deployment.state == "error" for deployment in world.repo.deployments):
+            assert "cut off" in world.repo.issues[1].comments[-1].body, where  # reported, and not repeated
+            return
+        assert end_state(world) == self.end, where
+        assert sorted(self._calls()) == sorted(filter(None, [*self.calls, repeated])), where
+        extra = [round(now - then, 6) for now, then in zip(money(world), self.money, strict=True)]
+        allowed = (FIRST_ESTIMATE, PRICES[charged]) if charged else (0,)
+        assert extra in [[usd, usd] for usd in allowed], where
+        assert any(each.spend.estimated for each in ledgers(world)) == bool(charged), where
+
+    def _calls(self):
+        return self._record.read_text().split()
+
+    def _note_write(self, request):
+        self.writes.append(request)
+        self.calls_before_write.append(len(self._calls()))
+
+    def _price_and_record_calls(self):
+        """Each call writes down its role, and hangs if it is the one to be killed."""
+        record = f"echo $OTTO_ROLE >> {self._record}"
+        hang = f"[ $(wc -l < {self._record}) -ne $(cat {self._stop_at}) ] || sleep 60"
+        rules = [*self.world.rules, *({"role": role} for role in agent.DEFAULTS)]
+        for rule in rules:
+            usage = {"input_tokens": 9, "output_tokens": 1, "cost_usd": PRICES[rule["role"]]}
+            rule["answer"] = rule.get("answer", agent.DEFAULTS.get(rule["role"], {})) | {"usage": usage}
+            rule["shell"] = f"{record}; {hang}; {rule.get('shell', '')}"
+        self.world.script.write_text(json.dumps(rules))
 
 
-@pytest.mark.parametrize("story", STORIES, ids=lambda story: story.__name__)
-def test_a_kill_at_any_write_loses_nothing(world, story):
-    arguments, restore, writes, expected = undisturbed(world, story)
-    calls = len(world.prompts("implement"))
-    # Just before a write, GitHub is as it was just after the last, and Otto has more to lose. So the
-    # three ends of a ticket are swept at both moments, and the other stories at the worse one.
-    moments = (False, True) if story in (ships, is_blocked, is_split) else (False,)
-    for (index, write), after in itertools.product(enumerate(writes), moments):
-        restore()
-        world.killed_at(nth_write(index), *arguments, after=after)
-        world.otto(*arguments)
-        check(world, expected, f"killed {'after' if after else 'before'} write {index}: {write}")
-        if any("refs/heads/" in str(push) for push in writes[: index + after]):
-            assert len(world.prompts("implement")) == calls, "pushed work was paid for twice"
+def stories(*quick):
+    """Those that are not named are swept only with the slow tests."""
+    return [
+        pytest.param(story, id=story.__name__, marks=() if story in quick else pytest.mark.slow)
+        for story in STORIES
+    ]
 
-    restore()
+
+@pytest.mark.parametrize("after", [False, True], ids=["before", "after"])
+@pytest.mark.parametrize("story", stories(ships))
+def test_a_kill_at_any_write_loses_nothing(world, story, after):
+    sweep = Sweep(world, story)
+    for index in range(len(sweep.writes)):
+        sweep.kill_at_write(index, after)
+
+
+@pytest.mark.parametrize("story", stories(ships, plans_a_goal))
+def test_a_kill_in_any_call_and_a_lost_answer_to_any_write_lose_nothing(world, story):
+    sweep = Sweep(world, story)
+    for index in range(len(sweep.calls)):
+        sweep.kill_in_call(index)
+
+    sweep.restore()
     world.hub.faults.on(first_tries(), lambda _: DROP, times=None, after=True)
-    world.otto(*arguments)
-    assert end_state(world) == expected, "with the answer to each write lost"
-
-
-def check(world, expected, where):
-    record = world.folder / "deployed"
-    if record.exists():
-        assert set(Counter(record.read_text().splitlines()).values()) <= {1}, where
-    if any(deployment.state == "error" for deployment in world.repo.deployments):
-        assert "cut off" in world.repo.issues[1].comments[-1].body, where  # reported, and not repeated
-    else:
-        assert end_state(world) == expected, where
+    world.otto(*sweep.arguments)
+    sweep.check("with the answer to each write lost")
