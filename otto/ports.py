@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from otto.model.events import Kind
+from otto.model.events import EventKind
 from otto.model.evidence import Change
 from otto.model.jobs import Finished, Hosts, Place, ProcessSpec, Reply, Role
 from otto.model.tickets import Deployment, ListedPull, Pull, Repository, Ticket
@@ -18,7 +18,7 @@ class Clock(Protocol):
 
 
 class Journal(Protocol):
-    def emit(self, kind: Kind, **fields: Any) -> None:
+    def emit(self, kind: EventKind, **fields: Any) -> None:
         """Append an event. Between ticket.started and ticket.done, `ticket` is implied."""
 
     def unexpected(self, error: BaseException) -> str:

@@ -16,7 +16,7 @@ from otto.journal import log
 from otto.model.formats import load_ledger
 from otto.rules import markers
 from otto.sim import agent
-from otto.sim.wire import Answer
+from otto.sim.wire import Response
 from tests import launcher
 
 AUTO, WORKING, REVIEW, BLOCKED = "ulk:auto", "ulk:in-progress", "ulk:review-needed", "ulk:blocked"
@@ -173,7 +173,7 @@ class World:
         def kill(_):
             self.started[-1].signal()
             # Not a dropped connection: git outlives Otto by a moment, and would send its push again.
-            return None if after else Answer(503, {})
+            return None if after else Response(503, {})
 
         fault = self.hub.faults.on(match, kill, after=after)
         result = self.otto("--json", *arguments, **environ)

@@ -11,14 +11,14 @@ from otto.cli.unexpected import keep_traceback
 from otto.cli.wiring import Connection
 from otto.loop.run import Run
 from otto.model.errors import OttoError, exit_code
-from otto.model.events import Kind
+from otto.model.events import EventKind
 from otto.model.options import Options
 from otto.ports import Clock
 from otto.text.clean import plain
 
 
 class NoJournal:
-    def emit(self, kind: Kind, **fields: Any) -> None:
+    def emit(self, kind: EventKind, **fields: Any) -> None:
         """A look is no run, and leaves no log."""
 
     def unexpected(self, error: BaseException) -> str:

@@ -15,7 +15,7 @@ import structlog
 from otto.journal.report import Report
 from otto.journal.words import ENVELOPE, LogEvent, one_line
 from otto.model.errors import UsageError
-from otto.model.events import Kind
+from otto.model.events import EventKind
 from otto.ports import Clock
 from otto.text.clean import cut, plain
 
@@ -62,7 +62,7 @@ class EventLog:
         self._run_logger = logger.bind(v=VERSION, run=self.run, repo=repo)
         self._ticket_logger = self._run_logger  # with `ticket` bound, while one is being worked on
 
-    def emit(self, kind: Kind, **fields: Any) -> None:
+    def emit(self, kind: EventKind, **fields: Any) -> None:
         if kind == "ticket.started":
             self._ticket_logger = self._run_logger.bind(ticket=fields.get("ticket"))
         logger = self._run_logger if kind in ("queue", "run.ended") else self._ticket_logger

@@ -1,4 +1,4 @@
-"""The one approval mechanism: for plans, held changes, goals, their tasks, and deployments."""
+"""The one approval mechanism: a writer approves a digest of exactly what Otto showed."""
 
 from otto.loop.endings import Blocked
 from otto.loop.run import Run

@@ -5,18 +5,19 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from otto.loop import calls, plan
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.model.answers import Implementation
+from otto.model.errors import Interrupted
 from otto.model.evidence import Evidence
 from otto.model.jobs import Reply
 from otto.model.work import Progress, Work
 from otto.ports import Copy
-from otto.rules import feedback, stack, stages, steps, verdicts
+from otto.rules import feedback, spending, stack, stages, steps, verdicts
 from otto.text import clean
 from otto.text.excerpt import excerpt
 
 
-def attempt(claim: Claim, progress: Progress) -> Progress:
+def attempt(claim: TicketClaim, progress: Progress) -> Progress:
     run, is_first = claim.run, not claim.copies.exists("author")
     run.phase("EXECUTE")
     run.check_caps()  # before setup takes its time
@@ -34,7 +35,16 @@ def attempt(claim: Claim, progress: Progress) -> Progress:
     if reply.failure:  # its half-made edits go with the next checkout
         claim.update(stages.with_failure(claim.ledger, f"{reply.failure}\n{excerpt(reply.text, 1500)}"))
         return progress
-    answer = _answer(reply)
+    try:
+        return _take_in(claim, progress, copy, _answer(reply), last_failure)
+    except Interrupted:  # the work goes with the copy, which is not the ticket's fault
+        claim.update(spending.refunded(claim.ledger))
+        raise
+
+
+def _take_in(
+    claim: TicketClaim, progress: Progress, copy: Copy, answer: Implementation, last_failure: str
+) -> Progress:
     tree = plan.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task + 1)
     only_talk = claim.feedback and progress.parents == (progress.head,) and not answer.questions
     if only_talk and not claim.workspace.changes(progress.head, tree):
@@ -44,13 +54,13 @@ def attempt(claim: Claim, progress: Progress) -> Progress:
     return steps.with_work(steps.starting_from(progress, work.commit, progress.parents), work)
 
 
-def mark_as_working(claim: Claim) -> None:
+def mark_as_working(claim: TicketClaim) -> None:
     """The label follows with the next entry in the ledger, so that one write serves both."""
     if claim.ledger.stage == "queued":
         claim.update(stages.enter(claim.state, "working"))
 
 
-def _working_copy(claim: Claim, progress: Progress) -> Copy:
+def _working_copy(claim: TicketClaim, progress: Progress) -> Copy:
     if not claim.copies.exists("author"):
         if claim.run.policy.setup:  # it may take minutes, and the plan is paid for
             claim.run.backlog.save_updates(claim.number)
@@ -61,7 +71,7 @@ def _working_copy(claim: Claim, progress: Progress) -> Copy:
     return claim.copy("author", claim.workspace.commit(tree, progress.parents, "Work so far"))
 
 
-def _prompt(claim: Claim, progress: Progress) -> str:
+def _prompt(claim: TicketClaim, progress: Progress) -> str:
     repository, work = claim.run.repository, progress.work
     return calls.prompt(
         claim,
@@ -92,7 +102,7 @@ def _answer(reply: Reply) -> Implementation:
         )
 
 
-def _commit_message(claim: Claim) -> str:
+def _commit_message(claim: TicketClaim) -> str:
     run = claim.run
     subject = (
         f"Answer {claim.feedback[0].source}" if claim.feedback else claim.ledger.task or claim.ticket.title
@@ -103,7 +113,7 @@ def _commit_message(claim: Claim) -> str:
     return run.secrets.redact(message)
 
 
-def _new_work(claim: Claim, progress: Progress, tree: str, answer: Implementation) -> Work:
+def _new_work(claim: TicketClaim, progress: Progress, tree: str, answer: Implementation) -> Work:
     ledger, last = claim.ledger, progress.work
     commit = claim.workspace.commit(tree, progress.parents, _commit_message(claim))
     return Work(
@@ -121,7 +131,7 @@ def _new_work(claim: Claim, progress: Progress, tree: str, answer: Implementatio
     )
 
 
-def _with_history(claim: Claim, progress: Progress, work: Work, last_failure: str) -> Work:
+def _with_history(claim: TicketClaim, progress: Progress, work: Work, last_failure: str) -> Work:
     ledger, last, changes = claim.ledger, progress.work, claim.workspace.changes
     work = verdicts.with_history(work, last, progress.past, ledger)
     if last_failure:
@@ -137,7 +147,7 @@ def _with_history(claim: Claim, progress: Progress, work: Work, last_failure: st
     return work
 
 
-def _with_dispositions(claim: Claim, work: Work, last: Work | None, answer: Implementation) -> Work:
+def _with_dispositions(claim: TicketClaim, work: Work, last: Work | None, answer: Implementation) -> Work:
     raised = {finding.id for finding in last.findings} if last else set()
     given = tuple(disposition for disposition in answer.dispositions if disposition.id in raised)
     if not given:

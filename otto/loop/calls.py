@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from otto.loop import reconcile
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked
 from otto.model.answers import Answer
 from otto.model.errors import Outage
@@ -24,20 +24,20 @@ A = TypeVar("A", bound=Answer)
 COMMENTS_IN_PROMPT = 50
 
 
-def prompt(claim: Claim, role: Role, **values: Any) -> str:
+def prompt(claim: TicketClaim, role: Role, **values: Any) -> str:
     """Only writers' comments reach the agent (promise 7)."""
     comments = claim.run.backlog.writers_comments(claim.number)[-COMMENTS_IN_PROMPT:]
     return render(f"prompt_{role}", ticket=claim.state.ticket, comments=comments, **values)
 
 
-def enter(claim: Claim, activity: Activity) -> None:
+def enter(claim: TicketClaim, activity: Activity) -> None:
     """Write down what is about to run, so that the next run knows of it after a kill (promise 3)."""
     claim.save(spending.running(claim.ledger, activity))
     if stages.awaits_working_label(claim.state):
         reconcile.apply(claim.run, claim.number, Move(Label.IN_PROGRESS, add=True))
 
 
-def call(claim: Claim, role: Role, text: str, place: Place) -> Reply:
+def call(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
     """The cost is saved with the next write. Until then the ledger on GitHub shows the call as running."""
     run = claim.run
     run.check_caps()
@@ -52,7 +52,7 @@ def call(claim: Claim, role: Role, text: str, place: Place) -> Reply:
     return reply
 
 
-def answer(claim: Claim, role: Role, text: str, commit: str, shape: type[A]) -> A:
+def answer(claim: TicketClaim, role: Role, text: str, commit: str, shape: type[A]) -> A:
     """Ask an agent that only reads. A malformed answer is asked for once more, and is never a pass."""
     place, again = claim.copy("reader", commit).place, ""
     for _ in range(2):
@@ -69,7 +69,7 @@ def answer(claim: Claim, role: Role, text: str, commit: str, shape: type[A]) -> 
     raise Blocked(f"The {role} agent failed twice. {clean.line(fault, 400)}", detail)
 
 
-def _ask(claim: Claim, role: Role, text: str, place: Place) -> Reply:
+def _ask(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
     """No secret goes in, and none comes out."""
     run, secrets = claim.run, claim.run.secrets
     author, reviewer = run.tools.agents

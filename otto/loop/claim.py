@@ -37,7 +37,7 @@ class WorkingCopies:
 
 
 @dataclass(frozen=True)
-class Claim:
+class TicketClaim:
     run: Run
     number: int
     base_branch: str  # the policy's, unless a person gave the pull request another

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from otto.loop import history, storage
 from otto.loop.attempt import attempt
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked
 from otto.loop.gates import review, run_gates
 from otto.model.ledger import Ask
@@ -15,7 +15,7 @@ from otto.text import clean, pull
 from otto.text.render import render
 
 
-def execute(claim: Claim, progress: Progress) -> Progress:
+def execute(claim: TicketClaim, progress: Progress) -> Progress:
     """Returns progress that is ready for SHIP. Raises Blocked if a person is needed."""
     while True:
         with storage.stored_if_cut_short(claim, progress):
@@ -40,7 +40,7 @@ def execute(claim: Claim, progress: Progress) -> Progress:
                     return progress
 
 
-def _review(claim: Claim, progress: Progress) -> Progress:
+def _review(claim: TicketClaim, progress: Progress) -> Progress:
     try:
         return review(claim, progress)
     except Blocked as ending:  # the reviewer failed, not the work: say where that is
@@ -48,18 +48,18 @@ def _review(claim: Claim, progress: Progress) -> Progress:
         raise replace(ending, detail=detail) from None
 
 
-def _next_task(claim: Claim, progress: Progress) -> Progress:
+def _next_task(claim: TicketClaim, progress: Progress) -> Progress:
     progress, ledger = steps.next_task(progress, claim.ledger)
     claim.update(ledger)
     return history.merge_in(claim, progress, progress.base)
 
 
-def _details(claim: Claim, progress: Progress, output: str = "") -> str:
+def _details(claim: TicketClaim, progress: Progress, output: str = "") -> str:
     about = pull.about(claim.state, progress.work) if progress.work else {"work": None}
     return render("unshipped", output=output, stored_at=progress.stored_at, **about)
 
 
-def _held(claim: Claim, progress: Progress) -> Blocked:
+def _held(claim: TicketClaim, progress: Progress) -> Blocked:
     work, detail = progress.work, _details(claim, progress)
     assert work
     cause = clean.line(verdicts.setback(work), 300)
@@ -71,7 +71,7 @@ def _held(claim: Claim, progress: Progress) -> Blocked:
     return Blocked(f"The change is held for your approval. {cause}", detail, ask)
 
 
-def _given_up(claim: Claim, progress: Progress) -> Blocked:
+def _given_up(claim: TicketClaim, progress: Progress) -> Blocked:
     work, ledger, limits = progress.work, claim.ledger, claim.run.policy.limits
     bound = spending.no_more_attempts(ledger, limits)
     if work and work.status == "block" and work.budgets == ledger.attempts.budgets:

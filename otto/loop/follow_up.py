@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from otto.loop import approval, guard, history, reconcile, resume, ship
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.handling import claim_ticket, handle
 from otto.loop.run import Run
@@ -61,7 +61,7 @@ def _feedback(run: Run, state: TicketState, *, logs: bool) -> list[Feedback]:
     return found
 
 
-def _round(claim: Claim) -> TicketResult:
+def _round(claim: TicketClaim) -> TicketResult:
     stored = resume.fetch_stored(claim)
     work = stored.work
     if not stored.head:
@@ -82,7 +82,7 @@ def _round(claim: Claim) -> TicketResult:
     return _reply(claim, progress.work, progress.work.summary)
 
 
-def _begin(claim: Claim) -> None:
+def _begin(claim: TicketClaim) -> None:
     ledger, asked = claim.ledger, any(item.asked for item in claim.feedback)
     rounds = ledger.follow_ups.unasked
     if not asked and rounds >= claim.run.policy.limits.follow_ups:
@@ -93,7 +93,7 @@ def _begin(claim: Claim) -> None:
     claim.update(stages.with_round(ledger, tuple(item.key for item in claim.feedback), asked=asked))
 
 
-def _check_history(claim: Claim, work: Work, head: str) -> None:
+def _check_history(claim: TicketClaim, work: Work, head: str) -> None:
     """Otto never rewrites its branch, so only a person can take out what they took out of the base."""
     contains, same_base = claim.workspace.contains, (work.base_branch or claim.run.base) == claim.base_branch
     if not same_base or contains(claim.tip, work.base) or not contains(head, work.base):
@@ -111,7 +111,7 @@ def _check_history(claim: Claim, work: Work, head: str) -> None:
     approval.require(claim.run, claim.number, ask, why, detail)
 
 
-def _reply(claim: Claim, work: Work | None, summary: str) -> TicketResult:
+def _reply(claim: TicketClaim, work: Work | None, summary: str) -> TicketResult:
     state = claim.state
     assert state.pull
     if work and (body := pull.refreshed(state.pull.body, pull.body(state, work))) and body != state.pull.body:

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from otto.loop import calls, guard, history, storage
 from otto.loop.attempt import mark_as_working
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.model.answers import Review
 from otto.model.evidence import Evidence
 from otto.model.work import Progress, Work
 from otto.rules import spending, steps, verdicts
 
 
-def run_gates(claim: Claim, progress: Progress) -> Progress:
+def run_gates(claim: TicketClaim, progress: Progress) -> Progress:
     run, work = claim.run, progress.work
     assert work
     run.phase("GATES")
@@ -28,7 +28,7 @@ def run_gates(claim: Claim, progress: Progress) -> Progress:
     return steps.after_gates(replace(progress, work=work), evidence, claim.ledger, run.policy)
 
 
-def review(claim: Claim, progress: Progress) -> Progress:
+def review(claim: TicketClaim, progress: Progress) -> Progress:
     work, ledger = progress.work, claim.ledger
     assert work
     mark_as_working(claim)
@@ -49,14 +49,14 @@ def review(claim: Claim, progress: Progress) -> Progress:
     return steps.after_review(progress, findings, claim.ledger, claim.run.policy)
 
 
-def _judge(claim: Claim, progress: Progress, work: Work) -> Evidence:
+def _judge(claim: TicketClaim, progress: Progress, work: Work) -> Evidence:
     triage, ignore = claim.ledger.plan.triage, storage.not_the_authors(claim, progress, work)
     return claim.run.tools.gates.judge(
         work.base, work.commit, kind=triage.kind if triage else None, ignore=ignore
     )
 
 
-def _with_problems_of_the_branch(claim: Claim, progress: Progress, work: Work) -> Work:
+def _with_problems_of_the_branch(claim: TicketClaim, progress: Progress, work: Work) -> Work:
     """What people committed on the branch is their decision (promise 9), not the author's to undo."""
     if not progress.head or not verdicts.held(work) or verdicts.red(work):
         return work

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from otto.loop import approval, calls, filing, reconcile
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.handling import claim_ticket, finish_or_let_go
 from otto.loop.run import Run
 from otto.model.answers import GoalPlan
@@ -32,7 +32,7 @@ def _tasks(run: Run, state: TicketState) -> dict[str, TicketState]:
     }
 
 
-def _pursue(claim: Claim) -> None:
+def _pursue(claim: TicketClaim) -> None:
     run = claim.run
     for _ in range(goals.MOST_MOVES):
         tasks = _tasks(run, claim.state)
@@ -54,7 +54,7 @@ def _pursue(claim: Claim) -> None:
                 return
 
 
-def _plan(claim: Claim, tasks: dict[str, TicketState], move: goals.MakePlan) -> None:
+def _plan(claim: TicketClaim, tasks: dict[str, TicketState], move: goals.MakePlan) -> None:
     run, old = claim.run, claim.ledger.goal or Goal(tasks={})
     days, day = queue.goal_days(claim.state, run.people) or 1, goals.day_of(old, run.meter.today)
     so_far = [goals.describe(task, tasks.get(key)) for key, task in old.tasks.items()]
@@ -82,7 +82,7 @@ def _plan(claim: Claim, tasks: dict[str, TicketState], move: goals.MakePlan) -> 
     reconcile.transition(run, claim.number, ledger)
 
 
-def _submit(claim: Claim, tasks: dict[str, TicketState]) -> None:
+def _submit(claim: TicketClaim, tasks: dict[str, TicketState]) -> None:
     goal = claim.ledger.goal
     assert goal
     detail = render(
@@ -93,7 +93,7 @@ def _submit(claim: Claim, tasks: dict[str, TicketState]) -> None:
     approval.require(claim.run, claim.number, ask, why, detail)
 
 
-def _start(claim: Claim) -> None:
+def _start(claim: TicketClaim) -> None:
     goal = claim.ledger.goal
     assert goal
     goal = goal.but(start=goal.start or claim.run.meter.today, running=goals.digest(goal))
@@ -107,7 +107,7 @@ def _start(claim: Claim) -> None:
     )
 
 
-def _release(claim: Claim, key: str, state: TicketState) -> None:
+def _release(claim: TicketClaim, key: str, state: TicketState) -> None:
     run, goal = claim.run, claim.ledger.goal
     assert goal
     ledger = state.ledger
@@ -122,7 +122,7 @@ def _release(claim: Claim, key: str, state: TicketState) -> None:
     reconcile.settle(run, state.number)
 
 
-def _finish(claim: Claim, tasks: dict[str, TicketState]) -> None:
+def _finish(claim: TicketClaim, tasks: dict[str, TicketState]) -> None:
     run, goal = claim.run, claim.ledger.goal
     assert goal
     if claim.ledger.stage != "done":

@@ -1,6 +1,6 @@
 """GUARD: no new work while too many pull requests wait for a review (promise 4), or the base is red."""
 
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.endings import Stop
 from otto.loop.run import Run
 from otto.model.evidence import Check
@@ -22,17 +22,17 @@ def guard(run: Run) -> None:
         raise Stop("waiting-for-review")
 
 
-def needs_green_base(claim: Claim) -> bool:
+def needs_green_base(claim: TicketClaim) -> bool:
     """A named ticket may be the cure. A base that only one pull request has must not stop the others."""
     return not claim.run.options.ticket and claim.base_branch == claim.run.base
 
 
-def check_base(claim: Claim) -> None:
+def check_base(claim: TicketClaim) -> None:
     failed = claim.run.tools.gates.check_base(claim.tip)
     if failed and needs_green_base(claim):
         raise red_base(claim, failed)
 
 
-def red_base(claim: Claim, failed: Check) -> Stop:
+def red_base(claim: TicketClaim, failed: Check) -> Stop:
     what = f"`{failed.command}` exits {failed.code} on {claim.base_branch} at {failed.commit[:7]}."
     return Stop("red-base", f"{what} Fix it, or name the ticket that does with --ticket.\n{failed.output}")

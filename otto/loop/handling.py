@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from otto.loop import reconcile
-from otto.loop.claim import Claim, WorkingCopies
+from otto.loop.claim import TicketClaim, WorkingCopies
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.run import ENDS_THE_RUN, Run
 from otto.model.errors import Gone, Interrupted, LeaseLost, OttoError, Refused
@@ -18,7 +18,7 @@ from otto.text import clean
 T = TypeVar("T")
 
 
-def claim_ticket(run: Run, number: int) -> Claim:
+def claim_ticket(run: Run, number: int) -> TicketClaim:
     """Take the lease and reread the ticket, since a list may lag."""
     _ = run.tools.agents  # a missing sandbox or agent is found before any write
     base, tip = run.base, run.tip_of(run.base)
@@ -35,10 +35,10 @@ def claim_ticket(run: Run, number: int) -> Claim:
     pull = run.backlog[number].pull
     if pull and pull.state == "open" and pull.base != base:
         base, tip = pull.base, run.tip_of(pull.base)
-    return Claim(run, number, base, tip, WorkingCopies(run.tools.workspace))
+    return TicketClaim(run, number, base, tip, WorkingCopies(run.tools.workspace))
 
 
-def handle(claim: Claim, job: Callable[[Claim], TicketResult]) -> None:
+def handle(claim: TicketClaim, job: Callable[[TicketClaim], TicketResult]) -> None:
     """Do the job, and report how the ticket ended."""
     run, before = claim.run, claim.state
     run.journal.emit("ticket.started", ticket=claim.number, title=before.ticket.title)
@@ -50,7 +50,7 @@ def handle(claim: Claim, job: Callable[[Claim], TicketResult]) -> None:
         _report(run, before, result)
 
 
-def finish_or_let_go(claim: Claim, job: Callable[[Claim], T]) -> T | TicketResult:
+def finish_or_let_go(claim: TicketClaim, job: Callable[[TicketClaim], T]) -> T | TicketResult:
     """However the job ends, the ticket is left finished, blocked with a reason, or back in the queue."""
     try:
         with _handing_back(claim):
@@ -62,7 +62,7 @@ def finish_or_let_go(claim: Claim, job: Callable[[Claim], T]) -> T | TicketResul
 
 
 @contextmanager
-def _handing_back(claim: Claim) -> Iterator[None]:
+def _handing_back(claim: TicketClaim) -> Iterator[None]:
     try:
         yield
     except LeaseLost:
@@ -76,7 +76,7 @@ def _handing_back(claim: Claim) -> Iterator[None]:
         raise
 
 
-def _finish_or_block(claim: Claim, job: Callable[[Claim], T]) -> T | TicketResult:
+def _finish_or_block(claim: TicketClaim, job: Callable[[TicketClaim], T]) -> T | TicketResult:
     try:
         return job(claim)
     except (*ENDS_THE_RUN, Withdrawn, Gone):
@@ -108,7 +108,7 @@ def block(run: Run, number: int, ending: Blocked) -> None:
         run.journal.emit("approval", ticket=number, gate=ask.gate, state="asked", by="", digest=ask.digest)
 
 
-def _hand_back(claim: Claim) -> None:
+def _hand_back(claim: TicketClaim) -> None:
     backlog = claim.run.backlog
     backlog.refresh(claim.number)
     _charge_interrupted_call(claim)
@@ -117,7 +117,7 @@ def _hand_back(claim: Claim) -> None:
     backlog.save_updates(claim.number)
 
 
-def _charge_interrupted_call(claim: Claim) -> None:
+def _charge_interrupted_call(claim: TicketClaim) -> None:
     ledger = spending.interrupted(claim.state, claim.run.policy.limits)
     reconcile.charge_estimate(claim.run, claim.ledger, ledger)
     claim.update(ledger)

@@ -1,7 +1,7 @@
 """The state machine. Keep in step with docs/how-it-works.md."""
 
 from otto.loop import guard, resume, ship
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.follow_up import follow_up
 from otto.loop.goal import pursue_goals
 from otto.loop.handling import claim_ticket, handle
@@ -34,7 +34,7 @@ def work(run: Run) -> Stopped:
     return "backlog-empty"
 
 
-def take(claim: Claim) -> TicketResult:
+def take(claim: TicketClaim) -> TicketResult:
     """One ticket. A phase that needs a person raises Blocked."""
     answer = triage(claim)
     if answer.verdict == "split":

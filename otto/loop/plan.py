@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import count
 
 from otto.loop import approval
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.endings import Stop
 from otto.model.answers import Triage
 from otto.model.ledger import Ask
@@ -15,7 +15,7 @@ from otto.text import card, clean
 from otto.text.render import render
 
 
-def plan(claim: Claim, triage: Triage) -> None:
+def plan(claim: TicketClaim, triage: Triage) -> None:
     claim.run.phase("PLAN")
     _pass_gate(claim, triage)
     branch = claim.ledger.plan.branch or _new_branch(claim)
@@ -23,12 +23,12 @@ def plan(claim: Claim, triage: Triage) -> None:
     claim.update(replace(claim.ledger, plan=planned))
 
 
-def rename_branch(claim: Claim) -> None:
+def rename_branch(claim: TicketClaim) -> None:
     planned = replace(claim.ledger.plan, branch=_new_branch(claim), former_branch=claim.ledger.plan.branch)
     claim.save(replace(claim.ledger, plan=planned))
 
 
-def with_card(claim: Claim, progress: Progress, tree: str, *, done: int) -> str:
+def with_card(claim: TicketClaim, progress: Progress, tree: str, *, done: int) -> str:
     """The tree with the card as Otto writes it, whatever the agent made of it."""
     run, planned = claim.run, claim.ledger.plan
     if not planned.card or not planned.triage or claim.ledger.delivery.pull:
@@ -40,7 +40,7 @@ def with_card(claim: Claim, progress: Progress, tree: str, *, done: int) -> str:
     return claim.workspace.edit(tree, {planned.card: run.secrets.redact(text).encode()})
 
 
-def _pass_gate(claim: Claim, triage: Triage) -> None:
+def _pass_gate(claim: TicketClaim, triage: Triage) -> None:
     run, planned = claim.run, claim.ledger.plan
     ask = Ask(gate="plan", digest=markers.digest("plan", planned.digest, planned.triage), what="the plan")
     run.triaged += 1
@@ -58,14 +58,14 @@ def _pass_gate(claim: Claim, triage: Triage) -> None:
     approval.require(run, claim.number, ask, why, render("plan", triage=triage))
 
 
-def _new_branch(claim: Claim) -> str:
+def _new_branch(claim: TicketClaim) -> str:
     taken = {state.ledger.plan.branch for state in claim.run.backlog.states.values()}
     slug, now = clean.slug(claim.ticket.title), claim.run.github.now()
     names = (f"otto/{slug}-{datetime.fromtimestamp(now + n, UTC):%Y%m%d%H%M%S}" for n in count())
     return next(name for name in names if name not in taken)
 
 
-def _card_path(claim: Claim, triage: Triage) -> str:
+def _card_path(claim: TicketClaim, triage: Triage) -> str:
     run = claim.run
     if run.policy.docs == "none":
         return ""
@@ -79,5 +79,5 @@ def _card_path(claim: Claim, triage: Triage) -> str:
     )
 
 
-def _read(claim: Claim, commit: str, path: str) -> str:
+def _read(claim: TicketClaim, commit: str, path: str) -> str:
     return (claim.workspace.read(commit, path) or b"").decode(errors="replace")

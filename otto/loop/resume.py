@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from otto.loop import history, storage
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.model.work import Progress, Work, gated_ref, work_ref
 from otto.rules import spending, steps, verdicts
 
@@ -17,7 +17,7 @@ class Stored:
     head: str = ""  # of Otto's branch
 
 
-def fetch_stored(claim: Claim) -> Stored:
+def fetch_stored(claim: TicketClaim) -> Stored:
     number, workspace = claim.number, claim.workspace
     tips = workspace.fetch(claim.branch_ref, gated_ref(number), work_ref(number))
     work = storage.stored_work(claim.run, claim.ledger, tips.get(gated_ref(number)))
@@ -35,7 +35,7 @@ def fetch_stored(claim: Claim) -> Stored:
     )
 
 
-def load_progress(claim: Claim, stored: Stored) -> Progress:
+def load_progress(claim: TicketClaim, stored: Stored) -> Progress:
     """With nothing stored, that is the tip of the base, or else of Otto's branch."""
     start = stored.head or claim.tip
     progress = Progress(tip=claim.tip, base=claim.tip, start=start, parents=(start,), head=stored.head)
@@ -54,7 +54,7 @@ def load_progress(claim: Claim, stored: Stored) -> Progress:
     return _regated(claim, progress, also_judged=False)
 
 
-def _with_stored_work(claim: Claim, progress: Progress, work: Work, ref: str) -> Progress:
+def _with_stored_work(claim: TicketClaim, progress: Progress, work: Work, ref: str) -> Progress:
     """Decide whether it is the work in hand, or only history."""
     ledger, pushed = claim.ledger, history.is_pushed(claim, work, progress.head)
     current, passed = verdicts.is_current(work, ledger), verdicts.has_passed(work, ledger)
@@ -68,7 +68,7 @@ def _with_stored_work(claim: Claim, progress: Progress, work: Work, ref: str) ->
     return progress if pushed else steps.starting_from(progress, work.commit, work.parents)
 
 
-def _may_go_on(claim: Claim, progress: Progress, work: Work, *, pushed: bool) -> bool:
+def _may_go_on(claim: TicketClaim, progress: Progress, work: Work, *, pushed: bool) -> bool:
     current = verdicts.is_current(work, claim.ledger)
     if pushed:
         return current
@@ -79,12 +79,12 @@ def _may_go_on(claim: Claim, progress: Progress, work: Work, *, pushed: bool) ->
     return True  # even for a new instruction, the work so far is the better start
 
 
-def _stands_on_removed_history(claim: Claim, progress: Progress, work: Work) -> bool:
+def _stands_on_removed_history(claim: TicketClaim, progress: Progress, work: Work) -> bool:
     contains = claim.workspace.contains
     return not contains(claim.tip, work.base) and contains(progress.start, work.base)
 
 
-def _regated(claim: Claim, progress: Progress, *, also_judged: bool) -> Progress:
+def _regated(claim: TicketClaim, progress: Progress, *, also_judged: bool) -> Progress:
     """Work whose files have changed under it goes through the gates again, unless it has its verdict."""
     work = progress.work
     if not work or not verdicts.is_current(work, claim.ledger):

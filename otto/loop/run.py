@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from otto.loop.backlog import Backlog
 from otto.loop.endings import Stop
 from otto.loop.meter import Meter
-from otto.model.errors import Gone, LeaseLost, OttoError, Outage, UsageError
+from otto.model.errors import Gone, LeaseLost, OttoError, Outage, Refused, UsageError
 from otto.model.events import Phase
 from otto.model.jobs import Usage
 from otto.model.options import Options
@@ -89,7 +89,11 @@ class Run:
         if self.holds_lease:
             return
         lease = self.tools.lease
-        if not lease.take():
+        try:
+            taken = lease.take()
+        except Refused as refusal:  # no ticket is to blame, and none could be worked on
+            raise Outage(str(refusal)) from refusal
+        if not taken:
             raise Stop("busy")
         self.holds_lease = True
         self.github.bound(fence=lease.check)
@@ -110,8 +114,8 @@ class Run:
         self.tools.lease.spend = self.meter.day
 
     def check_switches(self) -> None:
-        for stopped in switches.tripped(self._tally()):
-            raise Stop(stopped)
+        if tripped := switches.tripped(self._tally()):
+            raise Stop(tripped[0])
 
     def check_caps(self) -> None:
         """Only those switches that also hold in the middle of a ticket: hours, money and tokens."""

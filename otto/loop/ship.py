@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from otto.loop import history, plan, reconcile, storage
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.execute import execute
 from otto.model.errors import Refused
@@ -15,7 +15,7 @@ from otto.text import clean, pull
 CATCH_UPS = 3  # times that people may move a branch under finished work, in one run
 
 
-def execute_and_push(claim: Claim, progress: Progress) -> Progress:
+def execute_and_push(claim: TicketClaim, progress: Progress) -> Progress:
     """Work that had to be moved onto newer commits goes back through the gates."""
     for _ in range(CATCH_UPS):
         progress = execute(claim, progress)
@@ -27,7 +27,7 @@ def execute_and_push(claim: Claim, progress: Progress) -> Progress:
         raise Withdrawn
 
 
-def open_draft(claim: Claim, work: Work) -> None:
+def open_draft(claim: TicketClaim, work: Work) -> None:
     run, base, branch = claim.run, claim.base_branch, claim.ledger.plan.branch
     try:
         number = run.github.open_draft(branch, base, pull.title(claim.state), pull.body(claim.state, work))
@@ -40,7 +40,7 @@ def open_draft(claim: Claim, work: Work) -> None:
     reconcile.settle(run, claim.number)
 
 
-def _push(claim: Claim, progress: Progress) -> Progress:
+def _push(claim: TicketClaim, progress: Progress) -> Progress:
     claim.run.phase("SHIP")
     claim.confirm()
     work = progress.work
@@ -62,7 +62,7 @@ def _push(claim: Claim, progress: Progress) -> Progress:
     return replace(progress, delivered=True, store_due=False)
 
 
-def _tips(claim: Claim) -> tuple[str, str]:
+def _tips(claim: TicketClaim) -> tuple[str, str]:
     """Of Otto's branch, which may not exist yet, and of the base."""
     base_ref = f"refs/heads/{claim.base_branch}"
     tips = claim.workspace.fetch(claim.branch_ref, base_ref)
@@ -71,14 +71,14 @@ def _tips(claim: Claim) -> tuple[str, str]:
     return tips.get(claim.branch_ref, ""), tips[base_ref]
 
 
-def _is_someone_elses(claim: Claim, progress: Progress, work: Work, head: str) -> bool:
+def _is_someone_elses(claim: TicketClaim, progress: Progress, work: Work, head: str) -> bool:
     """Without a pull request, a branch of that name is Otto's only if its work is on it."""
     if claim.ledger.delivery.pull or history.is_pushed(claim, work, head):
         return False
     return not progress.head or not claim.workspace.contains(head, progress.head)
 
 
-def _moved_onto_peoples_commits(claim: Claim, progress: Progress, work: Work) -> Progress | None:
+def _moved_onto_peoples_commits(claim: TicketClaim, progress: Progress, work: Work) -> Progress | None:
     """None if the commit can go out as it is. A base that has merely moved on is left to GitHub's merge."""
     head, contains = progress.head, claim.workspace.contains
     if claim.ledger.delivery.pull:
@@ -92,7 +92,7 @@ def _moved_onto_peoples_commits(claim: Claim, progress: Progress, work: Work) ->
     return None
 
 
-def _after_refusal(claim: Claim, progress: Progress, work: Work, refusal: Refused) -> Progress:
+def _after_refusal(claim: TicketClaim, progress: Progress, work: Work, refusal: Refused) -> Progress:
     head, tip = _tips(claim)
     if head != progress.head:  # a person pushed at that moment, and the next try will see it
         return progress

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.run import Run
 from otto.model.errors import Interrupted, LeaseLost, Outage, Refused
 from otto.model.formats import dump_work, load_work
@@ -27,7 +27,7 @@ def stored_work(run: Run, ledger: Ledger, record: str | None) -> Work | None:
     return work if work and work.branch in (ledger.plan.branch, ledger.plan.former_branch) else None
 
 
-def store(claim: Claim, progress: Progress) -> Progress:
+def store(claim: TicketClaim, progress: Progress) -> Progress:
     """The work exists only on this machine, so it is worth waiting for a GitHub that is down."""
     patiently = Retrying(
         retry=retry_if_exception_type(Outage),
@@ -40,7 +40,7 @@ def store(claim: Claim, progress: Progress) -> Progress:
 
 
 @contextmanager
-def stored_if_cut_short(claim: Claim, progress: Progress) -> Iterator[None]:
+def stored_if_cut_short(claim: TicketClaim, progress: Progress) -> Iterator[None]:
     """Whatever ends the work early, such as a cap, a signal or a person, the progress is stored first."""
     try:
         yield
@@ -60,7 +60,7 @@ def stored_if_cut_short(claim: Claim, progress: Progress) -> Iterator[None]:
         raise
 
 
-def push_to_branch(claim: Claim, work: Work) -> None:
+def push_to_branch(claim: TicketClaim, work: Work) -> None:
     try:
         _push(claim, work, {claim.branch_ref: work.commit}, record_on=work.commit)
     except Refused:
@@ -69,7 +69,7 @@ def push_to_branch(claim: Claim, work: Work) -> None:
         _push(claim, work, {claim.branch_ref: work.commit}, record_on=tip)
 
 
-def not_the_authors(claim: Claim, progress: Progress, work: Work) -> list[str]:
+def not_the_authors(claim: TicketClaim, progress: Progress, work: Work) -> list[str]:
     """Paths that the gates pass over: the card, and protected files that people changed on the branch."""
     paths = [claim.ledger.plan.card] if claim.ledger.plan.card else []
     if progress.head:
@@ -80,7 +80,7 @@ def not_the_authors(claim: Claim, progress: Progress, work: Work) -> list[str]:
     return paths
 
 
-def _store_once(claim: Claim, progress: Progress) -> Progress:
+def _store_once(claim: TicketClaim, progress: Progress) -> Progress:
     work, tried = progress.work, replace(progress, store_due=False)
     assert work
     ignore = not_the_authors(claim, progress, work)
@@ -94,7 +94,7 @@ def _store_once(claim: Claim, progress: Progress) -> Progress:
         return tried
 
 
-def _push_to_own_refs(claim: Claim, work: Work) -> str:
+def _push_to_own_refs(claim: TicketClaim, work: Work) -> str:
     """Returns the ref that fetches the commit."""
     try:
         _push(claim, work, {work_ref(claim.number): work.commit}, record_on=work.commit)
@@ -106,13 +106,13 @@ def _push_to_own_refs(claim: Claim, work: Work) -> str:
         return gated_ref(claim.number)
 
 
-def _newer_default_tip(claim: Claim, work: Work) -> str | None:
+def _newer_default_tip(claim: TicketClaim, work: Work) -> str | None:
     """GitHub may refuse a ref whose workflows differ from the default branch's, whoever changed them."""
     tip = claim.run.tip_of(claim.run.repository.default_branch)
     return None if claim.workspace.contains(work.commit, tip) else tip
 
 
-def _push(claim: Claim, work: Work, updates: dict[str, str], *, record_on: str) -> None:
+def _push(claim: TicketClaim, work: Work, updates: dict[str, str], *, record_on: str) -> None:
     """The record has the files of `record_on`, and its parents keep the work's commits from being lost."""
     work = replace(work, branch=claim.ledger.plan.branch, bill=spending.bill(claim.ledger))
     parents = dict.fromkeys(each.commit for each in (work, work.fallback) if each)

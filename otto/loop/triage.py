@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from otto.loop import approval, calls, reconcile
-from otto.loop.claim import Claim
+from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked
 from otto.model.answers import Review, Triage
 from otto.model.ledger import Filing, PendingIssue
@@ -12,7 +12,7 @@ from otto.text import clean
 from otto.text.render import render
 
 
-def triage(claim: Claim) -> Triage:
+def triage(claim: TicketClaim) -> Triage:
     claim.run.phase("TRIAGE")
     if claim.ledger.approvals.required:
         ask = stages.task_ask(claim.state.ticket)
@@ -25,7 +25,7 @@ def triage(claim: Claim) -> Triage:
     return answer
 
 
-def split(claim: Claim, answer: Triage) -> None:
+def split(claim: TicketClaim, answer: Triage) -> None:
     claim.confirm()
     parts = {part.title.casefold(): part for part in answer.subtasks}  # a second split reuses their issues
     drafts = tuple(
@@ -40,7 +40,7 @@ def split(claim: Claim, answer: Triage) -> None:
     reconcile.transition(claim.run, claim.number, ledger)
 
 
-def _ask(claim: Claim) -> Triage:
+def _ask(claim: TicketClaim) -> Triage:
     claim.confirm(if_stale=True)
     digest = trust.text_digest(claim.state.ticket)
     answer = calls.answer(claim, "triage", calls.prompt(claim, "triage"), claim.tip, Triage)
@@ -53,7 +53,7 @@ def _ask(claim: Claim) -> Triage:
     return answer
 
 
-def _reviewed(claim: Claim, answer: Triage) -> Triage:
+def _reviewed(claim: TicketClaim, answer: Triage) -> Triage:
     """A critical finding about a plan is an open question. The others go to the author as advice."""
     prompt = calls.prompt(claim, "review", diff=None, triage=answer)
     review = calls.answer(claim, "review", prompt, claim.tip, Review)

@@ -11,7 +11,7 @@ Line = Annotated[str, AfterValidator(lambda text: text.strip()[:300].strip())]
 Title = Annotated[Line, Field(pattern=r"\S")]
 Text = Annotated[str, AfterValidator(lambda text: text.strip()[:3000].strip())]
 Lines = Annotated[tuple[Line, ...], AfterValidator(lambda lines: tuple(filter(None, lines)))]
-Kind = Literal["fix", "feature", "refactor", "docs", "test", "chore"]
+TicketKind = Literal["fix", "feature", "refactor", "docs", "test", "chore"]
 
 
 class Answer(Record):
@@ -30,7 +30,7 @@ class Triage(Answer):
     verdict: Annotated[Literal["go", "split", "ask", "refuse"], any_case]
     confidence: Annotated[float, Field(ge=0, le=1)] = 1
     reason: Text = ""
-    kind: Annotated[Kind, any_case] | None = None
+    kind: Annotated[TicketKind, any_case] | None = None
     size: Annotated[Literal["s", "m", "l"], any_case] = "m"
     tasks: Annotated[Lines, Field(max_length=20)] = ()
     questions: Annotated[Lines, Field(max_length=20)] = ()

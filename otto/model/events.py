@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Kind = Literal[
+EventKind = Literal[
     "run.started",  # repo, mode, sandbox, dry_run
     "phase",  # name: one of Phase
     "queue",  # eligible [{number, title}], skipped [{number, reason}]; the last one counts

@@ -81,7 +81,7 @@ class Goal(Record):
 
 
 @dataclass(frozen=True)
-class Plan:
+class TicketPlan:
     """What TRIAGE and PLAN decided."""
 
     digest: str = ""  # of the vouched text that `triage` is about
@@ -153,7 +153,7 @@ class Ledger:
     since: str = ""  # the last event that added the stage's label before this stage began
     why: str = ""  # one line on what it waits for
     by_hand: bool = False  # a person blocked it, so no comment of Otto's says why
-    plan: Plan = Plan()
+    plan: TicketPlan = TicketPlan()
     delivery: Delivery = Delivery()
     attempts: Attempts = Attempts()
     spend: Spend = field(default_factory=Spend)

@@ -45,7 +45,8 @@ def follows_up(state: TicketState, people: People) -> bool:
 
 
 def still_wanted(state: TicketState, people: People, round: Sequence[Feedback]) -> bool:
-    taken_over = round and not any(item.asked for item in round) and state.pull and not state.pull.draft
+    unasked = bool(round) and not any(item.asked for item in round)
+    taken_over = unasked and state.pull is not None and not state.pull.draft  # it was marked ready
     return follows_up(state, people) and Label.BLOCKED not in state.ticket.labels and not taken_over
 
 

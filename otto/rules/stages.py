@@ -12,8 +12,8 @@ from otto.model.ledger import (
     Filing,
     Ledger,
     PendingComment,
-    Plan,
     Stage,
+    TicketPlan,
     TicketState,
 )
 from otto.model.tickets import Comment, Label, Ticket
@@ -127,7 +127,7 @@ def without_pull(ledger: Ledger) -> Ledger:
     """The next pull request starts from a new plan, on a new branch."""
     delivery = ledger.delivery
     past = (*delivery.past_pulls, delivery.pull) if delivery.pull else delivery.past_pulls
-    plan = Plan(digest=ledger.plan.digest, card=ledger.plan.card)
+    plan = TicketPlan(digest=ledger.plan.digest, card=ledger.plan.card)
     return replace(without_round(ledger), delivery=Delivery(past_pulls=past), plan=plan)
 
 

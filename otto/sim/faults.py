@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import TYPE_CHECKING
 
-from otto.sim.wire import DROP, Answer, Request
+from otto.sim.wire import DROP, Request, Response
 
 if TYPE_CHECKING:
     from otto.sim.hub import Hub
@@ -23,8 +23,8 @@ def _api(request: Request) -> bool:
     return request.kind != "git"
 
 
-def _failure(status: int, message: str | None = None) -> Answer:
-    return Answer(status, {"message": message or HTTPStatus(status).phrase}) if status else DROP
+def _failure(status: int, message: str | None = None) -> Response:
+    return Response(status, {"message": message or HTTPStatus(status).phrase}) if status else DROP
 
 
 @dataclass(eq=False)
@@ -75,7 +75,7 @@ class Faults:
     def time_out(self, match: Match, seconds: float, *, times: int | None = 1, after: bool = False) -> Fault:
         """Say nothing for so many real seconds, then hang up."""
 
-        def stall(_: Request) -> Answer:
+        def stall(_: Request) -> Response:
             self._hub.closed.wait(seconds)
             return DROP
 
@@ -97,10 +97,10 @@ class Faults:
     ) -> Fault:
         """GraphQL may also say so with status 200."""
 
-        def refuse(request: Request, end: int) -> Answer:
+        def refuse(request: Request, end: int) -> Response:
             said = {"message": "You have exceeded a secondary rate limit. Please wait a few minutes."}
             headers = {"Retry-After": str(end - self._hub.now())} if retry_after else {}
-            return Answer(status, {"errors": [said]} if status == 200 else said, headers)
+            return Response(status, {"errors": [said]} if status == 200 else said, headers)
 
         return self._window(match, seconds, refuse)
 
@@ -118,12 +118,14 @@ class Faults:
         """About this share of requests fails, half of them after taking effect."""
         dice = random.Random(seed)
 
-        def roll(_: Request) -> Answer | None:
+        def roll(_: Request) -> Response | None:
             return _failure(dice.choice([0, 500, 502, 503])) if dice.random() < rate / 2 else None
 
         return self.on(match, roll, times=None), self.on(match, roll, times=None, after=True)
 
-    def limited(self, request: Request, reset: int, status: int = 403, type: str = "RATE_LIMITED") -> Answer:
+    def limited(
+        self, request: Request, reset: int, status: int = 403, type: str = "RATE_LIMITED"
+    ) -> Response:
         """The answer to a client whose hourly budget is spent."""
         resource = "graphql" if request.kind == "graphql" else "core"
         limit = self._hub.limits[resource]
@@ -131,14 +133,14 @@ class Faults:
         headers = {f"x-ratelimit-{name}": str(value) for name, value in facts.items()}
         said = {"message": f"API rate limit exceeded for {request.login}."}
         if resource == "core":
-            return Answer(status, said, headers)
+            return Response(status, said, headers)
         code = {"code": "graphql_rate_limit"} if type == "RATE_LIMIT" else {}
-        return Answer(200, {"errors": [{"type": type, **code, **said}]}, headers)
+        return Response(200, {"errors": [{"type": type, **code, **said}]}, headers)
 
-    def _window(self, match: Match, seconds: int, refuse: Callable[[Request, int], Answer]) -> Fault:
+    def _window(self, match: Match, seconds: int, refuse: Callable[[Request, int], Response]) -> Fault:
         end = 0
 
-        def act(request: Request) -> Answer | None:
+        def act(request: Request) -> Response | None:
             nonlocal end
             end = end or self._hub.now() + seconds
             if self._hub.time() < end:

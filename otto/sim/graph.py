@@ -15,7 +15,7 @@ from graphql import FieldNode, FragmentDefinitionNode, FragmentSpreadNode, Inlin
 
 from otto.sim.nodes import FieldError, Nodes
 from otto.sim.state import Token
-from otto.sim.wire import Answer, Json, Request, stamp
+from otto.sim.wire import Json, Request, Response, stamp
 
 if TYPE_CHECKING:
     from otto.sim.hub import Hub
@@ -52,7 +52,7 @@ def _parse(query: str) -> graphql.DocumentNode:
     return graphql.parse(query, no_location=True)
 
 
-def serve(hub: "Hub", request: Request, token: Token) -> tuple[Answer, int]:
+def serve(hub: "Hub", request: Request, token: Token) -> tuple[Response, int]:
     """The answer, and its cost in points."""
     body = request.body if isinstance(request.body, dict) else {}
     query, variables, types = str(body.get("query", "")), body.get("variables") or {}, schema(hub.enterprise)
@@ -60,14 +60,14 @@ def serve(hub: "Hub", request: Request, token: Token) -> tuple[Answer, int]:
         document = _parse(query)
         if (key := (outline(query), hub.enterprise)) not in _valid:
             if errors := graphql.validate(types, document):
-                return Answer(200, {"errors": [_in_githubs_words(error.message) for error in errors]}), 1
+                return Response(200, {"errors": [_in_githubs_words(error.message) for error in errors]}), 1
             _valid.add(key)
         walk = _Walk(types, document, variables)
         cost = walk.cost()
     except graphql.GraphQLError as error:
-        return Answer(200, {"errors": [{"message": error.message}]}), 1
+        return Response(200, {"errors": [{"message": error.message}]}), 1
     except FieldError as error:
-        return Answer(200, {"errors": [{"type": error.type, "message": str(error)}]}), 1
+        return Response(200, {"errors": [{"type": error.type, "message": str(error)}]}), 1
     quota, limit = hub.quota(token.user.login, "graphql"), hub.limits["graphql"]
     budget = {
         "cost": cost,
@@ -77,7 +77,7 @@ def serve(hub: "Hub", request: Request, token: Token) -> tuple[Answer, int]:
     }
     root = Nodes(hub, token, request.origin).query() | {"rateLimit": {"__typename": "RateLimit", **budget}}
     data = walk.complete(root, walk.root, ())
-    return Answer(200, {"data": data, "errors": walk.errors} if walk.errors else {"data": data}), cost
+    return Response(200, {"data": data, "errors": walk.errors} if walk.errors else {"data": data}), cost
 
 
 def _in_githubs_words(message: str) -> Json:

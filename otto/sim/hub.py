@@ -25,11 +25,11 @@ from otto.sim import graph, rest, smart
 from otto.sim.faults import Faults
 from otto.sim.repo import Repo
 from otto.sim.server import Server
-from otto.sim.state import OWNER, Comment, Issue, Quota, Role, Token, User
+from otto.sim.state import OWNER, Issue, Permission, Quota, SimComment, Token, User
 from otto.sim.store import Files
-from otto.sim.wire import DROP, Answer, Refusal, Request
+from otto.sim.wire import DROP, Refusal, Request, Response
 
-Hook = Callable[[Request], object]  # an Answer (or DROP) replaces the hub's own; all else is ignored
+Hook = Callable[[Request], object]  # a Response (or DROP) replaces the hub's own; all else is ignored
 
 
 class Hub:
@@ -50,7 +50,7 @@ class Hub:
         self.users: dict[str, User] = {}
         self.tokens: dict[str, Token] = {}
         self.apps: dict[str, Token] = {}  # by App id: the token of which each minted one is a copy
-        self.comments: dict[int, tuple[Issue, Comment]] = {}
+        self.comments: dict[int, tuple[Issue, SimComment]] = {}
         self.token_life = 3600.0
         self._quotas: dict[tuple[str, str], Quota] = {}
         self._logs: dict[str, tuple[float, str]] = {}
@@ -97,7 +97,7 @@ class Hub:
     def all_issues(self) -> Iterator[Issue]:
         return (issue for repo in set(self.repos.values()) for issue in repo.issues.values())
 
-    def user(self, login: str, role: Role | None = None) -> User:
+    def user(self, login: str, role: Permission | None = None) -> User:
         """An account, made on first mention. A login that ends in [bot] is a bot."""
         with self.lock:
             user = self.users.get(login.lower()) or User(1001 + len(self.users), login)
@@ -105,7 +105,7 @@ class Hub:
             self.users[login.lower()] = user
             return user
 
-    def token_for(self, login: str, role: Role | None = None, *, lacks: Iterable[str] = ()) -> str:
+    def token_for(self, login: str, role: Permission | None = None, *, lacks: Iterable[str] = ()) -> str:
         """`lacks` names permissions, such as "checks", "workflows" or "issues:write"."""
         user = self.user(login, role)
         if user.is_bot:
@@ -154,7 +154,7 @@ class Hub:
     def pushes(self) -> list[Request]:
         return [request for request in self.requests if request.updates]
 
-    def _handle(self, request: Request) -> Answer:
+    def _handle(self, request: Request) -> Response:
         try:
             _classify(request)
             token = self.tokens.get(_secret(request))
@@ -170,15 +170,15 @@ class Hub:
         except BaseException as error:  # a test's failed assertion in a hook need not be an Exception
             if not self.closed.is_set():
                 self._crashes.append(error)
-            answer = Answer(500, {"message": traceback.format_exc()})
+            answer = Response(500, {"message": traceback.format_exc()})
         request.status = answer.status
         if answer is DROP:
             return DROP
-        return Answer(
+        return Response(
             answer.status, answer.body, {"Date": formatdate(self.time(), usegmt=True), **answer.headers}
         )
 
-    def _serve(self, request: Request) -> Answer:
+    def _serve(self, request: Request) -> Response:
         token = self.tokens.get(_secret(request))
         if token and token.expires_at <= self.time():
             token = None
@@ -192,7 +192,7 @@ class Hub:
             except Refusal as refusal:
                 return refusal.answer
 
-    def _metered(self, request: Request, token: Token) -> Answer:
+    def _metered(self, request: Request, token: Token) -> Response:
         resource = "graphql" if request.kind == "graphql" else "core"
         quota, limit = self.quota(token.user.login, resource), self.limits[resource]
         free = self.enterprise or request.path == "/rate_limit"
@@ -212,16 +212,16 @@ class Hub:
             answer.headers["x-ratelimit-resource"] = resource
         return answer
 
-    def _handle_log(self, request: Request) -> Answer:
+    def _handle_log(self, request: Request) -> Response:
         self.log_requests.append(request)
         until, log = self._logs.get(request.path, (0, ""))
         request.status = 401 if "authorization" in request.headers else 200 if self.time() < until else 403
         body = log.encode() if request.status == 200 else b""
-        return Answer(request.status, body, {"Content-Type": "text/plain"})
+        return Response(request.status, body, {"Content-Type": "text/plain"})
 
 
-def _run(hooks: list[Hook], request: Request) -> Answer | None:
-    return next((said for hook in list(hooks) if isinstance(said := hook(request), Answer)), None)
+def _run(hooks: list[Hook], request: Request) -> Response | None:
+    return next((said for hook in list(hooks) if isinstance(said := hook(request), Response)), None)
 
 
 def _classify(request: Request) -> None:
@@ -244,11 +244,11 @@ def _secret(request: Request) -> str:
     return "" if request.kind == "git" else value
 
 
-def _conditional(request: Request, answer: Answer) -> Answer:
+def _conditional(request: Request, answer: Response) -> Response:
     if request.method != "GET" or answer.status != 200:
         return answer
     body = answer.encoded()
     tag = f'W/"{sha256(_secret(request).encode() + body).hexdigest()}"'  # a new token, new tags
     if request.headers.get("if-none-match") == tag:
-        return Answer(304, None, {"ETag": tag})
-    return Answer(200, body, {**answer.headers, "ETag": tag})
+        return Response(304, None, {"ETag": tag})
+    return Response(200, body, {**answer.headers, "ETag": tag})

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-Json = dict[str, Any]
+from otto.sim.wire import Json
+
 INPUT, CACHED, OUTPUT = 100, 1000, 20  # the tokens of every reply: fresh input, cache reads, output
 
 
@@ -24,7 +25,7 @@ class Script:
 
 
 @dataclass(frozen=True)
-class Request:
+class ModelRequest:
     path: str
     headers: dict[str, str]  # names in lower case
     body: Json
@@ -37,7 +38,7 @@ class Model:
 
     def __init__(self, script: Callable[[str], Script]) -> None:
         self.script = script
-        self.requests: list[Request] = []
+        self.requests: list[ModelRequest] = []
         self.plain: dict[str, Json] = {}  # fixed answers by path, such as a login's refresh
 
     def __enter__(self) -> Self:
@@ -76,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
             body = {}
         prompt, results = "\n".join(_said(body)), list(_results(body))
         headers = {name.lower(): value for name, value in self.headers.items()}
-        model.requests.append(Request(path, headers, body, prompt, results))
+        model.requests.append(ModelRequest(path, headers, body, prompt, results))
         if path in model.plain:
             return self._send(200, "application/json", json.dumps(model.plain[path]))
         speak = next((speak for end, speak in _FORMATS.items() if path.endswith(end)), None)

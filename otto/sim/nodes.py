@@ -7,7 +7,18 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from otto.sim.repo import Repo
-from otto.sim.state import GHOST, Comment, Event, Issue, Label, Pull, Review, Text, Thread, Token
+from otto.sim.state import (
+    GHOST,
+    Authored,
+    Issue,
+    SimComment,
+    SimEvent,
+    SimLabel,
+    SimPull,
+    SimReview,
+    Thread,
+    Token,
+)
 from otto.sim.wire import Json, stamp
 
 if TYPE_CHECKING:
@@ -64,7 +75,7 @@ def _key(cursor: str) -> list[int]:
         raise FieldError("INVALID_CURSOR_ARGUMENTS", f"`{cursor}` is not a valid cursor.") from None
 
 
-def _label(label: Label) -> Json:
+def _label(label: SimLabel) -> Json:
     return _node("Label", name=label.name, color=label.color, description=label.description)
 
 
@@ -190,7 +201,7 @@ class Nodes:
         rows = []
         for item in items:
             names, state = repo.listed(item)
-            state = "MERGED" if isinstance(item, Pull) and item.merged else state.upper()
+            state = "MERGED" if isinstance(item, SimPull) and item.merged else state.upper()
             if (not states or state in states) and (labels is None or not stored.isdisjoint(names)):
                 rank = item.created_at if order["field"] == "CREATED_AT" else item.updated_at
                 rank = len(item.comments) if order["field"] == "COMMENTS" else rank
@@ -207,7 +218,7 @@ class Nodes:
             "Bot" if user.is_bot else "User", login=user.login.removesuffix("[bot]"), databaseId=user.id
         )
 
-    def text(self, type: str, text: Text) -> Json:
+    def text(self, type: str, text: Authored) -> Json:
         at, editor = text.edits[-1] if text.edits else (None, None)
         # Newest first, and once there is an edit the original counts as one.
         history = [*reversed(text.edits), (text.created_at, text.author)] if text.edits else []
@@ -226,12 +237,12 @@ class Nodes:
     def edit(self, edit: tuple[int, str]) -> Json:
         return _node("UserContentEdit", editedAt=stamp(edit[0]), editor=self.actor(edit[1]))
 
-    def event(self, event: Event) -> Json:
+    def event(self, event: SimEvent) -> Json:
         facts = {"id": f"E_{event.id}", "actor": self.actor(event.actor), "createdAt": stamp(event.at)}
-        return _node(f"{event.kind}Event", label=_label(Label(0, event.label)), **facts)
+        return _node(f"{event.kind}Event", label=_label(SimLabel(0, event.label)), **facts)
 
     def item(self, item: Issue, listed: tuple[list[str], str] | None = None) -> Json:
-        repo, is_pull = self.hub.repos[item.repo.name.lower()], isinstance(item, Pull)
+        repo, is_pull = self.hub.repos[item.repo.name.lower()], isinstance(item, SimPull)
         self.need("pull_requests" if is_pull else "issues", repo)
         labels, state = listed or (item.labels, item.state)
         node = self.text("PullRequest" if is_pull else "Issue", item)
@@ -248,7 +259,7 @@ class Nodes:
             labels=partial(_page, "Label", [repo.labels[name] for name in labels], _label),
             comments=partial(_page, "IssueComment", item.comments, partial(self.text, "IssueComment")),
         )
-        return node | (self.pull(repo, item) if isinstance(item, Pull) else self.issue(item))
+        return node | (self.pull(repo, item) if isinstance(item, SimPull) else self.issue(item))
 
     def issue(self, issue: Issue) -> Json:
         def timeline(itemTypes: list[str] | str | None = None, **window: Any) -> Json:
@@ -270,7 +281,7 @@ class Nodes:
             "parent": lambda: issue.parent and self.item(issue.parent),
         }
 
-    def pull(self, repo: Repo, pull: Pull) -> Json:
+    def pull(self, repo: Repo, pull: SimPull) -> Json:
         def commits(**window: Any) -> Json:
             shas = [pull.head_sha]
             if window != {"last": 1}:  # the usual question needs no git
@@ -308,12 +319,12 @@ class Nodes:
             "reviewThreads": partial(_page, "PullRequestReviewThread", threads, self.thread),
         }
 
-    def review(self, review: Review) -> Json:
+    def review(self, review: SimReview) -> Json:
         at = None if review.state == "PENDING" else stamp(review.created_at)
         return self.text("PullRequestReview", review) | {"state": review.state, "submittedAt": at}
 
     def thread(self, thread: Thread) -> Json:
-        def show(comment: Comment) -> Json:
+        def show(comment: SimComment) -> Json:
             state = "PENDING" if comment.pending else "SUBMITTED"
             return self.text("PullRequestReviewComment", comment) | {"state": state}
 

@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from otto.sim.state import OWNER, Check, Comment, Deployment, Issue, Pull, Review, Status, Thread
+from otto.sim.state import (
+    OWNER,
+    Issue,
+    SimCheck,
+    SimComment,
+    SimDeployment,
+    SimPull,
+    SimReview,
+    SimStatus,
+    Thread,
+)
 from otto.sim.store import Commit, Files, Store
 from otto.sim.tracker import Tracker, locked
 from otto.sim.wire import NOTHING, Refusal, Update, invalid
@@ -24,9 +34,9 @@ class Repo(Tracker):
         super().__init__(hub, name)
         self.default_branch = default_branch
         self.store = Store(hub.root / f"{self.id}.git", default_branch)
-        self.checks: list[Check] = []
-        self.statuses: list[Status] = []
-        self.deployments: list[Deployment] = []
+        self.checks: list[SimCheck] = []
+        self.statuses: list[SimStatus] = []
+        self.deployments: list[SimDeployment] = []
         self.drafts = True  # False: draft pull requests are not supported
         self.atomic = True  # False: the server does not offer atomic pushes
         self.lazy_mergeable = False  # True: UNKNOWN when first asked after each push
@@ -119,7 +129,7 @@ class Repo(Tracker):
         draft: bool = False,
         fork: str | None = None,
         by: str = OWNER,
-    ) -> Pull:
+    ) -> SimPull:
         """With `fork`, the branch counts as that owner's own, at the commit where `head` is now."""
         base = base or self.default_branch
         head_sha, base_sha = self.tip(head), self.tip(base)
@@ -133,18 +143,18 @@ class Repo(Tracker):
         if len(body) > 65_536:
             raise invalid("Issue", field="body", message="body is too long (maximum is 65536 characters)")
         opening = self._opening(title, body, by)
-        pull = Pull(**opening, head=head, base=base, head_sha=head_sha, draft=draft, fork=fork)
+        pull = SimPull(**opening, head=head, base=base, head_sha=head_sha, draft=draft, fork=fork)
         self.pulls[pull.number] = pull
         self._move_head(pull, head_sha)
         return pull
 
-    def pull(self, which: Pull | int) -> Pull:
-        return which if isinstance(which, Pull) else self.pulls[which]
+    def pull(self, which: SimPull | int) -> SimPull:
+        return which if isinstance(which, SimPull) else self.pulls[which]
 
     @locked
     def reopen(self, which: Issue | int, *, by: str = OWNER) -> None:
         item = self.item(which)
-        if isinstance(item, Pull) and item.state == "closed":
+        if isinstance(item, SimPull) and item.state == "closed":
             tip = item.head_sha if item.fork else self.tip(item.head)
             if item.merged or not tip or not self.store.contains(tip, item.head_sha):
                 raise invalid("PullRequest", field="state", message="state cannot be changed.")
@@ -153,11 +163,11 @@ class Repo(Tracker):
         super().reopen(item, by=by)
 
     @locked
-    def ready(self, which: Pull | int, *, by: str = OWNER) -> None:
+    def ready(self, which: SimPull | int, *, by: str = OWNER) -> None:
         pull = self.pull(which)
         pull.draft, pull.updated_at = False, self.hub.now()
 
-    def mergeable(self, pull: Pull) -> bool | None:
+    def mergeable(self, pull: SimPull) -> bool | None:
         base = self.tip(pull.base)
         if pull.state != "open" or not base:
             return None
@@ -167,7 +177,7 @@ class Repo(Tracker):
         return self.store.merged_tree(base, pull.head_sha) is not None
 
     @locked
-    def merge(self, which: Pull | int, *, squash: bool = False, by: str = OWNER) -> str:
+    def merge(self, which: SimPull | int, *, squash: bool = False, by: str = OWNER) -> str:
         """A person marks a draft as ready on the way."""
         pull = self.pull(which)
         base = self.sha(pull.base)
@@ -188,22 +198,22 @@ class Repo(Tracker):
     @locked
     def review(
         self,
-        which: Pull | int,
+        which: SimPull | int,
         state: str = "COMMENTED",
         body: str = "",
         threads: Iterable[tuple[str, int | None, str]] = (),
         *,
         by: str = OWNER,
-    ) -> Review:
+    ) -> SimReview:
         """Each thread is a path, a line and the text of its first comment."""
         pull, state = self.pull(which), state.upper()
         if state not in ("PENDING", "COMMENTED", "APPROVED", "CHANGES_REQUESTED", "DISMISSED"):
             raise ValueError(f"{state} is not a state of a review")
         if by == pull.author and state in ("APPROVED", "CHANGES_REQUESTED"):
             raise Refusal(422, "Can not approve or request changes on your own pull request")
-        review = Review(**self._text(body, by), state=state)
+        review = SimReview(**self._text(body, by), state=state)
         for path, line, text in threads:
-            comment = Comment(**self._text(text, by), pending=state == "PENDING")
+            comment = SimComment(**self._text(text, by), pending=state == "PENDING")
             review.threads.append(Thread(path=path, line=line, comments=[comment]))
         pull.reviews.append(review)
         pull.threads += review.threads
@@ -213,7 +223,7 @@ class Repo(Tracker):
         return review
 
     @locked
-    def reply(self, which: Pull | int, thread: Thread, body: str, *, by: str = OWNER) -> Comment:
+    def reply(self, which: SimPull | int, thread: Thread, body: str, *, by: str = OWNER) -> SimComment:
         thread.comments.append(self._remark(body, by))
         self.review(which, by=by)  # GitHub wraps each reply in a review without a body
         return thread.comments[-1]
@@ -224,19 +234,21 @@ class Repo(Tracker):
     @locked
     def set_check(
         self, ref: str, name: str, conclusion: str | None, *, summary: str = "", log: str | None = None
-    ) -> Check:
+    ) -> SimCheck:
         """None is a check that still runs. A `log` makes it an Actions job."""
         sha, run_id = self.sha(ref), None
         if log is not None:
             runs = (check.run_id for check in self.checks if check.sha == sha and check.run_id)
             run_id = next(runs, None) or self.hub.next_id()
-        check = Check(self.hub.next_id(), sha, name, conclusion and conclusion.lower(), summary, log, run_id)
+        check = SimCheck(
+            self.hub.next_id(), sha, name, conclusion and conclusion.lower(), summary, log, run_id
+        )
         self.checks = [*(old for old in self.checks if (old.sha, old.name) != (sha, name)), check]
         return check
 
     @locked
-    def set_status(self, ref: str, context: str, state: str, description: str = "") -> Status:
-        status = Status(self.hub.next_id(), self.sha(ref), context, state.lower(), description)
+    def set_status(self, ref: str, context: str, state: str, description: str = "") -> SimStatus:
+        status = SimStatus(self.hub.next_id(), self.sha(ref), context, state.lower(), description)
         others = (old for old in self.statuses if (old.sha, old.context) != (status.sha, context))
         self.statuses = [*others, status]
         return status
@@ -255,11 +267,11 @@ class Repo(Tracker):
                 owner = fork or self.name.partition("/")[0]
                 raise invalid("PullRequest", message=f"A pull request already exists for {owner}:{head}.")
 
-    def _move_head(self, pull: Pull, sha: str) -> None:
+    def _move_head(self, pull: SimPull, sha: str) -> None:
         pull.head_sha, pull.updated_at = sha, self.hub.now()
         self.store.set_ref(f"refs/pull/{pull.number}/head", sha)
 
-    def _merged(self, pull: Pull, sha: str, by: str) -> None:
+    def _merged(self, pull: SimPull, sha: str, by: str) -> None:
         pull.draft, pull.merged_at, pull.merged_by, pull.merge_sha = False, self.hub.now(), by, sha
         self.close(pull, by=by)
         if pull.base == self.default_branch:

@@ -9,11 +9,11 @@ from http import HTTPStatus
 from io import BufferedReader
 from urllib.parse import parse_qsl
 
-from otto.sim.wire import DROP, Answer, Request
+from otto.sim.wire import DROP, Request, Response
 
 
 class Server:
-    def __init__(self, handle: Callable[[Request], Answer]) -> None:
+    def __init__(self, handle: Callable[[Request], Response]) -> None:
         self._handle = handle
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=128)
         self._clients: set[socket.socket] = set()
@@ -90,7 +90,7 @@ def _read(stream: BufferedReader) -> Request:
     return Request(method, path, fields, headers, data, origin=f"http://{headers.get('host')}")
 
 
-def _render(answer: Answer) -> bytes:
+def _render(answer: Response) -> bytes:
     body = answer.encoded()
     headers = {
         "Content-Type": "application/json; charset=utf-8",

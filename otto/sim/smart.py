@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from otto.sim.repo import Repo
 from otto.sim.state import Token
-from otto.sim.wire import NOTHING, Answer, Request, Update
+from otto.sim.wire import NOTHING, Request, Response, Update
 
 if TYPE_CHECKING:
     from otto.sim.hub import Hub
@@ -22,7 +22,7 @@ def updates(request: Request) -> list[Update]:
     return [Update(*(part.decode(errors="replace") for part in match.groups())) for match in matches if match]
 
 
-def serve(hub: "Hub", request: Request, token: Token | None) -> Answer:
+def serve(hub: "Hub", request: Request, token: Token | None) -> Response:
     name, action = PATH.findall(request.path)[0]
     service = request.query.get("service", "") if action == "info/refs" else action
     repo, pushing = hub.repos.get(name.lower()), service == "git-receive-pack"
@@ -42,9 +42,9 @@ def serve(hub: "Hub", request: Request, token: Token | None) -> Answer:
         refs = _git(repo, request, service, "--advertise-refs")
         if not refs.startswith(b"000eversion 2"):
             refs = _packet(f"# service={service}\n".encode()) + b"0000" + refs
-        return Answer(200, refs, {"Content-Type": f"application/x-{service}-advertisement"})
+        return Response(200, refs, {"Content-Type": f"application/x-{service}-advertisement"})
     result = _push(repo, request, token) if token and request.updates else _git(repo, request, service)
-    return Answer(200, result, {"Content-Type": f"application/x-{service}-result"})
+    return Response(200, result, {"Content-Type": f"application/x-{service}-result"})
 
 
 def _git(repo: Repo, request: Request, service: str, *options: str) -> bytes:
@@ -119,5 +119,5 @@ def _packet(data: bytes) -> bytes:
     return b"%04x%b" % (len(data) + 4, data)
 
 
-def _text(status: int, text: str, headers: dict[str, str] | None = None) -> Answer:
-    return Answer(status, f"{text}\n".encode(), {"Content-Type": "text/plain", **(headers or {})})
+def _text(status: int, text: str, headers: dict[str, str] | None = None) -> Response:
+    return Response(status, f"{text}\n".encode(), {"Content-Type": "text/plain", **(headers or {})})

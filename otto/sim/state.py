@@ -8,15 +8,15 @@ if TYPE_CHECKING:
 
 OWNER = "maintainer"
 GHOST = "ghost"  # what is left of a deleted account
-Role = Literal["none", "read", "triage", "write", "maintain", "admin"]
-ROLES: tuple[Role, ...] = ("none", "read", "triage", "write", "maintain", "admin")
+Permission = Literal["none", "read", "triage", "write", "maintain", "admin"]
+ROLES: tuple[Permission, ...] = ("none", "read", "triage", "write", "maintain", "admin")
 
 
 @dataclass
 class User:
     id: int
     login: str
-    role: Role = "none"  # in every repository that does not say otherwise
+    role: Permission = "none"  # in every repository that does not say otherwise
 
     @property
     def is_bot(self) -> bool:
@@ -44,7 +44,7 @@ class Quota:
 
 
 @dataclass
-class Label:
+class SimLabel:
     id: int
     name: str
     color: str = "ededed"
@@ -52,7 +52,7 @@ class Label:
 
 
 @dataclass(eq=False, kw_only=True)
-class Text:
+class Authored:
     id: int
     author: str
     body: str
@@ -61,7 +61,7 @@ class Text:
 
 
 @dataclass(eq=False, kw_only=True)
-class Comment(Text):
+class SimComment(Authored):
     pending: bool = False  # inline, in a review that is not yet submitted
 
 
@@ -69,18 +69,18 @@ class Comment(Text):
 class Thread:
     path: str
     line: int | None
-    comments: list[Comment]
+    comments: list[SimComment]
     resolved: bool = False
 
 
 @dataclass(eq=False, kw_only=True)
-class Review(Text):
+class SimReview(Authored):
     state: str
     threads: list[Thread] = field(default_factory=list)
 
 
 @dataclass
-class Event:
+class SimEvent:
     kind: Literal["Labeled", "Unlabeled", "RenamedTitle", "Closed", "Reopened"]
     actor: str
     at: int
@@ -89,7 +89,7 @@ class Event:
 
 
 @dataclass(eq=False, kw_only=True)
-class Issue(Text):
+class Issue(Authored):
     repo: "Tracker" = field(repr=False)
     number: int
     title: str
@@ -99,15 +99,15 @@ class Issue(Text):
     closed_at: int | None = None
     locked: bool = False
     labels: list[str] = field(default_factory=list)
-    comments: list[Comment] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list, repr=False)
+    comments: list[SimComment] = field(default_factory=list)
+    events: list[SimEvent] = field(default_factory=list, repr=False)
     blockers: list["Issue"] = field(default_factory=list, repr=False)
     sub_issues: list["Issue"] = field(default_factory=list, repr=False)
     parent: "Issue | None" = field(default=None, repr=False)
 
 
 @dataclass(eq=False, kw_only=True)
-class Pull(Issue):
+class SimPull(Issue):
     head: str
     base: str
     head_sha: str
@@ -116,7 +116,7 @@ class Pull(Issue):
     merged_at: int | None = None
     merged_by: str | None = None
     merge_sha: str | None = None
-    reviews: list[Review] = field(default_factory=list)
+    reviews: list[SimReview] = field(default_factory=list)
     threads: list[Thread] = field(default_factory=list)
     reviewers: list[str] = field(default_factory=list)
     asked: tuple[str, str] | None = field(default=None, repr=False)  # the commits last tried for a merge
@@ -127,7 +127,7 @@ class Pull(Issue):
 
 
 @dataclass
-class Check:
+class SimCheck:
     """A check run. With a log it is an Actions job too, under the same id."""
 
     id: int
@@ -140,7 +140,7 @@ class Check:
 
 
 @dataclass
-class Status:
+class SimStatus:
     id: int
     sha: str
     context: str
@@ -149,7 +149,7 @@ class Status:
 
 
 @dataclass
-class Deployment:
+class SimDeployment:
     id: int
     sha: str
     ref: str

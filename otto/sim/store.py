@@ -28,7 +28,7 @@ allowFilter = true
 """
 
 
-class Entry(NamedTuple):
+class SimTreeEntry(NamedTuple):
     type: str
     oid: str
 
@@ -117,10 +117,10 @@ class Store:
     def contains(self, tip: str, sha: str) -> bool:
         return self.run("merge-base", "--is-ancestor", sha, tip).returncode == 0
 
-    def _tree(self, sha: str) -> dict[str, Entry]:
+    def _tree(self, sha: str) -> dict[str, SimTreeEntry]:
         lines = self.git("ls-tree", "-r", "-t", "-z", sha).split("\0")
         rows = (line.split("\t", 1) for line in lines if line)
-        return {path: Entry(*facts.split()[1:]) for facts, path in rows}
+        return {path: SimTreeEntry(*facts.split()[1:]) for facts, path in rows}
 
     def _blob(self, oid: str) -> bytes:
         return self.run("cat-file", "blob", oid).stdout

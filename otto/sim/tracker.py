@@ -8,7 +8,18 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from otto.sim.state import OWNER, ROLES, Comment, Event, Issue, Label, Pull, Role, Text, User
+from otto.sim.state import (
+    OWNER,
+    ROLES,
+    Authored,
+    Issue,
+    Permission,
+    SimComment,
+    SimEvent,
+    SimLabel,
+    SimPull,
+    User,
+)
 from otto.sim.wire import Refusal, invalid
 
 if TYPE_CHECKING:
@@ -45,19 +56,19 @@ class Tracker:
         self.private = False
         self.archived = False
         self.has_issues = True
-        self.roles: dict[str, Role] = {}  # by login; wins over the role given to `hub.user`
+        self.roles: dict[str, Permission] = {}  # by login; wins over the role given to `hub.user`
         self.issues: dict[int, Issue] = {}
-        self.pulls: dict[int, Pull] = {}
-        self.labels: dict[str, Label] = {}
+        self.pulls: dict[int, SimPull] = {}
+        self.labels: dict[str, SimLabel] = {}
         self.gone: dict[int, Issue | None] = {}  # where an issue was transferred, or None if deleted
         self.list_lag = 0.0  # for this many seconds after a change, lists show the old labels and state
         self._lagging: dict[int, list[tuple[float, list[str], str]]] = {}
         self._last_number = 0
 
-    def role(self, user: User) -> Role:
+    def role(self, user: User) -> Permission:
         return self.roles.get(user.login, user.role)
 
-    def may(self, user: User, role: Role) -> bool:
+    def may(self, user: User, role: Permission) -> bool:
         """An App holds no role, and acts as a writer as far as its token allows."""
         return ROLES.index("write" if user.is_bot else self.role(user)) >= ROLES.index(role)
 
@@ -75,18 +86,18 @@ class Tracker:
                 return labels, state
         return issue.labels, issue.state
 
-    def find_label(self, name: str) -> Label | None:
+    def find_label(self, name: str) -> SimLabel | None:
         return next((label for label in self.labels.values() if label.name.lower() == name.lower()), None)
 
     @locked
-    def create_label(self, name: str, color: str = "ededed", description: str | None = None) -> Label:
+    def create_label(self, name: str, color: str = "ededed", description: str | None = None) -> SimLabel:
         if not name.strip():
             raise invalid("Label", "missing_field", field="name")
         _limit("Label", "name", len(name), 50)
         _limit("Label", "description", len(description or ""), 100)
         if self.find_label(name):
             raise invalid("Label", "already_exists", field="name")
-        self.labels[name] = Label(self.hub.next_id(), name, color, description)
+        self.labels[name] = SimLabel(self.hub.next_id(), name, color, description)
         return self.labels[name]
 
     @locked
@@ -104,7 +115,7 @@ class Tracker:
         issue = self.item(which)
         for label in [self.find_label(name) or self.create_label(name) for name in names]:
             if label.name not in issue.labels:
-                self._happen(issue, Event("Labeled", by, self.hub.now(), label.name))
+                self._happen(issue, SimEvent("Labeled", by, self.hub.now(), label.name))
                 issue.labels = [*issue.labels, label.name]
 
     @locked
@@ -112,11 +123,11 @@ class Tracker:
         issue, label = self.item(which), self.find_label(name)
         if not label or label.name not in issue.labels:
             raise Refusal(404, "Label does not exist")
-        self._happen(issue, Event("Unlabeled", by, self.hub.now(), label.name))
+        self._happen(issue, SimEvent("Unlabeled", by, self.hub.now(), label.name))
         issue.labels = [other for other in issue.labels if other != label.name]
 
     @locked
-    def comment(self, which: Issue | int, body: str, *, by: str = OWNER) -> Comment:
+    def comment(self, which: Issue | int, body: str, *, by: str = OWNER) -> SimComment:
         issue = self.item(which)
         if len(issue.comments) >= 2500:
             raise Refusal(403, "Commenting is disabled on issues with more than 2500 comments")
@@ -127,20 +138,20 @@ class Tracker:
         return comment
 
     @locked
-    def edit_comment(self, comment: Text, body: str, *, by: str = OWNER) -> None:
+    def edit_comment(self, comment: Authored, body: str, *, by: str = OWNER) -> None:
         """Also for a review or an inline comment. The issue's `updated_at` stays, as it may on GitHub."""
         self._check_comment(body)
         self._edit(comment, body, by)
 
     @locked
-    def delete_comment(self, comment: Comment, *, by: str = OWNER) -> None:
+    def delete_comment(self, comment: SimComment, *, by: str = OWNER) -> None:
         issue, _ = self.hub.comments.pop(comment.id)
         issue.comments.remove(comment)
 
     @locked
     def edit_body(self, which: Issue | int, body: str, *, by: str = OWNER) -> None:
         issue = self.item(which)
-        if isinstance(issue, Pull):
+        if isinstance(issue, SimPull):
             _limit("Issue", "body", len(body), 65_536)
         _limit("Issue", "body", len(body.encode()), 262_144)
         if self._edit(issue, body, by):
@@ -151,21 +162,21 @@ class Tracker:
         issue = self.item(which)
         _check_title(title)
         if title != issue.title:
-            self._happen(issue, Event("RenamedTitle", by, self.hub.now()))
+            self._happen(issue, SimEvent("RenamedTitle", by, self.hub.now()))
             issue.title = title
 
     @locked
     def close(self, which: Issue | int, reason: str = "completed", *, by: str = OWNER) -> None:
         issue = self.item(which)
         if issue.state == "open":
-            self._happen(issue, Event("Closed", by, self.hub.now()))
+            self._happen(issue, SimEvent("Closed", by, self.hub.now()))
             issue.state, issue.state_reason, issue.closed_at = "closed", reason, self.hub.now()
 
     @locked
     def reopen(self, which: Issue | int, *, by: str = OWNER) -> None:
         issue = self.item(which)
         if issue.state == "closed":
-            self._happen(issue, Event("Reopened", by, self.hub.now()))
+            self._happen(issue, SimEvent("Reopened", by, self.hub.now()))
             issue.state, issue.state_reason, issue.closed_at = "open", "reopened", None
 
     @locked
@@ -218,9 +229,9 @@ class Tracker:
         author = self.hub.user(by).login
         return {"id": self.hub.next_id(), "author": author, "body": body, "created_at": self.hub.now()}
 
-    def _remark(self, body: str, by: str) -> Comment:
+    def _remark(self, body: str, by: str) -> SimComment:
         self._check_comment(body)
-        return Comment(**self._text(body, by))
+        return SimComment(**self._text(body, by))
 
     def _check_comment(self, body: str) -> None:
         if not body.strip():
@@ -229,14 +240,14 @@ class Tracker:
             message = "Body is too long (maximum is 65536 characters)"
             raise invalid("IssueComment", "unprocessable", field="data", message=message)
 
-    def _edit(self, text: Text, body: str, by: str) -> bool:
+    def _edit(self, text: Authored, body: str, by: str) -> bool:
         if body == text.body:
             return False
         text.body = body
         text.edits.append((self.hub.now(), self.hub.user(by).login))
         return True
 
-    def _happen(self, issue: Issue, event: Event) -> None:
+    def _happen(self, issue: Issue, event: SimEvent) -> None:
         if self.list_lag:
             before = (self.hub.time() + self.list_lag, issue.labels, issue.state)
             self._lagging.setdefault(issue.number, []).append(before)

@@ -49,7 +49,7 @@ class Request:
 
 
 @dataclass
-class Answer:
+class Response:
     status: int
     body: Any = None  # bytes go out as they are, anything else as JSON
     headers: dict[str, str] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Answer:
         return b"" if self.body is None else json.dumps(self.body).encode()
 
 
-DROP = Answer(0)  # closes the connection without a word
+DROP = Response(0)  # closes the connection without a word
 
 
 class Refusal(Exception):
@@ -71,7 +71,7 @@ class Refusal(Exception):
         body: Json = {"message": message, "status": str(status)}
         if errors:
             body["errors"] = list(errors)
-        self.answer = Answer(status, body, headers or {})
+        self.answer = Response(status, body, headers or {})
 
 
 def not_found() -> Refusal:

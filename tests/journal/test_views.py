@@ -11,7 +11,7 @@ from otto.journal.page import page
 from otto.journal.panel import progress
 from otto.journal.report import Report
 from otto.journal.words import describe
-from otto.model.events import Kind
+from otto.model.events import EventKind
 from otto.rules.switches import Stopped
 from tests.journal.story import TASKS, Run, month
 
@@ -90,7 +90,7 @@ def test_a_log_with_no_end_reads_as_interrupted(tmp_path):
     assert Report(events=read(Run(tmp_path).path)).stopped == "interrupted"
 
 
-@pytest.mark.parametrize("kind", get_args(Kind))
+@pytest.mark.parametrize("kind", get_args(EventKind))
 def test_every_kind_of_event_has_words(kind):
     assert describe({"kind": kind, "outcome": "split"}).strip()
 

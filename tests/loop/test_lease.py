@@ -116,3 +116,11 @@ def test_a_signal_just_after_the_draft_is_opened_still_reports_it(world, repo):
     world.hub.faults.on("POST .*/pulls$", lambda _: world.started[0].signal(signal.SIGTERM), after=True)
     result = world.run()
     assert (result.stopped, result.outcomes, state(issue)) == ("interrupted", {1: "shipped"}, {REVIEW})
+
+
+def test_a_lease_that_github_refuses_fails_the_run_and_blames_no_ticket(world, repo):
+    issue = repo.open_issue("Add a cart")
+    repo.ruleset = ["refs/otto/*"]
+    result = world.run(code=1)
+    assert (result.stopped, result.eligible, issue.comments) == ("infrastructure", [1], [])
+    assert "GH013" in result.err

@@ -2,7 +2,7 @@
 
 import pytest
 
-from otto.sim.wire import Answer
+from otto.sim.wire import Response
 from tests.loop.stories import NO_PROOF
 from tests.loop.test_goals import TASKS
 from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, FIX, REVIEW, ledger, notes, state, status
@@ -157,7 +157,7 @@ def test_a_goal_whose_ledger_makes_no_sense_stops_no_ticket_and_leaves_a_traceba
 
 def test_an_unexpected_error_in_one_ticket_blocks_it_with_its_work_kept_and_the_run_goes_on(world, repo):
     issue, _ = repo.open_issue("Add a cart"), repo.open_issue("Add a till")
-    world.hub.faults.on("POST .*/pulls$", lambda _: Answer(201, {}))  # no number in it
+    world.hub.faults.on("POST .*/pulls$", lambda _: Response(201, {}))  # no number in it
     result = unexpected(world)
     assert (result.code, result.outcomes) == (1, {1: "blocked", 2: "shipped"})
     assert "error of its own" in notes(issue)[0]

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from otto.sim import agent
-from otto.sim.state import Comment, Deployment, Event, Issue, Pull
+from otto.sim.state import Issue, SimComment, SimDeployment, SimEvent, SimPull
 from tests.loop.test_goals import DAY
 from tests.world import AUTO, BLOCKED, LABELS, REVIEW, ledger, notes, state, status
 
@@ -29,16 +29,16 @@ def load(world, scene):
         pass
     for label in LABELS:
         repo.create_label(label)
-    for kind, items, place in ((Issue, saved["issues"], repo.issues), (Pull, saved["pulls"], repo.pulls)):
+    for kind, items, place in ((Issue, saved["issues"], repo.issues), (SimPull, saved["pulls"], repo.pulls)):
         for fields in items:
-            comments = [Comment(**comment) for comment in fields.get("comments", ())]
-            events = [Event(**event) for event in fields.get("events", ())]
+            comments = [SimComment(**comment) for comment in fields.get("comments", ())]
+            events = [SimEvent(**event) for event in fields.get("events", ())]
             item = kind(repo=repo, **fields | {"comments": comments, "events": events})
             place[item.number] = item
             hub.comments |= {comment.id: (item, comment) for comment in comments}
     for issue in repo.issues.values():
         issue.sub_issues = [repo.issues[number] for number in issue.sub_issues]
-    repo.deployments = [Deployment(**fields) for fields in saved["deployments"]]
+    repo.deployments = [SimDeployment(**fields) for fields in saved["deployments"]]
     repo._last_number = len(repo.issues) + len(repo.pulls)
 
     program = world.folder / "bin" / "scripted-agent"  # which the scenes' otto.toml names

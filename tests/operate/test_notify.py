@@ -6,7 +6,7 @@ from otto.cli.notify import Notifier
 from otto.cli.settings import Settings
 from otto.journal.report import Report
 from otto.sim.server import Server
-from otto.sim.wire import Answer
+from otto.sim.wire import Response
 
 TITLE = "<img src=x> @everyone Größe\r\nBcc: stranger@example.com"
 
@@ -41,7 +41,7 @@ def test_a_quiet_night_and_a_dry_run_send_nothing_but_wrong_settings_do(world, r
 def hook():
     """A webhook that refuses what it gets."""
     got = []
-    server = Server(lambda request: got.append(json.loads(request.data)) or Answer(500))
+    server = Server(lambda request: got.append(json.loads(request.data)) or Response(500))
     yield server.url.replace("http", "json") + "/s3cret", got
     server.close()
 

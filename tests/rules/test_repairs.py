@@ -15,8 +15,8 @@ from otto.model.ledger import (
     Ledger,
     Outbox,
     PendingComment,
-    Plan,
     Spend,
+    TicketPlan,
     TicketState,
 )
 from otto.model.policy import Limits
@@ -55,11 +55,11 @@ def states(draw):
         )
     )
     if draw(st.integers(0, 4)) == 0:  # it has no ledger, or lost it
-        return TicketState(ticket, Ledger(plan=Plan(branch="otto/t" if pull else "")), None, pull)
+        return TicketState(ticket, Ledger(plan=TicketPlan(branch="otto/t" if pull else "")), None, pull)
     ledger = Ledger(
         stage=draw(st.sampled_from(["queued", "working", "review", "blocked", "releasing", "done"])),
         since=draw(st.sampled_from(["", *(event.id for event in events)])),
-        plan=Plan(branch="otto/t" if pull else draw(st.sampled_from(["", "otto/t"]))),
+        plan=TicketPlan(branch="otto/t" if pull else draw(st.sampled_from(["", "otto/t"]))),
         delivery=Delivery(
             pull=draw(st.sampled_from([None, 2])),
             merged=draw(st.sampled_from(["", "abc"])) if pull and pull.state == "merged" else "",

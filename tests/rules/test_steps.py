@@ -9,7 +9,7 @@ from otto.model.answers import Finding, Triage
 from otto.model.evidence import Evidence, Problem
 from otto.model.formats import dump_work, load_work
 from otto.model.jobs import Usage
-from otto.model.ledger import Ledger, Plan, TicketState
+from otto.model.ledger import Ledger, TicketPlan, TicketState
 from otto.model.policy import Limits, Policy, ReviewPolicy
 from otto.model.tickets import Ticket
 from otto.model.work import Progress, Work
@@ -108,7 +108,9 @@ class Play:
 @settings(max_examples=400)
 @given(st.data(), policies, st.sampled_from([("One",), ("One", "Two")]))
 def test_the_steps_end_within_their_bounds_and_ship_only_what_has_passed(data, policy, tasks):
-    play = Play(data.draw, policy, Ledger(plan=Plan(triage=Triage(verdict="go", size="l", tasks=tasks))))
+    play = Play(
+        data.draw, policy, Ledger(plan=TicketPlan(triage=Triage(verdict="go", size="l", tasks=tasks)))
+    )
     for _ in range(200):
         step = steps.next_step(play.progress, play.ledger, policy.limits)
         if step in ENDS:

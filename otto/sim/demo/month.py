@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from otto.journal.words import LogEvent
 from otto.model.errors import OttoError
 from otto.sim.demo.gift_cards import ENVIRONMENTS, GOAL, LAUNCH, RULES
-from otto.sim.demo.narrator import Line, Narrator, ending
-from otto.sim.demo.stage import Otto, Stage, stage
+from otto.sim.demo.narrator import Narrator, SpokenLine, ending
+from otto.sim.demo.stage import DemoStage, Otto, stage
 from otto.sim.repo import Repo
 
 DAY, DAYS, MORNING = 86_400, 30, 9 * 3600
@@ -42,7 +42,7 @@ def _plan(comment: str) -> str:
     return comment[: comment.rindex("|") + 1]
 
 
-def _maintain(scene: Stage) -> None:
+def _maintain(scene: DemoStage) -> None:
     for pull in [pull for pull in scene.repo.pulls.values() if pull.state == "open"]:
         scene.repo.merge(pull)
         scene.narrator.person(f"The maintainer merges #{pull.number}.")
@@ -57,7 +57,7 @@ def _launching(repo: Repo) -> bool:
     return merged and not any(deployment.environment == "production" for deployment in repo.deployments)
 
 
-def _news(events: Iterable[LogEvent], repo: Repo) -> Iterator[Line]:
+def _news(events: Iterable[LogEvent], repo: Repo) -> Iterator[SpokenLine]:
     smoked = False
     for event in events:
         issue = repo.issues.get(event.get("ticket") or 0)
@@ -74,7 +74,7 @@ def _news(events: Iterable[LogEvent], repo: Repo) -> Iterator[Line]:
             case "approval", "asked", "deployment":
                 yield "yellow", "The next deployment waits in the inbox."
             case "deployment", "success", _:
-                proof = ", and passes its smoke test" * smoked
+                proof = ", and passes its smoke test" if smoked else ""
                 yield "green", f"{event['commit'][:7]} goes to a pretend {event['environment']}{proof}."
             case "goal.done", _, _:
                 yield "green", "Every task is closed, and Otto writes the final report."

@@ -26,7 +26,7 @@ _CALM = Theme(
     }
 )
 _DETAILS = re.compile(r"<details>\s*<summary>(.*?)</summary>(.*?)</details>", re.DOTALL)
-Line = tuple[str, str]  # a colour, and the words
+SpokenLine = tuple[str, str]  # a colour, and the words
 
 
 class Narrator:
@@ -68,7 +68,7 @@ class Narrator:
     def person(self, words: str) -> None:
         self.say("cyan", words)
 
-    def tell(self, lines: Iterable[Line]) -> None:
+    def tell(self, lines: Iterable[SpokenLine]) -> None:
         for line in lines:
             self.say(*line)
 
@@ -97,13 +97,14 @@ def _fold(details: re.Match[str]) -> str:
     return f"### ▾ {summary}\n{inside}" if summary.startswith("Receipt") else f"▸ {summary}"
 
 
-def ending(done: LogEvent, name: str) -> Line:
+def ending(done: LogEvent, name: str) -> SpokenLine:
     """How the ticket of that name ended."""
     if done["outcome"] != "shipped":
         return "yellow", f"{name} is {outcome(done)}. {done['reason']}"
-    facts = [
-        *[done["proof"]] * (done["proof"] != "not-applicable"),
-        *[count(done["retries"], "retry", "retries")] * bool(done["retries"]),
-        money(done["cost_usd"]),
-    ]
+    facts = []
+    if done["proof"] != "not-applicable":
+        facts.append(done["proof"].replace("-", " "))
+    if done["retries"]:
+        facts.append(count(done["retries"], "retry", "retries"))
+    facts.append(money(done["cost_usd"]))
     return "green", f"{name} ships as draft #{done['pull']}: {', '.join(facts)}"

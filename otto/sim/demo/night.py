@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from otto.journal.words import LogEvent
-from otto.sim.demo.narrator import Line, Narrator, ending
+from otto.sim.demo.narrator import Narrator, SpokenLine, ending
 from otto.sim.demo.shop import CART, CART_TESTS, RETRY, will
 from otto.sim.demo.stage import Otto, stage
 from otto.sim.repo import Repo
-from otto.sim.state import Pull
+from otto.sim.state import SimPull
 
 BUG, BIG, VAGUE = "A large voucher makes the total negative", "Add customer accounts", "Improve the checkout"
 ISSUES = {
@@ -62,7 +62,7 @@ RULES = [
 ]
 
 
-def play(otto: Otto, narrator: Narrator) -> Pull:
+def play(otto: Otto, narrator: Narrator) -> SimPull:
     with stage(otto, narrator, RULES) as scene:
         repo = scene.repo
         for title, body in ISSUES.items():
@@ -86,7 +86,7 @@ def play(otto: Otto, narrator: Narrator) -> Pull:
         return pull
 
 
-def _steps(events: Iterable[LogEvent], repo: Repo) -> Iterator[Line]:
+def _steps(events: Iterable[LogEvent], repo: Repo) -> Iterator[SpokenLine]:
     attempt = 0
     for event in events:
         match event["kind"]:

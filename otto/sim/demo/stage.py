@@ -34,7 +34,7 @@ class Otto:
 
 
 @dataclass
-class Stage:
+class DemoStage:
     otto: Otto
     narrator: Narrator
     repo: Repo
@@ -65,7 +65,7 @@ class Stage:
 
 
 @contextmanager
-def stage(otto: Otto, narrator: Narrator, rules: Sequence[Json], policy: str = "") -> Iterator[Stage]:
+def stage(otto: Otto, narrator: Narrator, rules: Sequence[Json], policy: str = "") -> Iterator[DemoStage]:
     if not shutil.which("git"):
         raise UsageError("git is not on PATH. Install it, and run the demo again.")
     with ExitStack() as stack:
@@ -91,7 +91,7 @@ def stage(otto: Otto, narrator: Narrator, rules: Sequence[Json], policy: str = "
         sandboxed = otto.has_sandbox()
         os.environ["OTTO_SANDBOX"] = "auto" if sandboxed else "none"
         narrator.introduce(sandboxed=sandboxed)
-        yield Stage(otto, narrator, repo, folder / "otto")
+        yield DemoStage(otto, narrator, repo, folder / "otto")
 
 
 @contextmanager

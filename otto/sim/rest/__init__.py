@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from otto.sim.rest import delivery, issues, pulls, shapes
-from otto.sim.rest.call import Call, Route, redirect
+from otto.sim.rest.call import RestCall, Route, redirect
 from otto.sim.state import Token
-from otto.sim.wire import Answer, Json, Refusal, Request, not_found, stamp
+from otto.sim.wire import Json, Refusal, Request, Response, not_found, stamp
 
 if TYPE_CHECKING:
     from otto.sim.hub import Hub
@@ -21,7 +21,7 @@ _GRANTS = {"contents": "write", "issues": "write", "pull_requests": "write", "de
 _GRANTS |= {"workflows": "write", "metadata": "read", "checks": "read", "statuses": "read", "actions": "read"}
 
 
-def permission(call: Call, login: str) -> Json:
+def permission(call: RestCall, login: str) -> Json:
     user = call.hub.users.get(login.lower())
     if not user or user.login == "Copilot":
         raise Refusal(404, f"{login} is not a user")
@@ -32,7 +32,7 @@ def permission(call: Call, login: str) -> Json:
     return {"permission": level, "role_name": "" if role == "none" else role, "user": shapes.account(user)}
 
 
-def rules(call: Call, branch: str) -> list[Json]:
+def rules(call: RestCall, branch: str) -> list[Json]:
     if not any(fnmatchcase(f"refs/heads/{branch}", pattern) for pattern in call.repo.ruleset):
         return []
     source = {"ruleset_source_type": "Repository", "ruleset_source": call.repo.name, "ruleset_id": 1}
@@ -49,7 +49,7 @@ _ROUTES = [
 ]
 
 
-def serve(hub: "Hub", request: Request, token: Token) -> Answer:
+def serve(hub: "Hub", request: Request, token: Token) -> Response:
     try:
         if request.data and request.body is None and request.data != b"null":
             raise Refusal(400, "Problems parsing JSON")
@@ -57,7 +57,7 @@ def serve(hub: "Hub", request: Request, token: Token) -> Answer:
         result = _in_repo(hub, request, token, *found.groups("")) if found else _general(hub, request, token)
     except Refusal as refusal:
         return refusal.answer
-    return result if isinstance(result, Answer) else Answer(200, result)
+    return result if isinstance(result, Response) else Response(200, result)
 
 
 def _in_repo(hub: "Hub", request: Request, token: Token, name: str, id: str, tail: str) -> object:
@@ -66,7 +66,7 @@ def _in_repo(hub: "Hub", request: Request, token: Token, name: str, id: str, tai
         raise not_found()
     if name and name.lower() != repo.name.lower():
         raise redirect(request, repo.id, tail)
-    call = Call(hub, request, token, repo, tail)
+    call = RestCall(hub, request, token, repo, tail)
     for route in _ROUTES:
         if found := route.match(request.method, tail):
             call.need(route.permission)
@@ -97,7 +97,7 @@ def _general(hub: "Hub", request: Request, token: Token) -> Json:
     raise not_found()
 
 
-def serve_app(hub: "Hub", request: Request, jwt: str) -> Answer:
+def serve_app(hub: "Hub", request: Request, jwt: str) -> Response:
     """What a caller without a live token can do: as an App, find its installation and mint one."""
     try:
         claims = json.loads(urlsafe_b64decode(jwt.split(".")[1] + "=="))
@@ -115,15 +115,15 @@ def serve_app(hub: "Hub", request: Request, jwt: str) -> Answer:
     }
     installation = id + 7_000_000
     if (request.method, request.path) == ("GET", "/app"):
-        return Answer(200, {"id": id, "slug": slug, "name": slug, "permissions": grants})
+        return Response(200, {"id": id, "slug": slug, "name": slug, "permissions": grants})
     if request.method == "GET" and found and found[3] == "/installation":
         if found[1] and found[1].lower() not in hub.repos:
             raise not_found()
-        return Answer(200, {"id": installation, "app_id": id, "app_slug": slug, "permissions": grants})
+        return Response(200, {"id": installation, "app_id": id, "app_slug": slug, "permissions": grants})
     if request.method == "POST" and request.path.endswith("/access_tokens"):
         if request.path != f"/app/installations/{installation}/access_tokens":
             raise not_found()
         secret = hub.token_for(app.user.login, lacks=app.lacks)
         end = hub.tokens[secret].expires_at = hub.time() + hub.token_life
-        return Answer(201, {"token": secret, "expires_at": stamp(end), "permissions": grants})
+        return Response(201, {"token": secret, "expires_at": stamp(end), "permissions": grants})
     raise Refusal(401, "Bad credentials")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlencode
 
 from otto.sim.repo import Repo
-from otto.sim.state import Issue, Pull, Role, Token
-from otto.sim.wire import Answer, Json, Refusal, Request, not_found
+from otto.sim.state import Issue, Permission, SimPull, Token
+from otto.sim.wire import Json, Refusal, Request, Response, not_found
 
 if TYPE_CHECKING:
     from otto.sim.hub import Hub
@@ -19,14 +19,14 @@ class Route(NamedTuple):
     path: str  # a regular expression for what follows /repos/OWNER/NAME; its groups go to the handler
     handler: Callable[..., Any]
     permission: str = "metadata"
-    role: Role = "none"
+    role: Permission = "none"
 
     def match(self, method: str, path: str) -> re.Match[str] | None:
         return re.fullmatch(self.path, path) if method == self.method else None
 
 
 @dataclass
-class Call:
+class RestCall:
     hub: "Hub"
     request: Request
     token: Token
@@ -54,10 +54,10 @@ class Call:
             raise Refusal(422, f'Invalid request.\n\n"{name}" wasn\'t supplied, or is not of its type.')
         return self.body[name]
 
-    def may(self, role: Role) -> bool:
+    def may(self, role: Permission) -> bool:
         return self.repo.may(self.token.user, role)
 
-    def need_role(self, role: Role) -> None:
+    def need_role(self, role: Permission) -> None:
         if not self.may(role):
             raise Refusal(403, f"Must have {role.replace('write', 'push')} access to the repository.")
 
@@ -79,20 +79,20 @@ class Call:
         item = self.repo.pulls.get(int(number)) or self.repo.issues.get(int(number))
         if not item:
             raise not_found()
-        self.need("pull_requests" if isinstance(item, Pull) else "issues")
+        self.need("pull_requests" if isinstance(item, SimPull) else "issues")
         return item
 
-    def pull(self, number: str) -> Pull:
+    def pull(self, number: str) -> SimPull:
         if int(number) not in self.repo.pulls:
             raise not_found()
         return self.repo.pulls[int(number)]
 
-    def page(self, items: Sequence[Any], show: Callable[["Call", Any], Json], key: str = "") -> Answer:
+    def page(self, items: Sequence[Any], show: Callable[["RestCall", Any], Json], key: str = "") -> Response:
         """One page, under `key` if the endpoint wraps its list. Only "next" is linked."""
         size, page = min(self.number("per_page", 30), 100), self.number("page", 1)
         shown = [show(self, item) for item in items[(page - 1) * size : page * size]]
         links = self.link(page=str(page + 1)) if page * size < len(items) else {}
-        return Answer(200, {"total_count": len(items), key: shown} if key else shown, links)
+        return Response(200, {"total_count": len(items), key: shown} if key else shown, links)
 
     def number(self, name: str, default: int) -> int:
         given = self.query.get(name, "")

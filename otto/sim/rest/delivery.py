@@ -1,9 +1,9 @@
 """Checks, statuses, Actions and deployments."""
 
 from otto.sim.rest import shapes
-from otto.sim.rest.call import Call, Route
-from otto.sim.state import Check, Deployment
-from otto.sim.wire import Answer, Json, Refusal, invalid, not_found, stamp
+from otto.sim.rest.call import RestCall, Route
+from otto.sim.state import SimCheck, SimDeployment
+from otto.sim.wire import Json, Refusal, Response, invalid, not_found, stamp
 
 _STATES = ("queued", "pending", "in_progress", "success", "failure", "error", "inactive")
 
@@ -12,7 +12,7 @@ def _progress(conclusion: str | None) -> Json:
     return {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
 
 
-def _job(call: Call, check: Check) -> Json:
+def _job(call: RestCall, check: SimCheck) -> Json:
     page = f"{call.request.origin}/{call.repo.name}/runs/{check.id}"
     facts = {"id": check.id, "name": check.name, "head_sha": check.sha, "html_url": page}
     return (
@@ -22,7 +22,7 @@ def _job(call: Call, check: Check) -> Json:
     )
 
 
-def _check(call: Call, check: Check) -> Json:
+def _check(call: RestCall, check: SimCheck) -> Json:
     shown = {key: value for key, value in _job(call, check).items() if key != "run_id"}
     return shown | {
         "url": f"{call.url}/check-runs/{check.id}",
@@ -32,12 +32,12 @@ def _check(call: Call, check: Check) -> Json:
     }
 
 
-def check_runs(call: Call, ref: str) -> Answer:
+def check_runs(call: RestCall, ref: str) -> Response:
     sha = call.repo.sha(ref)
     return call.page([check for check in call.repo.checks if check.sha == sha], _check, "check_runs")
 
 
-def combined_status(call: Call, ref: str) -> Answer:
+def combined_status(call: RestCall, ref: str) -> Response:
     sha = call.repo.sha(ref)
     statuses = [status for status in call.repo.statuses if status.sha == sha]
     states = {status.state for status in statuses}
@@ -51,7 +51,7 @@ def combined_status(call: Call, ref: str) -> Answer:
     return answer
 
 
-def _run(call: Call, id: int) -> Json:
+def _run(call: RestCall, id: int) -> Json:
     jobs = [check for check in call.repo.checks if check.run_id == id]
     conclusions = [job.conclusion for job in jobs]
     worst = next((one for one in conclusions if one not in ("success", "skipped", "neutral")), "success")
@@ -66,28 +66,28 @@ def _run(call: Call, id: int) -> Json:
     return facts | _progress(None if None in conclusions else worst)
 
 
-def runs(call: Call) -> Answer:
+def runs(call: RestCall) -> Response:
     checks = [check for check in call.repo.checks if call.query.get("head_sha", check.sha) == check.sha]
     return call.page(sorted({check.run_id for check in checks if check.run_id})[::-1], _run, "workflow_runs")
 
 
-def jobs(call: Call, id: str) -> Answer:
+def jobs(call: RestCall, id: str) -> Response:
     found = [check for check in call.repo.checks if check.run_id == int(id)]
     if not found:
         raise not_found()
     return call.page(found, _job, "jobs")
 
 
-def job_log(call: Call, id: str) -> Answer:
+def job_log(call: RestCall, id: str) -> Response:
     job = next((check for check in call.repo.checks if check.id == int(id)), None)
     if not job or not job.run_id:
         raise not_found()
     if job.log is None:
         raise Refusal(410, "The logs for this run have expired")
-    return Answer(302, None, {"Location": call.hub.log_link(job.log)})
+    return Response(302, None, {"Location": call.hub.log_link(job.log)})
 
 
-def _deployment(call: Call, one: Deployment) -> Json:
+def _deployment(call: RestCall, one: SimDeployment) -> Json:
     plain = ("id", "sha", "ref", "environment", "task", "description", "payload")
     return {name: getattr(one, name) for name in plain} | {
         "creator": shapes.user(call, one.creator),
@@ -99,13 +99,13 @@ def _deployment(call: Call, one: Deployment) -> Json:
     }
 
 
-def list_deployments(call: Call) -> Answer:
+def list_deployments(call: RestCall) -> Response:
     filters = {name: call.query[name] for name in ("sha", "ref", "task", "environment") if name in call.query}
     found = [one for one in call.repo.deployments if filters.items() <= vars(one).items()]
     return call.page(found[::-1], _deployment)
 
 
-def create_deployment(call: Call) -> Answer:
+def create_deployment(call: RestCall) -> Response:
     repo, body, ref = call.repo, call.body, call.field("ref")
     sha, default = repo.sha(ref), repo.sha(repo.default_branch)
     if body.get("auto_merge", True) and not repo.store.contains(sha, default):
@@ -116,12 +116,12 @@ def create_deployment(call: Call) -> Answer:
         repo.set_ref(
             ref, repo.store.commit_tree(tree, [sha, default], said, call.by, call.hub.now()), by=call.by
         )
-        return Answer(202, {"message": said})
+        return Response(202, {"message": said})
     outcomes = repo.outcomes(sha)
     if any(outcomes.get(context) != "success" for context in body.get("required_contexts", outcomes)):
         raise Refusal(409, f"Conflict: Commit status checks failed for {ref}.")
     environment = body.get("environment", "production")
-    deployment = Deployment(
+    deployment = SimDeployment(
         id=call.hub.next_id(),
         sha=sha,
         ref=ref,
@@ -135,17 +135,17 @@ def create_deployment(call: Call) -> Answer:
         production=body.get("production_environment", environment == "production"),
     )
     repo.deployments.append(deployment)
-    return Answer(201, _deployment(call, deployment))
+    return Response(201, _deployment(call, deployment))
 
 
-def _find(call: Call, id: str) -> Deployment:
+def _find(call: RestCall, id: str) -> SimDeployment:
     found = next((one for one in call.repo.deployments if one.id == int(id)), None)
     if not found:
         raise not_found()
     return found
 
 
-def _record(call: Call, deployment: Deployment, given: Json) -> Json:
+def _record(call: RestCall, deployment: SimDeployment, given: Json) -> Json:
     id = call.hub.next_id()
     status = {name: given.get(name, "") for name in ("state", "description", "log_url", "environment_url")}
     status |= {"id": id, "creator": shapes.user(call, call.by), "created_at": stamp(call.hub.now())}
@@ -157,7 +157,7 @@ def _record(call: Call, deployment: Deployment, given: Json) -> Json:
     return status
 
 
-def create_status(call: Call, id: str) -> Answer:
+def create_status(call: RestCall, id: str) -> Response:
     deployment, state = _find(call, id), call.field("state")
     if state not in _STATES:
         raise invalid("DeploymentStatus", "invalid", field="state")
@@ -172,10 +172,10 @@ def create_status(call: Call, id: str) -> Answer:
             )
             if replaced and not old.production and not old.transient:
                 _record(call, old, {"state": "inactive"})
-    return Answer(201, _record(call, deployment, call.body))
+    return Response(201, _record(call, deployment, call.body))
 
 
-def list_statuses(call: Call, id: str) -> Answer:
+def list_statuses(call: RestCall, id: str) -> Response:
     return call.page(_find(call, id).statuses[::-1], lambda _, status: status)
 
 

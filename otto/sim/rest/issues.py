@@ -5,19 +5,19 @@ from datetime import datetime
 from typing import Any
 
 from otto.sim.rest import shapes
-from otto.sim.rest.call import Call, Route
-from otto.sim.state import Comment, Issue, Pull
-from otto.sim.wire import Answer, Json, Refusal, invalid, not_found
+from otto.sim.rest.call import RestCall, Route
+from otto.sim.state import Issue, SimComment, SimPull
+from otto.sim.wire import Json, Refusal, Response, invalid, not_found
 
 
-def _since(call: Call) -> float:
+def _since(call: RestCall) -> float:
     try:
         return datetime.fromisoformat(call.query["since"]).timestamp() if "since" in call.query else 0
     except ValueError:
         raise invalid("Issue", "invalid", field="since") from None
 
 
-def list_issues(call: Call) -> Answer:
+def list_issues(call: RestCall) -> Response:
     repo, query, since = call.repo, call.query, _since(call)
     wanted = {name.strip().lower() for name in query.get("labels", "").split(",") if name}
     sign, sort = 1 if query.get("direction") == "asc" else -1, query.get("sort", "created")
@@ -55,7 +55,7 @@ def list_issues(call: Call) -> Answer:
     links = {}
     if len(items) > size:
         links = call.link(page=str(page + 1), after="_".join(map(str, key(items[size - 1]))))
-    return Answer(200, [shapes.issue(call, item, repo.listed(item)) for item in items[:size]], links)
+    return Response(200, [shapes.issue(call, item, repo.listed(item)) for item in items[:size]], links)
 
 
 def _names(labels: Any) -> list[str]:
@@ -64,15 +64,15 @@ def _names(labels: Any) -> list[str]:
     return [str(label["name"] if isinstance(label, dict) else label) for label in labels]
 
 
-def create_issue(call: Call) -> Answer:
+def create_issue(call: RestCall) -> Response:
     if not call.repo.has_issues:
         raise Refusal(410, "Issues has been disabled in this repository.")
     labels = _names(call.body.get("labels", [])) if call.may("triage") else []
     issue = call.repo.open_issue(call.field("title"), call.body.get("body") or "", labels, by=call.by)
-    return Answer(201, shapes.issue(call, issue))
+    return Response(201, shapes.issue(call, issue))
 
 
-def apply_edits(call: Call, item: Issue) -> None:
+def apply_edits(call: RestCall, item: Issue) -> None:
     repo, body = call.repo, call.body
     if item.author != call.by:
         call.need_role("write" if body.keys() & {"title", "body"} else "triage")
@@ -88,7 +88,7 @@ def apply_edits(call: Call, item: Issue) -> None:
         repo.reopen(item, by=call.by)
 
 
-def edit_issue(call: Call, number: str) -> Json:
+def edit_issue(call: RestCall, number: str) -> Json:
     item = call.item(number)
     apply_edits(call, item)
     if "labels" in call.body and call.may("triage"):
@@ -96,51 +96,51 @@ def edit_issue(call: Call, number: str) -> Json:
     return shapes.issue(call, item)
 
 
-def _replace_labels(call: Call, item: Issue, names: list[str]) -> None:
+def _replace_labels(call: RestCall, item: Issue, names: list[str]) -> None:
     call.repo.label(item, *names, by=call.by)
     for name in item.labels:
         if name.lower() not in map(str.lower, names):
             call.repo.unlabel(item, name, by=call.by)
 
 
-def fresh(call: Call, comments: list[Comment]) -> list[Comment]:
+def fresh(call: RestCall, comments: list[SimComment]) -> list[SimComment]:
     since = _since(call)
     return [one for one in comments if (one.edits[-1][0] if one.edits else one.created_at) >= since]
 
 
-def list_comments(call: Call, number: str) -> Answer:
+def list_comments(call: RestCall, number: str) -> Response:
     return call.page(fresh(call, call.item(number).comments), shapes.comment)
 
 
-def create_comment(call: Call, number: str) -> Answer:
+def create_comment(call: RestCall, number: str) -> Response:
     item = call.item(number)
     if item.locked and (call.token.user.is_bot or not call.may("write")):
         raise Refusal(403, "Unable to create comment because issue is locked.")
-    return Answer(201, shapes.comment(call, call.repo.comment(item, call.field("body"), by=call.by)))
+    return Response(201, shapes.comment(call, call.repo.comment(item, call.field("body"), by=call.by)))
 
 
-def _comment(call: Call, id: str) -> Comment:
+def _comment(call: RestCall, id: str) -> SimComment:
     item, comment = call.hub.comments.get(int(id), (None, None))
     if not item or not comment or item.repo is not call.repo:
         raise not_found()
-    call.need("pull_requests" if isinstance(item, Pull) else "issues")
+    call.need("pull_requests" if isinstance(item, SimPull) else "issues")
     if call.request.method != "GET" and comment.author != call.by:
         call.need_role("write")
     return comment
 
 
-def edit_comment(call: Call, id: str) -> Json:
+def edit_comment(call: RestCall, id: str) -> Json:
     comment = _comment(call, id)
     call.repo.edit_comment(comment, call.field("body"), by=call.by)
     return shapes.comment(call, comment)
 
 
-def delete_comment(call: Call, id: str) -> Answer:
+def delete_comment(call: RestCall, id: str) -> Response:
     call.repo.delete_comment(_comment(call, id), by=call.by)
-    return Answer(204)
+    return Response(204)
 
 
-def add_labels(call: Call, number: str) -> list[Json]:
+def add_labels(call: RestCall, number: str) -> list[Json]:
     item, names = call.item(number), _names(call.body.get("labels", call.request.body))
     if not all(map(call.repo.find_label, names)):
         call.need_role("write")
@@ -151,34 +151,34 @@ def add_labels(call: Call, number: str) -> list[Json]:
     return shapes.labels(call, item)
 
 
-def remove_label(call: Call, number: str, name: str) -> list[Json]:
+def remove_label(call: RestCall, number: str, name: str) -> list[Json]:
     item = call.item(number)
     call.repo.unlabel(item, name, by=call.by)
     return shapes.labels(call, item)
 
 
-def get_label(call: Call, name: str) -> Json:
+def get_label(call: RestCall, name: str) -> Json:
     label = call.repo.find_label(name)
     if not label:
         raise not_found()
     return shapes.label(call, label)
 
 
-def create_label(call: Call) -> Answer:
+def create_label(call: RestCall) -> Response:
     color = str(call.body.get("color", "ededed"))
     if not re.fullmatch("[0-9a-fA-F]{6}", color):
         raise invalid("Label", "invalid", field="color")
     label = call.repo.create_label(call.field("name"), color, call.body.get("description"))
-    return Answer(201, shapes.label(call, label))
+    return Response(201, shapes.label(call, label))
 
 
-def _related(call: Call, number: str) -> Issue:
+def _related(call: RestCall, number: str) -> Issue:
     if call.hub.enterprise:
         raise not_found()
     return call.item(number)
 
 
-def _by_id(call: Call, field: str) -> Issue:
+def _by_id(call: RestCall, field: str) -> Issue:
     id = call.field(field, int)
     issue = next((issue for issue in call.hub.all_issues() if issue.id == id), None)
     if not issue:
@@ -186,16 +186,16 @@ def _by_id(call: Call, field: str) -> Issue:
     return issue
 
 
-def add_sub_issue(call: Call, number: str) -> Answer:
+def add_sub_issue(call: RestCall, number: str) -> Response:
     issue = _related(call, number)
     call.repo.add_sub_issue(issue, _by_id(call, "sub_issue_id"), by=call.by)
-    return Answer(201, shapes.issue(call, issue))
+    return Response(201, shapes.issue(call, issue))
 
 
-def add_blocker(call: Call, number: str) -> Answer:
+def add_blocker(call: RestCall, number: str) -> Response:
     issue = _related(call, number)
     call.repo.add_blocker(issue, _by_id(call, "issue_id"), by=call.by)
-    return Answer(201, shapes.issue(call, issue))
+    return Response(201, shapes.issue(call, issue))
 
 
 # Where no permission is named, `Call.item` asks for that of an issue or of a pull request.

@@ -1,13 +1,13 @@
 """Pull requests. Merging and approving work, so that a test can show that nobody did."""
 
 from otto.sim.rest import shapes
-from otto.sim.rest.call import Call, Route
+from otto.sim.rest.call import RestCall, Route
 from otto.sim.rest.issues import apply_edits, fresh
-from otto.sim.state import Comment, Review, Thread
-from otto.sim.wire import Answer, Json, Refusal, invalid, not_found
+from otto.sim.state import SimComment, SimReview, Thread
+from otto.sim.wire import Json, Refusal, Response, invalid, not_found
 
 
-def list_pulls(call: Call) -> Answer:
+def list_pulls(call: RestCall) -> Response:
     query, home = call.query, call.repo.name.partition("/")[0]
     owner, colon, head = query.get("head", "").partition(":")  # without an owner the filter is ignored
     pulls = [
@@ -23,16 +23,16 @@ def list_pulls(call: Call) -> Answer:
     return call.page(pulls if direction == "asc" else pulls[::-1], shapes.listed_pull)
 
 
-def create_pull(call: Call) -> Answer:
+def create_pull(call: RestCall) -> Response:
     owner, _, head = call.field("head").rpartition(":")
     if owner.lower() not in ("", call.repo.name.partition("/")[0].lower()):
         raise invalid("PullRequest", "invalid", field="head")
     title, body, draft = call.field("title"), call.body.get("body") or "", bool(call.body.get("draft"))
     pull = call.repo.open_pull(head, title, body, base=call.field("base"), draft=draft, by=call.by)
-    return Answer(201, shapes.listed_pull(call, pull) | {"merged": False, "mergeable": None})
+    return Response(201, shapes.listed_pull(call, pull) | {"merged": False, "mergeable": None})
 
 
-def edit_pull(call: Call, number: str) -> Json:
+def edit_pull(call: RestCall, number: str) -> Json:
     pull = call.pull(number)
     apply_edits(call, pull)
     if "base" in call.body:
@@ -42,7 +42,7 @@ def edit_pull(call: Call, number: str) -> Json:
     return shapes.pull(call, pull)
 
 
-def request_reviewers(call: Call, number: str) -> Answer:
+def request_reviewers(call: RestCall, number: str) -> Response:
     pull = call.pull(number)
     users = [call.hub.users.get(login.lower()) for login in call.field("reviewers", list)]
     if any(user and user.login == pull.author for user in users):
@@ -51,16 +51,16 @@ def request_reviewers(call: Call, number: str) -> Answer:
         raise Refusal(422, "Reviews may only be requested from collaborators.")
     pull.reviewers = list(dict.fromkeys([*pull.reviewers, *(user.login for user in users if user)]))
     pull.updated_at = call.hub.now()
-    return Answer(201, shapes.listed_pull(call, pull))
+    return Response(201, shapes.listed_pull(call, pull))
 
 
-def _inline(call: Call, thread: Thread, comment: Comment) -> Json:
+def _inline(call: RestCall, thread: Thread, comment: SimComment) -> Json:
     first = thread.comments[0]
     answers = {} if comment is first else {"in_reply_to_id": first.id}
     return shapes.text(call, comment) | {"path": thread.path, "line": thread.line, **answers}
 
 
-def list_inline(call: Call, number: str) -> Answer:
+def list_inline(call: RestCall, number: str) -> Response:
     threads = {
         one: thread for thread in call.pull(number).threads for one in thread.comments if not one.pending
     }
@@ -68,7 +68,7 @@ def list_inline(call: Call, number: str) -> Answer:
     return call.page(comments, lambda _, one: _inline(call, threads[one], one))
 
 
-def reply(call: Call, number: str, id: str) -> Answer:
+def reply(call: RestCall, number: str, id: str) -> Response:
     pull = call.pull(number)
     thread = next((one for one in pull.threads if any(c.id == int(id) for c in one.comments)), None)
     if not thread:
@@ -76,14 +76,14 @@ def reply(call: Call, number: str, id: str) -> Answer:
     if thread.comments[0].id != int(id):
         raise invalid("PullRequestReviewComment", message="Replies to replies are not supported.")
     comment = call.repo.reply(pull, thread, call.field("body"), by=call.by)
-    return Answer(201, _inline(call, thread, comment))
+    return Response(201, _inline(call, thread, comment))
 
 
-def _review(call: Call, review: Review) -> Json:
+def _review(call: RestCall, review: SimReview) -> Json:
     return shapes.text(call, review) | {"state": review.state, "body": review.body}
 
 
-def create_review(call: Call, number: str) -> Json:
+def create_review(call: RestCall, number: str) -> Json:
     states = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
     state = states.get(call.body.get("event", ""), "PENDING")
     threads = [(one["path"], one.get("line"), one["body"]) for one in call.body.get("comments", [])]
@@ -92,7 +92,7 @@ def create_review(call: Call, number: str) -> Json:
     )
 
 
-def merge(call: Call, number: str) -> Json:
+def merge(call: RestCall, number: str) -> Json:
     pull = call.pull(number)
     if pull.draft:
         raise Refusal(405, "Pull Request is still a draft")

@@ -2,8 +2,8 @@
 
 from urllib.parse import quote
 
-from otto.sim.rest.call import Call
-from otto.sim.state import Comment, Issue, Label, Pull, Text, User
+from otto.sim.rest.call import RestCall
+from otto.sim.state import Authored, Issue, SimComment, SimLabel, SimPull, User
 from otto.sim.wire import Json, stamp
 
 
@@ -11,11 +11,11 @@ def account(user: User) -> Json:
     return {"login": user.login, "id": user.id, "type": "Bot" if user.is_bot else "User"}
 
 
-def user(call: Call, login: str) -> Json:
+def user(call: RestCall, login: str) -> Json:
     return account(call.hub.user(login))
 
 
-def repository(call: Call) -> Json:
+def repository(call: RestCall) -> Json:
     repo, (owner, name) = call.repo, call.repo.name.split("/")
     rights = {"admin": call.may("admin"), "maintain": call.may("maintain"), "push": call.may("write")}
     rights |= {"triage": call.may("triage"), "pull": True}
@@ -35,15 +35,15 @@ def repository(call: Call) -> Json:
     }
 
 
-def label(call: Call, label: Label) -> Json:
+def label(call: RestCall, label: SimLabel) -> Json:
     return {**vars(label), "url": f"{call.url}/labels/{quote(label.name)}"}
 
 
-def labels(call: Call, issue: Issue, names: list[str] | None = None) -> list[Json]:
+def labels(call: RestCall, issue: Issue, names: list[str] | None = None) -> list[Json]:
     return [label(call, issue.repo.labels[name]) for name in (issue.labels if names is None else names)]
 
 
-def text(call: Call, text: Text) -> Json:
+def text(call: RestCall, text: Authored) -> Json:
     return {
         "id": text.id,
         "user": user(call, text.author),
@@ -53,12 +53,12 @@ def text(call: Call, text: Text) -> Json:
     }
 
 
-def page_of(call: Call, issue: Issue) -> str:
-    kind = "pull" if isinstance(issue, Pull) else "issues"
+def page_of(call: RestCall, issue: Issue) -> str:
+    kind = "pull" if isinstance(issue, SimPull) else "issues"
     return f"{call.request.origin}/{issue.repo.name}/{kind}/{issue.number}"
 
 
-def comment(call: Call, comment: Comment) -> Json:
+def comment(call: RestCall, comment: SimComment) -> Json:
     issue, _ = call.hub.comments[comment.id]
     return text(call, comment) | {
         "url": f"{call.url}/issues/comments/{comment.id}",
@@ -67,7 +67,7 @@ def comment(call: Call, comment: Comment) -> Json:
     }
 
 
-def issue(call: Call, issue: Issue, listed: tuple[list[str], str] | None = None) -> Json:
+def issue(call: RestCall, issue: Issue, listed: tuple[list[str], str] | None = None) -> Json:
     names, state = listed or (issue.labels, issue.state)
     home = f"{call.request.api}/repos/{issue.repo.name}"
     shown = text(call, issue) | {
@@ -84,7 +84,7 @@ def issue(call: Call, issue: Issue, listed: tuple[list[str], str] | None = None)
         "repository_url": home,
         "html_url": page_of(call, issue),
     }
-    if isinstance(issue, Pull):
+    if isinstance(issue, SimPull):
         link = {"url": f"{home}/pulls/{issue.number}", "merged_at": stamp(issue.merged_at)}
         return shown | {"draft": issue.draft, "pull_request": link}
     if not call.hub.enterprise:
@@ -96,7 +96,7 @@ def issue(call: Call, issue: Issue, listed: tuple[list[str], str] | None = None)
     return shown
 
 
-def listed_pull(call: Call, pull: Pull) -> Json:
+def listed_pull(call: RestCall, pull: SimPull) -> Json:
     owner, name = call.repo.name.split("/")
 
     def end(owner: str, ref: str, sha: str | None) -> Json:
@@ -114,7 +114,7 @@ def listed_pull(call: Call, pull: Pull) -> Json:
     }
 
 
-def pull(call: Call, pull: Pull) -> Json:
+def pull(call: RestCall, pull: SimPull) -> Json:
     merged_by = pull.merged_by and user(call, pull.merged_by)
     return listed_pull(call, pull) | {
         "merged": pull.merged,
