@@ -15,12 +15,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from otto.sim.hub import Hub
-from tests.world import AUTO, BLOCKED, BREAK, World, notes, state
+from tests.world import AUTO, BLOCKED, BREAK, World, ledger, notes, state
 
 KINDS = {"ships": 6, "splits": 2, "asks": 1, "fails": 1}
 PARTS = ("First half", "Second half")
 LIMITS = "[limits]\ntickets = 10\nopen_prs = 3\ndaily_usd = 10_000\n"
 RUNS_PER_TICKET, CALM_RUNS = 10, 5
+KILLED = "times in a row while it worked"  # in the comment on a ticket that kills have blocked
 KILL_CHANCE = 0.01  # just before each request, and again just after it
 LIFE = 15  # mean seconds until a kill that heeds no request
 
@@ -29,6 +30,7 @@ class Chaos:
     def __init__(self, world, tickets, seed):
         self.world, self.dice, self.tally = world, random.Random(seed), Counter()
         self.repo, self.faults = world.create(LIMITS), []
+        self.unblocked = 0
         world.environ["OTTO_SANDBOX"] = "auto"
         world.will("triage", when="[splits]", verdict="split", subtasks=[{"title": t} for t in PARTS])
         world.will("triage", when="[asks]", verdict="ask", questions=["Which one?"])
@@ -42,7 +44,7 @@ class Chaos:
                 self.world.started[-1].signal()
 
     def run(self, seconds=600):
-        """One run, killed after so many seconds. The maintainer then merges what there is."""
+        """One run, killed after so many seconds. Then the maintainer merges and unblocks."""
         if self.dice.random() < 0.5:
             self.world.new_home()
         running = self.world.start("--json")
@@ -59,6 +61,10 @@ class Chaos:
             self.faults.append(f"Run {len(self.world.started)} gave no report: {said[-300:]}")
         for pull in [pull for pull in self.repo.pulls.values() if pull.state == "open"]:
             self.repo.merge(pull)
+        for issue in self.tickets:
+            if BLOCKED in issue.labels and KILLED in notes(issue)[-1]:
+                self.repo.unlabel(issue, BLOCKED)
+                self.unblocked += 1
         self.world.hub.sleep(600)  # a dead holder's lease runs out
 
     def left(self):
@@ -98,7 +104,9 @@ class Chaos:
                 yield f"#{issue.number} is an issue that belongs to no ticket."
         for item in (*self.repo.issues.values(), *self.repo.pulls.values()):
             # Without its marker, so that the same words under a new key count too.
-            bodies = Counter(comment.body.partition("\n")[2] for comment in item.comments)
+            bodies = Counter(
+                comment.body.partition("\n")[2] for comment in item.comments if KILLED not in comment.body
+            )
             yield from (f"#{item.number} has this {n} times: {body!r}" for body, n in bodies.items() if n > 1)
 
 
@@ -106,7 +114,8 @@ def check(repo, issue, kind):
     pulls = [pull for pull in repo.pulls.values() if re.search(rf"Closes #{issue.number}\b", pull.body)]
     ledgers = [comment for comment in issue.comments if comment.body.startswith("<!-- otto:ledger")]
     parts = tuple(part.title for part in issue.sub_issues)
-    if len(pulls) > (kind == "ships"):
+    said = [note for note in notes(issue) if KILLED not in note]
+    if len(pulls) != (1 if kind == "ships" else 0):
         yield f"pull requests {[pull.number for pull in pulls]}"
     if len(ledgers) != 1:
         yield f"{len(ledgers)} status comments"
@@ -116,10 +125,12 @@ def check(repo, issue, kind):
         yield f"labels {issue.labels}, {issue.state}"
     if pulls and issue.state == "open":
         yield "still open after its merge"
-    if len(notes(issue)) != (not pulls):
-        yield f"{len(notes(issue))} comments: {notes(issue)}"
-    elif kind == "ships" and not pulls and "gave up after" not in notes(issue)[0]:  # kills use up attempts
-        yield f"blocked: {notes(issue)[0]!r}"
+    if len(said) != (0 if pulls else 1):
+        yield f"{len(said)} comments: {said}"
+    if pulls and ledger(issue).attempts.retries:
+        yield "a fault cost it an attempt"
+    if ledger(issue).spend.running:
+        yield "a call was never charged"
 
 
 def main():
@@ -147,10 +158,10 @@ def main():
         f"{kind} ({'merged' if issue.state == 'closed' else 'blocked'})"
         for issue, kind in chaos.tickets.items()
     )
-    print(
-        f"Seed {arguments.seed}, {time.monotonic() - started:.0f} s" + f", kept in {folder}" * arguments.keep
-    )
+    kept = f", kept in {folder}" if arguments.keep else ""
+    print(f"Seed {arguments.seed}, {time.monotonic() - started:.0f} s{kept}")
     print(f"Tickets: {listed(ends)}\nRuns: {listed(chaos.tally)}")
+    print(f"Blocked by kills in a row, and unblocked: {chaos.unblocked}")
     print(f"Requests: {failed:,} of {requests:,} failed")
     print("\n".join(violations) or "No duplicate, no stuck label and no ticket lost.")
     return int(bool(violations))

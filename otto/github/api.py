@@ -57,7 +57,7 @@ class Api(Reader):
         ]
 
     def link(self, parent: int, child: Ticket, *, after: Ticket | None) -> None:
-        # Refused when the link is there already, or the server has no such links. The text says it too.
+        # Refused if the link exists, or the server has no such links. The issue's text names them anyway.
         with suppress(Gone, Refused):
             self._repeatable("POST", f"/issues/{parent}/sub_issues", sub_issue_id=child.id)
         if after and self._has_blockers:
