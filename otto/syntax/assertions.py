@@ -39,6 +39,7 @@ _GUARD = re.compile(
     r"^not [\w. ]*[eE]rr\w* != null$|^not \w+ == null$|^ok$|is not null$|\bNil \( t , err\b"
     r"|\b(?:NoError|NilError|NoErr|ifError|is_ok|NotNil|assertNotNull|assertIsNotNone|toBeDefined)\b"
 )
+_VERSION = re.compile(r"^\w*(?:VERSION|version_info)$|^PY\d+")
 _HAS_ASSERTIONS = re.compile(r"assert|expect\(|should|\bt\.")
 _THROWS = ("raise_statement", "throw_statement")
 
@@ -165,7 +166,9 @@ class _Finder:
             return  # with no matcher it checks nothing
         # The assertions in its callbacks count by themselves.
         callbacks = [
-            one for one in self._functions_in(chain.arguments) if _HAS_ASSERTIONS.search(source_of(one))
+            function
+            for function in self._functions_in(chain.arguments)
+            if function not in chain.arguments or _HAS_ASSERTIONS.search(source_of(function))
         ]
         claims = claims_of_call(tokens_of([node], callbacks))
         item = node.parent.parent if node.parent and node.parent.type == "as_pattern" else node.parent
@@ -231,6 +234,7 @@ class _Finder:
                 inputs=self._inputs_of(claim.tokens) | words_of(claim.context),
                 worth=worth if len(claims) == 1 else 1,
                 is_error=claim.is_error,
+                versions=frozenset(filter(_VERSION.search, place.condition)) - set(claim.tokens),
                 origin=next((self.origins[name] for name in claim.tokens if name in self.origins), None),
             )
             if place.is_repeat and not check.calls:

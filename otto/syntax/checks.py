@@ -25,6 +25,7 @@ class Check:
     worth: int = 1  # how many assertions it may stand for, as the call of a helper does
     is_guard: bool = False  # it only makes sure that the test can go on, as `if err != nil` does
     is_error: bool = False  # it expects one
+    versions: frozenset[str] = frozenset()  # the names of those on which it depends whether it is reached
     origin: Node | None = None  # the assignment of its variable
 
     @property

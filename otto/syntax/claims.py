@@ -129,8 +129,6 @@ def _claim_of_comparison(tokens: Tokens, negated: bool) -> Claim:
 def _claim_of_equality(operands: tuple[Tokens, ...], tokens: Tokens) -> Claim:
     if any(token in _WILDCARDS for operand in operands for token in operand):
         return Claim("vague", operands, tokens)
-    if operands[0][:2] == ("type", "("):
-        return Claim("vague", operands, tokens)  # as `isinstance` is, which linters ask for
     if len(operands) == 2 and operands[0] == operands[1] and all(map(is_value, operands[0])):
         return Claim("empty", operands, tokens)
     return Claim("exact", operands, tokens)

@@ -44,9 +44,10 @@ def weigh(revision: Revision, gains: Gains) -> Balance:
 
 
 def _worth_keeping(revision: Revision) -> list[Check]:
-    """The dropped checks, but for a row that stood twice and still stands once."""
+    """The dropped checks, but for a doubled row, and a branch for a version that no longer matters."""
     now = {(check.key, check.inputs) for check in revision.new if check.kind == "row"}
-    return [check for check in revision.dropped if (check.key, check.inputs) not in now]
+    dropped = [check for check in revision.dropped if (check.key, check.inputs) not in now]
+    return [check for check in dropped if not revision.form or check.versions <= revision.words]
 
 
 def _is_still_needed(guard: Check, revision: Revision) -> bool:

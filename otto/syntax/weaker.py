@@ -48,6 +48,8 @@ def _compares_with_itself(check: Check) -> bool:
 def _is_vaguer(new: Check, old: Check) -> bool:
     if old.strength != "exact" or new.worth > 1 or not new.subjects or new.is_error != old.is_error:
         return False
+    if "type" in old.calls and any("instance" in word.lower() for word in new.words):
+        return False  # as linters ask
     if new.strength == "vague":
         return not (_is_reversed(new, old) or _is_for_rounding(new, old))
     # `assert f()` says less than `assert f() == 3`, but no less than `assert f() == True`.

@@ -110,6 +110,36 @@ def test_a_doubled_assertion_may_go_unless_it_calls_something(assertion, count):
     assert len(lost(compare({"a.py": f"{once}    {assertion}\n"}, {"a.py": once}))) == count
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("type(a) is int", "isinstance(a, int)"),
+        ("a.__class__ == int", "type(a) is int"),
+        ("half(3) == 1.5", "half(3) == pytest.approx(1.5)"),
+    ],
+)
+def test_the_spelling_that_a_linter_asks_for_is_no_loss(old, new):
+    assert lost(compare(*({"a.py": f"def test_a():\n    assert {claim}"} for claim in (old, new)))) == []
+
+
+def test_rows_that_a_helper_goes_through_count():
+    helper = "func tryAll(t *testing.T, rows table) {\nfor _, r := range rows { assert.True(t, r.ok()) }\n}\n"
+    old = helper + 'func TestA(t *testing.T) {\ntryAll(t, table{{"a", 1}, {"b", 2}})\n}'
+    assert lost(compare({"a.go": old}, {"a.go": old.replace(', {"b", 2}', "")})) == [("row", '{"b", 2}')]
+
+
+def test_an_assertion_in_a_callback_of_another_counts():
+    inner = "t.is(options.method, 'GET');"
+    old = f"test('a', async t => {{ await t.notThrowsAsync(get(url, {{hook: o => {{ {inner} }}}})) }})"
+    assert lost(compare({"a.js": old}, {"a.js": old.replace(inner, "")})) == [("assertion", inner[:-1])]
+
+
+def test_the_branch_for_an_old_version_may_go():
+    old = "def test_a():\n  if VERSION > 4:\n    assert f() == 1\n  else:\n    assert f() == 2\n"
+    assert lost(compare({"a.py": old}, {"a.py": "def test_a():\n  assert f() == 1\n"})) == []
+    assert len(lost(compare({"a.py": old}, {"a.py": old.replace("assert f() == 1", "pass")}))) == 1
+
+
 def test_each_step_of_a_chain_of_expectations_counts():
     old = "it('a', () => request(app).get('/').expect('Vary', 'Accept').expect(200))"
     ((kind, text),) = lost(compare({"a.js": old}, {"a.js": old.replace(".expect('Vary', 'Accept')", "")}))
