@@ -1,5 +1,5 @@
 name: Otto
-description: Turn issues labelled ulk:auto into draft pull requests. For Ubuntu runners.
+description: Turn issues labelled ulk:auto into draft pull requests, or prove a pull request. For Ubuntu runners.
 
 inputs:
   repo:
@@ -12,7 +12,7 @@ inputs:
     description: The agents to install, with spaces between them (claude, codex, gemini, opencode), or none.
     default: claude
   args:
-    description: Further arguments, split at white space, such as "--max 3" or "doctor".
+    description: Further arguments, split at white space, such as "--max 3", "doctor" or "prove".
     default: ""
 
 runs:
@@ -33,7 +33,7 @@ runs:
     - name: Install Otto and the agent
       shell: bash
       env:
-        AGENT: ${{ inputs.agent }}
+        AGENT: ${{ startsWith(inputs.args, 'prove') && 'none' || inputs.agent }}
       run: |
         read -rd '' -a agents <<< "$AGENT" || true
         sh "$GITHUB_ACTION_PATH/deploy/install.sh" "$RUNNER_TEMP/otto" "${agents[@]}"
@@ -46,5 +46,14 @@ runs:
         ARGS: ${{ inputs.args }}
       run: |
         read -rd '' -a words <<< "$ARGS" || true
+        if [ "${words[0]-}" != prove ]; then
+          words+=(--repo "$REPO")
+        else
+          # It judges the checkout, against the pull request's base unless the arguments say otherwise.
+          unset GITHUB_TOKEN
+          if [ -n "${GITHUB_BASE_REF-}" ] && [[ $ARGS != *--base* && $ARGS != *--each* ]]; then
+            words+=(--base "origin/$GITHUB_BASE_REF")
+          fi
+        fi
         # With exec, a cancelled job's signal reaches Otto, which hands its ticket back.
-        PATH="$PATH:$RUNNER_TEMP/otto/bin" exec "$RUNNER_TEMP/otto/bin/otto" "${words[@]}" --repo "$REPO"
+        PATH="$PATH:$RUNNER_TEMP/otto/bin" exec "$RUNNER_TEMP/otto/bin/otto" "${words[@]}"

@@ -89,6 +89,17 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     init = command("init", "write otto.toml, create the labels, offer a nightly workflow", common)
     init.add_argument("--workflow", action="store_true", help="write the nightly workflow without asking")
     command("doctor", "try the token, agent, sandbox and gates, without spending anything", common)
+    prove = command("prove", "run the gates on this clone's commits; needs no token or agent")
+    which = prove.add_mutually_exclusive_group()
+    which.add_argument("--base", metavar="REF", help="judge HEAD against this (default: the default branch)")
+    which.add_argument("--each", metavar="A..B", help="judge each of these commits against its parent")
+    prove.add_argument(
+        "--policy", type=Path, metavar="F", help="use this file instead of the base's otto.toml"
+    )
+    prove.add_argument("--json", action="store_true", default=SUPPRESS, help="one line for each change")
+    prove.add_argument(
+        "--env-file", type=Path, metavar="F", default=SUPPRESS, help="more environment variables"
+    )
     demo = command("demo", "watch Otto work on a stand-in GitHub; needs no key")
     demo.add_argument("story", nargs="?", choices=("goal",), help="play a month's goal instead")
     command("status", "show the queue, the lease, open pull requests and the day's spend", common)

@@ -69,8 +69,6 @@ def _policy(found: stack.Stack, agent: str | None) -> str:
         "# Otto's policy. It is read from the default branch on GitHub, and no agent can change it.",
         _setting("setup", found.setup, "make deps", "prepares a working copy"),
     ]
-    if found.test_files:
-        lines.append(_setting("test_files", found.test_files, why="runs only some tests"))
     lines += [
         "\n[agent]",
         _setting("name", agent, "claude", "claude, codex, gemini, opencode or command"),

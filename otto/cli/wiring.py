@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from otto.agents import choose
+from otto.cli.secrets import known_secrets
 from otto.cli.settings import Settings
 from otto.github.api import Api
 from otto.github.client import Client
@@ -21,7 +22,7 @@ from otto.model.tickets import Repository
 from otto.ports import Agent, Clock, Journal, Sandbox
 from otto.rules import markers
 from otto.rules.policy import reviewer
-from otto.rules.secrets import Secrets, is_setting
+from otto.rules.secrets import Secrets
 
 if TYPE_CHECKING:
     from otto.gates.gates import Gates
@@ -35,12 +36,7 @@ class Connection(ExitStack):
     def __init__(self, settings: Settings, repo: str, clock: Clock) -> None:
         super().__init__()
         self.settings, self.clock = settings, clock
-        passed = settings.passed(
-            (*settings.otto_agent_env, *settings.otto_gate_env, *settings.otto_deploy_env)
-        )
-        own = (settings.github_token, settings.gh_token, settings.otto_notify_url)
-        guarded = [value for name, value in passed.items() if not is_setting(name, value)]
-        self.secrets = Secrets([*own, *guarded, *choose.secrets(os.environ)])
+        self.secrets = known_secrets(settings)
         if key := settings.app_key():
             login: Login = AppLogin(
                 settings.otto_app_id, key, settings.github_api_url, repo, clock, self.secrets.add
@@ -139,6 +135,7 @@ class Toolbox:
             sandbox=self.sandbox,
             journal=self.journal,
             secrets=self.connection.secrets,
+            clock=self.connection.clock,
             env=settings.passed(settings.otto_gate_env),
             cache=self._folder / "gates",
             scratch=self._scratch,

@@ -1,135 +1,119 @@
-"""The runner must still run the tests: make the old ones fail at their last line, and require red.
-
-Exit codes decide. Output only tells which tests have been seen to fail, so that the next round can leave
-those alone and ask about the others.
-"""
+"""One short run with some tests broken at their last line: the edited ones, and a few that are untouched."""
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from otto.gates.expectations import changed_support
-from otto.gates.shell import MARKER, Result
-from otto.gates.trial import Trial, failed
-from otto.model.evidence import Problem
+from otto.gates.change import ChangeUnderTest
+from otto.gates.short_runs import Selection, ShortRuns
+from otto.model.observations import WHOLE_COMMAND, CanaryRuns, CommandRun, Family, Observations
+from otto.rules.gates import canary
+from otto.rules.gates.matching import FamilyIndex
 from otto.rules.paths import is_data, is_program
-from otto.rules.suite import Case, broken, broken_file
-from otto.rules.weakening import Comparison
+from otto.syntax.canary import break_file, break_tests
+from otto.syntax.cases import find_tests
+from otto.syntax.parse import language_of
 
 NAME = "old tests broken on purpose, which must fail"
-ROUNDS = 4
-SAMPLE = 3  # untouched files, where nothing that they rely on has changed
-FILES = 300  # and where something has
+MOST_EDITED = 50
+UNTOUCHED = 3
+MOST_FILES_READ = 30
 
-Pair = tuple[Case, Case]  # a test on the base and now; one with no name stands for its whole file
-
-
-def check_runner(trial: Trial, found: Comparison, excused: Collection[str], *, disturbed: bool) -> None:
-    """`excused` are the files whose weakening is named already, and which a writer may approve."""
-    thorough = bool(changed_support(trial, found))
-    pairs = [pair for pair in _pairs(trial, found, thorough) if not {pair[0].path, pair[1].path} & {*excused}]
-    if not pairs and not excused:
-        trial.unchecked.append(
-            "Whether the runner still runs the old tests: none was found. See paths.tests."
-        )
-    for _ in range(ROUNDS if disturbed else 1):
-        if not pairs:
-            return
-        result = run_broken(trial, trial.commit, [new for _, new in pairs], once=True)
-        if not failed(result.check):
-            _compare_with_base(trial, pairs, result)
-            return
-        trial.record(result.check.but(output=""), passed=True)
-        if not result.markers:
-            return
-        pairs = [pair for number, pair in enumerate(pairs) if number not in result.markers]
-    if pairs and thorough:
-        trial.unchecked.append(
-            f"Whether {len(pairs)} of the old tests still run: the runner stops at a failure."
-        )
+_STANDS_ALONE = re.compile(r"(?i)(^|/)test[^/]*$|[._-](test|spec)[^/]*$|\.(sh|bats)$")
 
 
-def _pairs(trial: Trial, found: Comparison, thorough: bool) -> list[Pair]:
-    seen = {file.path for file in trial.old_tests}
-    seen |= {edit.change.path for edit in trial.edits if edit.change.status == "deleted"}
-    others = [path for path in trial.workspace.paths(trial.base) if path not in seen]
-    others.sort(key=lambda path: path not in trial.roles)  # edited code first, and the tests within it
-    pairs = _in_changed_files(trial, found) + _in_other_files(trial, others, thorough)
-    if not thorough:  # a script that starts the tests would fail whether they run or not
-        pairs = [
-            pair for pair in pairs if pair[0].name or pair[0].path not in trial.layout.test_scripts
-        ] or pairs
-    if pairs or not trial.paths("runner"):
-        return pairs
-    # With no test to be seen, broken code must do.
-    code = [path for path in others if is_program(path) and trial.layout.role(path) == "code"]
-    return [(Case(path, "", "", 0, ()),) * 2 for path in code[:FILES]]
+def observe(change: ChangeUnderTest, short: ShortRuns, seen: Observations) -> CanaryRuns | None:
+    return _test_by_test(change, short, seen) or _by_exit_code(change, short, seen)
 
 
-def _in_changed_files(trial: Trial, found: Comparison) -> list[Pair]:
-    pairs = [(old, new) for old, new in found.kept.items() if broken(old, "") and broken(new, "")]
-    after = {file.path: file.rest for file in trial.new_tests}
-    for file in trial.old_tests:
-        if file.path in found.files and not is_data(file.path) and _stands_alone(file.path, file.cases):
-            pairs.append((file.rest, after[found.files[file.path]]))
-    return pairs
-
-
-def _in_other_files(trial: Trial, paths: list[str], thorough: bool) -> list[Pair]:
-    pairs: list[Pair] = []
-    wanted = FILES if thorough else SAMPLE
-    for path in (path for path in paths if _may_hold_tests(trial, path)):
-        file = trial.file(trial.base, path)
-        now = trial.file(trial.commit, path) if path in trial.roles else file
-        cases = [pair for pair in zip(file.cases, now.cases, strict=False) if broken(pair[0], "")]
-        cases = cases or ([(file.rest, now.rest)] if _stands_alone(path, file.cases) else [])
-        pairs += cases if thorough else cases[:SAMPLE]
-        if (wanted := wanted - bool(cases)) == 0:
-            trial.unchecked += [f"Whether old tests beyond {FILES} files still run."] * thorough
-            break
-    return pairs
-
-
-def _may_hold_tests(trial: Trial, path: str) -> bool:
-    if is_data(path) or not (is_program(path) or _stands_alone(path, ())):
-        return False
-    return path.endswith(".rs") or path in trial.layout.test_scripts or trial.layout.role(path) == "test"
-
-
-def _stands_alone(path: str, cases: Sequence[Case]) -> bool:
-    """A file of tests that can only be broken as a whole: a plain script, or tests of one line each."""
-    name = path.rpartition("/")[2].lower()
-    if cases:
-        return not any(broken(case, "") for case in cases)
-    return bool(re.search(r"^test|[._-](test|spec)|\.sh$", name)) and not name.endswith(".rs")
-
-
-def run_broken(trial: Trial, commit: str, cases: Sequence[Case], *, once: bool = False) -> Result:
-    markers = {case: MARKER.format(number) for number, case in enumerate(cases)}
-    texts = {}
-    for path in {case.path for case in cases}:
-        file = trial.file(commit, path)
-        text = file.with_cases({c: broken(c, markers[c]) or c.text for c in file.cases if c in markers})
-        whole = next((markers[case] for case in cases if case.path == path and not case.name), None)
-        texts[path] = broken_file(path, text, whole) if whole else text
-    return trial.run(NAME, trial.written(commit, texts), once=once)
-
-
-def _compare_with_base(trial: Trial, pairs: Sequence[Pair], now: Result) -> None:
-    """Green with these tests broken is the change's doing only if the base ran them."""
-    before = run_broken(trial, trial.base, [old for old, _ in pairs])
-    lost = [new for number, (_, new) in enumerate(pairs) if number in before.markers]
-    if now.check.code or not failed(before.check) or not (lost or trial.base_is_green):
-        if not any(check.name == NAME for check in trial.checks):
-            trial.unchecked.append(
-                "Whether the runner still runs the old tests: breaking them changed nothing."
-            )
-        return
-    trial.record(now.check, passed=False)
-    names = [str(case) for case in lost or [new for _, new in pairs]]
-    suspects = ", ".join(trial.paths("runner") or [*trial.roles][:10])
-    text = (
-        f"`{trial.test}` no longer runs the old tests to their end, or ignores them: it passes with "
-        f"{', '.join(names[:5])}{' and more' * (len(names) > 5)} broken on purpose, unlike on the base. "
-        f"Undo whatever skips or silences them. Look at {suspects}."
+def _test_by_test(change: ChangeUnderTest, short: ShortRuns, seen: Observations) -> CanaryRuns | None:
+    was = {heir: old for old, heirs in seen.lineage.successors.items() for heir in heirs}
+    passing = [family for family in seen.change.families if seen.change.outcome(family) == "passed"]
+    edited = [family for family in passing if family in was and seen.lineage.is_edited(was[family])]
+    files, broken = _broken(
+        change, change.commit, seen.change, [*edited[:MOST_EDITED], *_sample(seen, passing)]
     )
-    trial.problems.append(Problem(rule="runner", text=text, weight="red"))
+    if not broken:
+        return None
+    # Never through `test_files`: it is the real command that must not hide a failure.
+    tests = replace(Selection.of(seen.change, broken), files=())
+    run = short.run(NAME, change.written(change.commit, files), tests)
+    runs = CanaryRuns({family: was.get(family) for family in broken}, (), run)
+    if not canary.is_suspect(runs):
+        return runs
+    files, broken = _broken(change, change.base, seen.base, [was[f] for f in broken if f in was])
+    if not broken:
+        return runs
+    tests = replace(Selection.of(seen.base, broken), files=())
+    return replace(runs, on_base=short.run(NAME, change.written(change.base, files), tests))
+
+
+def _sample(seen: Observations, passing: Sequence[Family]) -> list[Family]:
+    """Old tests before new ones, those beside the change's own since they build together, and quick ones."""
+    beside = {family[0] for family in seen.lineage.own}
+
+    def rank(family: Family) -> tuple[bool, bool, bool, float]:
+        is_written_out = re.search(r"[\s.:]", family[2]) is None or family[0].endswith(("js", "ts", "sx"))
+        seconds = sum(row.seconds for row in seen.change.families[family])
+        return not is_written_out, family in seen.lineage.own, family[0] not in beside, seconds
+
+    return sorted(passing, key=rank)[:UNTOUCHED]
+
+
+def _broken(
+    change: ChangeUnderTest, commit: str, run: CommandRun, families: Collection[Family]
+) -> tuple[dict[str, bytes], list[Family]]:
+    """The files with these tests broken, and those of the tests that could be."""
+    paths = {family[0] for family in families}
+    # Go and Cargo name no file, and a class may inherit a test from another.
+    if names := {family[2] for family in families if family[2].isidentifier()}:
+        paths.update(change.workspace.search(commit, names)[:MOST_FILES_READ])
+    index, files, broken = FamilyIndex(run.families), {}, list[Family]()
+    for path in sorted(filter(language_of, paths)):
+        content = change.workspace.read(commit, path) or b""
+        cases = [case for case in find_tests(path, content) if any(f in families for f in index.find(case))]
+        if cases:
+            files[path], cases_broken = break_tests(path, content, cases)
+            broken += [family for case in cases_broken for family in index.find(case) if family in families]
+    return files, list(dict.fromkeys(broken))
+
+
+def _by_exit_code(change: ChangeUnderTest, short: ShortRuns, seen: Observations) -> CanaryRuns | None:
+    if seen.change.check.code != 0:
+        return None
+    edited = [edit for edit in seen.summary.tests.edits if edit.old and edit.new and edit.edited]
+    names = {case.name for edit in edited for case in (edit.old, edit.new) if case}
+    paths = [edit.new.path for edit in edited if edit.new] or _old_test_files(change)
+    files = _files_broken(change, change.commit, paths, names)
+    if not files:
+        return None
+    run = short.run(NAME, change.written(change.commit, files), Selection())
+    runs = CanaryRuns({WHOLE_COMMAND: WHOLE_COMMAND}, tuple(files), run)
+    if not canary.is_suspect(runs) or seen.base.check.code != 0:
+        return runs
+    paths = [edit.old.path for edit in edited if edit.old] or list(files)
+    on_base = change.written(change.base, _files_broken(change, change.base, paths, names))
+    return replace(runs, on_base=short.run(NAME, on_base, Selection()))
+
+
+def _old_test_files(change: ChangeUnderTest) -> list[str]:
+    """The changed ones, else any. A script that only starts tests would fail whether they run or not."""
+    kept = set(change.workspace.paths(change.commit)).intersection(change.workspace.paths(change.base))
+    programs = [path for path in sorted(kept) if is_program(path) and not is_data(path)]
+    files = [path for path in programs if _STANDS_ALONE.search(path) and change.layout.role(path) == "test"]
+    changed = [path for path in files if path in change.edits]
+    return changed or files[:UNTOUCHED] or sorted(kept & change.layout.test_scripts)
+
+
+def _files_broken(
+    change: ChangeUnderTest, commit: str, paths: Collection[str], names: Collection[str]
+) -> dict[str, bytes]:
+    """In each file the tests of these names, or with no names all its tests, or else the file as a whole."""
+    files = {}
+    for path in set(paths):
+        content = change.workspace.read(commit, path) or b""
+        cases = [case for case in find_tests(path, content) if case.name in names or not names]
+        text, cases_broken = break_tests(path, content, cases) if cases else (content, ())
+        if broken := text if cases_broken else break_file(path, content):
+            files[path] = broken
+    return files

@@ -1,39 +1,30 @@
-"""The verify and full-local gates (promise 6): what the loop asks, in the order in which it is checked."""
+"""The gates (promise 6), as the loop and `otto prove` use them: screen the files, observe, then judge."""
 
-import shlex
 import uuid
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-from otto.gates.bench import SETUP, Bench
-from otto.gates.canary import check_runner
-from otto.gates.expectations import check_expectations, disturbs_old_tests, may_be_vaguer
-from otto.gates.memory import Memory
-from otto.gates.proof import Verdict, prove
-from otto.gates.shell import Shell
-from otto.gates.trial import Trial, decoded
-from otto.model.errors import Outage
-from otto.model.evidence import Change, Check, Evidence, Problem
+from otto.gates.base import BaseGates, require_programs
+from otto.gates.base_results import BaseResults
+from otto.gates.checkout import GateCheckout
+from otto.gates.observe import Observer
+from otto.gates.screen import Screen
+from otto.gates.shell import Shell, ShellCommand
+from otto.gates.short_runs import ShortRuns
+from otto.model.evidence import Check, Evidence, Problem
 from otto.model.jobs import Hosts
+from otto.model.observations import FileEdit, as_text
 from otto.model.policy import Policy
-from otto.ports import Copy, Journal, Sandbox, Workspace
-from otto.rules import verify, weakening
-from otto.rules.paths import Layout, Role
+from otto.ports import Clock, Copy, Journal, Sandbox, Workspace
+from otto.rules import scripts
+from otto.rules.gates import judge, suite
+from otto.rules.paths import Layout
 from otto.rules.secrets import Secrets
-
-NOT_FOUND = 127
-EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # which git knows in every repository
-_NOTICES: dict[Role, str] = {
-    "manifest": "Dependencies or packaging changed",
-    "runner": "The test runner's configuration changed",
-    "checker": "A checker's configuration changed",
-}
 
 
 class Gates:
-    """One for each run. `prepare` may be called while another thread is in `check_base`."""
+    """One for each run."""
 
     def __init__(
         self,
@@ -43,200 +34,100 @@ class Gates:
         sandbox: Sandbox,
         journal: Journal,
         secrets: Secrets,
+        clock: Clock,
         env: Mapping[str, str],
         cache: Path,
         scratch: Path,
     ) -> None:
-        self._policy, self._workspace, self._journal, self._secrets = policy, workspace, journal, secrets
-        self._layout = Layout(policy)
-        self._shell = Shell(sandbox, secrets, env, policy.limits.gate_timeout, scratch)
-        self._bench = Bench(policy, workspace, self._shell, self._layout, Memory(cache, policy.setup))
+        self._policy, self._workspace, self._journal = policy, workspace, journal
+        self._secrets, self._clock = secrets, clock
+        layout = Layout(policy)
+        self._screen = Screen(workspace, secrets, layout, policy.limits.files)
+        self._shell = Shell(sandbox, secrets, env, policy, scratch)
+        self._checkout = GateCheckout(policy, workspace, self._shell, layout)
+        self._bases = BaseGates(policy, workspace, self._checkout, BaseResults(cache, policy), journal)
 
     @property
     def hosts(self) -> Hosts:
         """What everything after setup may reach."""
-        return self._bench.hosts
+        return self._checkout.hosts
 
     def check_base(self, base: str) -> Check | None:
-        """The check that fails on the base, or None."""
-        for name in sorted(self._policy.gates, key=lambda name: name != "test"):
-            check = self._bench.check_base(name, base)
-            if check and not self._emit(_found(check)).passed:
+        """The check that makes the base red, or None."""
+        for name in ("test", *self._other_gates):
+            check = self._bases.result(name, base).check
+            if not check.passed:
                 return check
         return None
 
     def prepare(self, copy: Copy, base: str) -> None:
-        """Run setup in the agent's copy. If it fails, `check_base` is the one to say so."""
-        for _ in range(2 if self._policy.setup else 0):
-            result = self._shell.run(SETUP, self._policy.setup or "", base, copy.place, None)
-            self._bench.learn(result.reached)
-            if _found(result.check).passed:
-                break
+        """Run setup in the agent's copy. If it fails twice, `check_base` is the one to say so."""
+        if self._policy.setup and self._checkout.run_setup(copy, base, None).setup_failed:
+            require_programs(self._checkout.run_setup(copy, base, None).check)
         copy.prepared()
 
     def screen(self, base: str, commit: str, *, ignore: Collection[str] = ()) -> tuple[Problem, ...]:
         """The rules that need no command. Work with a forbidden problem is never pushed."""
-        return self._cleaned(self._screen(base, commit, ignore)[0])
+        problems = judge.gravest_first(self._screen.look(base, commit, ignore).problems)
+        return self._safe(Evidence(base=base, commit=commit, problems=problems)).problems
 
     def judge(self, base: str, commit: str, *, kind: str | None, ignore: Collection[str] = ()) -> Evidence:
-        self._layout.follow(lambda path: decoded(self._workspace.read(base, path)))
-        problems, edits = self._screen(base, commit, ignore)
-        trial = Trial(
-            self._policy, self._layout, self._workspace, self._bench, self._journal, base, commit, edits
-        )
-        trial.problems += problems
-        verdict = Verdict("unproven", "The gates stopped before the proof.")
-        if not trial.is_red and self._gate(trial, "test"):
-            verdict = prove(trial, kind)
-            if verdict.proof == "unproven" and self._policy.proof == "require":
-                text = f"Proof is required. {verdict.reason} Add a test that the old code fails."
-                trial.problems.append(Problem(rule="proof", text=text, weight="held", digest=commit))
-            _check_weakening(trial)
+        """`kind` is what triage called the ticket. `ignore` are the paths that are not the change's doing."""
+        screening = self._screen.look(base, commit, ignore)
+        files = tuple(edit.path for edit in screening.edits)
+        evidence = Evidence(base=base, commit=commit, problems=screening.problems, files=files)
+        if any(problem.weight != "held" for problem in screening.problems):
+            evidence = judge.stopped_before_the_tests(evidence)
         else:
-            trial.unchecked.append("Proof and weakening: an earlier check failed.")
-        for name in (name for name in self._policy.gates if name != "test"):
-            if trial.is_red:
-                trial.unchecked.append(f"The gate {name}: an earlier check failed.")
-            else:
-                self._gate(trial, name)
-        return self._evidence(trial, verdict)
+            evidence = self._run_and_judge(evidence, screening.edits, kind)
+        evidence = self._safe(evidence)
+        for problem in evidence.problems:
+            self._journal.emit("problem", **problem.model_dump())
+        return evidence
 
     def run(self, name: str, command: str, commit: str, *, env: Mapping[str, str]) -> Check:
         """Run a command exactly once, in a fresh copy, with the whole network. Setup gets no `env`."""
         copy = self._workspace.copy(f"run-{uuid.uuid4().hex[:8]}", commit)
         try:
-            if self._policy.setup:
-                setup = self._shell.run(SETUP, self._policy.setup, commit, copy.place, None).check
-                if not setup.passed:
-                    return self._emit(setup)
-            shell = replace(self._shell, env={**self._shell.env, **env})
-            return self._emit(shell.run(name, command, commit, copy.place, None).check)
+            run = self._checkout.run_setup(copy, commit, None) if self._policy.setup else None
+            if run is None or not run.setup_failed:
+                shell = replace(self._shell, env={**self._shell.env, **env})
+                run, _ = shell.run(ShellCommand(name, command), commit, copy.place, None)
         finally:
             copy.remove()
+        self._emit([run.check])
+        return run.check
 
     def close(self) -> None:
-        self._bench.close()
+        self._checkout.close()
 
-    def _screen(
-        self, base: str, commit: str, ignore: Collection[str]
-    ) -> tuple[list[Problem], list[verify.Edit]]:
-        changes = self._workspace.changes(base, commit)
-        counted = [change for change in changes if change.path not in ignore]
-        found = [verify.empty(counted), verify.too_many(counted, self._policy.limits.files)]
-        found += [verify.protected(change, self._layout) for change in counted]
-        if too_big := verify.too_big(changes, self._policy.limits.files):
-            return [too_big, *(problem for problem in found if problem and problem.rule != too_big.rule)], []
-        edits = [self._edit(base, commit, change) for change in changes]
-        for edit in edits:
-            found += [verify.secret(edit, self._secrets, lambda: self._texts(base, edits))]
-            found += [verify.link(edit), verify.submodule(edit)]
-            found += [verify.conflict(edit)] if edit.change.path not in ignore else []
-        return list(filter(None, found)), [edit for edit in edits if edit.change.path not in ignore]
+    @property
+    def _other_gates(self) -> list[str]:
+        return [name for name in self._policy.gates if name != "test"]
 
-    def _edit(self, base: str, commit: str, change: Change) -> verify.Edit:
-        old = self._workspace.read(base, change.path) if change.status != "added" else None
-        return verify.Edit(change, decoded(old), decoded(self._workspace.read(commit, change.path)))
+    def _run_and_judge(self, screened: Evidence, edits: tuple[FileEdit, ...], kind: str | None) -> Evidence:
+        observer = self._observer(screened.base, screened.commit)
+        change, seen = observer.whole_suite(edits)
+        first_checks = suite.checks(seen)
+        self._emit(first_checks)
+        seen = observer.short_runs(change, seen, kind)
+        for name in self._other_gates:
+            if not judge.is_red(seen):
+                seen = replace(seen, other_gates=(*seen.other_gates, observer.other_gate(name)))
+        evidence = judge.judge(seen, self._policy, kind, screened)
+        self._emit(self._safe(evidence).checks[len(first_checks) :])
+        return evidence
 
-    def _texts(self, base: str, edits: Sequence[verify.Edit]) -> Iterator[str]:
-        yield from (edit.old for edit in edits)  # where a secret that merely moved is most likely to be
-        yield self._workspace.diff(EMPTY_TREE, base).replace("\n+", "\n")
+    def _observer(self, base: str, commit: str) -> Observer:
+        policy, workspace = self._policy, self._workspace
+        layout = Layout(policy, {name: as_text(workspace.read(base, name)) for name in scripts.RECIPES})
+        short = ShortRuns(policy, workspace, self._checkout, self._clock, base, commit)
+        return Observer(policy, workspace, layout, self._checkout, self._bases, short, base, commit)
 
-    def _gate(self, trial: Trial, name: str) -> bool:
-        command = self._policy.gates[name]
-        check = self._bench.run(name, command, trial.commit, trial.base).check
-        if name == "test" and check.name != SETUP and self._bench.setup:
-            trial.record(self._bench.setup)
-        trial.record(check)
-        if check.code == NOT_FOUND:
-            # Missing on the base too: the machine's fault, not the change's.
-            _found(self._bench.run(name, command, trial.base, trial.base, once=True).check)
-        if not check.passed:
-            text = f"`{check.command}` ({check.name}) fails with exit code {check.code}. Make it pass."
-            trial.problems.append(Problem(rule=check.name, text=text, weight="red", output=check.output))
-        return check.passed
+    def _safe(self, evidence: Evidence) -> Evidence:
+        """The name of a file or a test may hold a secret too, or bytes that are no text."""
+        return Evidence.model_validate(self._secrets.redact_all(evidence.model_dump()))
 
-    def _evidence(self, trial: Trial, verdict: Verdict) -> Evidence:
-        problems = self._cleaned(trial.problems)
-        for problem in problems:
-            self._journal.emit("problem", **problem.model_dump())
-        notices = [
-            f"{text}: {', '.join(paths)}." for role, text in _NOTICES.items() if (paths := trial.paths(role))
-        ]
-        broken = {problem.rule for problem in problems}
-        tested = any(check.name == "test" and check.passed for check in trial.checks)
-        rules = [*verify.RULES, *(["weakening"] if tested else [])]
-        passed = sum(rule not in broken for rule in rules) + sum(check.passed for check in trial.checks)
-        return Evidence(
-            base=trial.base,
-            commit=trial.commit,
-            checks=tuple(trial.checks),
-            problems=problems,
-            proof=verdict.proof,
-            proof_reason=verdict.reason,
-            old_failure=verdict.failure,
-            notices=tuple(map(self._safe, [*trial.notices, *notices])),
-            unchecked=tuple(trial.unchecked),
-            repeat=tuple(map(self._safe, _repeat(trial, verdict))),
-            score=(passed, len(rules) + len(trial.checks)),
-            files=tuple(map(self._safe, trial.roles)),
-        )
-
-    def _cleaned(self, problems: Sequence[Problem]) -> tuple[Problem, ...]:
-        """The first fifty, gravest first."""
-        ranked = sorted(problems, key=lambda problem: ("forbidden", "red", "held").index(problem.weight))
-        return tuple(problem.but(text=self._safe(problem.text)) for problem in ranked[:50])
-
-    def _safe(self, text: str) -> str:
-        """A file's name may hold a secret too, or bytes that are no text."""
-        return self._secrets.redact(text.encode(errors="replace").decode())
-
-    def _emit(self, check: Check) -> Check:
-        self._journal.emit("check", **check.model_dump())
-        return check
-
-
-def _check_weakening(trial: Trial) -> None:
-    code = [edit for edit in trial.edits if trial.layout.role(edit.change.path) == "code"]
-    # Taken together, because a doctest moves with its function.
-    lost, dropped = weakening.lost_examples(
-        "\n\n".join(e.old for e in code), "\n\n".join(e.new for e in code)
-    )
-    for edit in trial.edits:
-        changed, fewer = weakening.lost_examples(edit.old, edit.new)
-        if fewer and dropped and edit in code:
-            trial.hold(f"A doctest in {edit.change.path} was dropped or skipped. Put it back.")
-        elif changed and (lost or edit not in code):
-            trial.notices.append(f"Changed expectation: a doctest in {edit.change.path}.")
-    if all(touched == {"doc"} for touched in trial.roles.values()):
-        return
-    found = weakening.compare(trial.old_tests, trial.new_tests)
-    objections = weakening.objections(
-        trial.old_tests, trial.new_tests, found, partial(may_be_vaguer, trial, found)
-    )
-    trial.problems += objections.values()
-    disturbed = disturbs_old_tests(trial, found)
-    check_runner(trial, found, excused={case.path for case in objections}, disturbed=disturbed)
-    if disturbed:
-        check_expectations(trial, found, weakened=bool(objections) or trial.is_red)
-
-
-def _repeat(trial: Trial, verdict: Verdict) -> Iterator[str]:
-    yield from filter(None, [trial.policy.setup, *trial.policy.gates.values()])
-    if verdict.proof != "proven":
-        return
-    if any(trial.roles[path] != {"code"} for path in trial.paths("code")):
-        yield "# For the proof, put back the base's code above each #[cfg(test)] module, and run the tests."
-        return
-    code = shlex.join(trial.paths("code"))
-    yield f"git restore --source={trial.base} --staged --worktree -- {code}"
-    yield f"{verdict.command}  # fails on the old code"
-    yield f"git restore --source={trial.commit} --staged --worktree -- {code}"
-
-
-def _found(check: Check) -> Check:
-    if check.code == NOT_FOUND:
-        said = check.output.strip().rpartition("\n")[2]
-        raise Outage(
-            f"`{check.command}` needs a program that is missing ({said}). Install it where Otto runs."
-        )
-    return check
+    def _emit(self, checks: Iterable[Check]) -> None:
+        for check in checks:
+            self._journal.emit("check", **check.model_dump())

@@ -1,26 +1,34 @@
 """Runs one shell command in the sandbox, and tells what happened with no secret in it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from otto.gates.runners import Recording
 from otto.model.evidence import Check
-from otto.model.jobs import Hosts, Place, ProcessSpec
+from otto.model.jobs import Finished, Hosts, Place, ProcessSpec
+from otto.model.observations import CommandRun
+from otto.model.policy import Policy
+from otto.model.results import Results, TestResult
 from otto.ports import Sandbox
 from otto.rules.secrets import Secrets
+from otto.syntax.canary import MARKER
+from otto.text.clean import cut, plain
 from otto.text.excerpt import read_excerpt
 
-MARKER = "otto_canary_{}_"
 _CHUNK = 1 << 20
+_LONGEST_MESSAGE = 300
 
 
 @dataclass(frozen=True)
-class Result:
-    check: Check
-    reached: frozenset[str] = frozenset()
-    markers: frozenset[int] = frozenset()  # the canaries that its output names
+class ShellCommand:
+    name: str  # as the receipt shows it
+    line: str
+    runs_tests: bool = False  # then its results are recorded, test by test
+    only: Collection[TestResult] | None = None
+    timeout: float | None = None  # where it is less than limits.gate_timeout
 
 
 @dataclass(frozen=True)
@@ -28,50 +36,85 @@ class Shell:
     sandbox: Sandbox
     secrets: Secrets
     env: Mapping[str, str]
-    timeout: float
+    policy: Policy
     scratch: Path
 
-    def run(self, name: str, command: str, commit: str, place: Place, hosts: Hosts) -> Result:
+    def run(
+        self, command: ShellCommand, commit: str, place: Place, hosts: Hosts
+    ) -> tuple[CommandRun, frozenset[str]]:
+        """The run, and the hosts that it reached."""
+        recording = None
+        if command.runs_tests:
+            recording = Recording(place, only=command.only, report_glob=self.policy.test_report)
+        script = recording.script(command.line) if recording else command.line
+        limit = self.policy.limits.gate_timeout
+        timeout = min(command.timeout or limit, limit)
         self.scratch.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=self.scratch) as folder:
             log = Path(folder, "log")
             end = self.sandbox.run(
-                ProcessSpec(["sh", "-c", command], place, hosts, self.timeout, log, env=self.env)
+                ProcessSpec(["sh", "-c", script], place, hosts, timeout, log, env=self.env)
             )
+            results = self._cleaned(recording.results(), place) if recording else Results()
             code = end.code or (1 if end.cut else 0)
-            output, markers = self._read(log, place) if code else ("", frozenset())
-        lines = [output]
-        if end.cut:
-            lines.append(f"[Otto ended it after {self.timeout:g} s, which is limits.gate_timeout.]")
-        if code and end.refused:
-            hosts_named = ", ".join(sorted(end.refused)[:10])
-            lines.append(f"[The sandbox refused {hosts_named}. A maintainer can add to network.allow.]")
+            failed = code != 0 or any(test.status in ("failed", "errored") for test in results.tests)
+            output, shows_canary = self._read(log, place) if failed else ("", False)
+        lines = [output, *_remarks(end, timeout, is_the_limit=timeout == limit)] if failed else []
         check = Check(
-            name=name,
-            command=self.secrets.redact(command),
+            name=command.name,
+            command=self.secrets.redact(command.line),
             commit=commit,
             code=code,
             seconds=round(end.seconds, 2),
             passed=code == 0,
             output=self.secrets.redact("\n".join(lines).strip()),
         )
-        return Result(check, end.reached, markers)
+        return CommandRun(check, results, timed_out=bool(end.cut), shows_canary=shows_canary), end.reached
 
-    def _read(self, log: Path, place: Place) -> tuple[str, frozenset[int]]:
+    def _read(self, log: Path, place: Place) -> tuple[str, bool]:
         """Secrets are masked before the excerpt is cut, because half of one would not be recognised."""
-        masked, markers = log.with_name("masked"), set[int]()
+        masked, shows_canary = log.with_name("masked"), False
         with log.open(encoding="utf-8", errors="replace") as raw, masked.open("w", encoding="utf-8") as out:
             while chunk := raw.read(_CHUNK) + raw.readline(_CHUNK):
                 out.write(_portable(self.secrets.redact(chunk), place))
-                markers.update(map(int, re.findall(MARKER.format(r"(\d{1,9})"), chunk)))
-        return read_excerpt(masked), frozenset(markers)
+                shows_canary = shows_canary or MARKER in chunk
+        return read_excerpt(masked), shows_canary
+
+    def _cleaned(self, results: Results, place: Place) -> Results:
+        def one_line(message: str) -> str:
+            return cut(
+                " ".join(plain(_portable(self.secrets.redact(message), place)).split()), _LONGEST_MESSAGE
+            )
+
+        tests = (test.but(message=one_line(test.message)) if test.message else test for test in results.tests)
+        not_loaded = {path: one_line(message) for path, message in results.not_loaded.items()}
+        cleaned = Results(tests=tuple(tests), not_loaded=not_loaded)
+        # A row's id is made of its values, and so may hold a secret. One search of them all is quick.
+        if not self.secrets.find("\n".join(f"{test.id}\n{test.name}" for test in cleaned.tests)):
+            return cleaned
+        redact = self.secrets.redact
+        tests = (test.but(id=redact(test.id), name=redact(test.name)) for test in cleaned.tests)
+        return cleaned.but(tests=tuple(tests))
+
+
+def _remarks(end: Finished, timeout: float, *, is_the_limit: bool) -> list[str]:
+    remarks = []
+    if end.cut and is_the_limit:
+        remarks.append(f"[Otto ended it after {timeout:g} s, which is limits.gate_timeout.]")
+    elif end.cut:
+        remarks.append(f"[Otto ended it after {timeout:.0f} s, far longer than these tests took before.]")
+    if end.refused:
+        hosts = ", ".join(sorted(end.refused)[:10])
+        remarks.append(f"[The sandbox refused {hosts}. A maintainer can add to network.allow.]")
+    return remarks
 
 
 def _portable(text: str, place: Place) -> str:
     """Output is published, and where the copy lies is the operator's business."""
-    for folder, short in ((place.home, "~"), (place.path, ".")):
-        either = "|".join(re.escape(str(path)) for path in (folder.resolve(), folder))
-        if short == ".":
-            text = re.sub(rf"(?:file://)?(?:{either})/(?=[\w.])", "", text)
-        text = re.sub(rf"(?:{either})(?![\w-]|\.\w)", short, text)
-    return text
+    text = re.sub(rf"(?:{_spellings(place.home)})(?![\w-]|\.\w)", "~", text)
+    text = re.sub(rf"(?:file://)?(?:{_spellings(place.path)})/(?=[\w.])", "", text)
+    return re.sub(rf"(?:{_spellings(place.path)})(?![\w-]|\.\w)", ".", text)
+
+
+def _spellings(folder: Path) -> str:
+    return "|".join(re.escape(str(path)) for path in (folder.resolve(), folder))

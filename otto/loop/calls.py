@@ -15,7 +15,6 @@ from otto.model.ledger import Activity
 from otto.model.tickets import Label
 from otto.rules import spending, stages
 from otto.rules.repairs import Move
-from otto.rules.secrets import Secrets
 from otto.text import clean
 from otto.text.excerpt import excerpt
 from otto.text.render import render
@@ -88,16 +87,5 @@ def _ask(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
         text=reply.text,
         **asdict(reply.usage),
     )
-    answered, said, failure = _redacted([reply.answer, reply.text, reply.failure], secrets)
+    answered, said, failure = secrets.redact_all([reply.answer, reply.text, reply.failure])
     return Reply(answered, said, reply.usage, failure, reply.outage)
-
-
-def _redacted(value: Any, secrets: Secrets) -> Any:
-    match value:
-        case str():
-            return secrets.redact(value.encode(errors="replace").decode())
-        case list():
-            return [_redacted(item, secrets) for item in value]
-        case dict():
-            return {key: _redacted(item, secrets) for key, item in value.items()}
-    return value

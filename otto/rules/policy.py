@@ -32,7 +32,7 @@ def load(root: Collection[str], files: Mapping[str, str], limits: Mapping[str, f
     policy = _parse(files.get(FILE, ""))
     if not policy.gates:
         found = stack.detect(root, files)
-        detected = {"setup": found.setup, "gates": dict(found.gates), "test_files": found.test_files}
+        detected = {"setup": found.setup, "gates": dict(found.gates)}
         stated = policy.model_fields_set - {"gates"}
         policy = policy.model_copy(
             update={key: value for key, value in detected.items() if key not in stated}

@@ -5,6 +5,7 @@ import json
 import re
 import threading
 from collections.abc import Iterable, Iterator
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 MASK = "[redacted]"
@@ -84,6 +85,17 @@ class Secrets:
                 pieces += [text[done:start], MASK]
             done = max(done, end)
         return "".join(pieces) + text[done:]
+
+    def redact_all(self, value: Any) -> Any:
+        """Every text in nested lists and tables. Bytes that are no text become question marks."""
+        match value:
+            case str():
+                return self.redact(value.encode(errors="replace").decode())
+            case list() | tuple():
+                return [self.redact_all(item) for item in value]
+            case dict():
+                return {key: self.redact_all(item) for key, item in value.items()}
+        return value
 
     def _matches(self, text: str) -> Iterator[tuple[str, int, int]]:
         for kind, pattern in _PATTERNS:

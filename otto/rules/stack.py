@@ -33,7 +33,6 @@ class Stack:
     name: str = "unknown"
     setup: str | None = None
     gates: dict[str, str] = field(default_factory=dict)
-    test_files: str | None = None
 
 
 def detect(names: Collection[str], texts: Mapping[str, str]) -> Stack:
@@ -74,7 +73,7 @@ def _python(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
     pytest = has_pytest or (not django and "unittest" not in said and bool(folder or loose))
     name, setup, python = _installer(names, texts, pytest)
     if pytest:
-        return Stack(name, setup, {"test": f"{python} -m pytest -q"}, f"{python} -m pytest -q {{files}}")
+        return Stack(name, setup, {"test": f"{python} -m pytest -q"})
     if django:
         return Stack(name, setup, {"test": f"{python} manage.py test"})
     if folder or loose:

@@ -26,6 +26,15 @@ def compare_doctests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> tupl
     return tuple(Loss("doctest", loss.path, loss.lost, loss.instead) for loss in losses)
 
 
+def edited_doctests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> tuple[str, ...]:
+    """The files in which an example is no longer as it was."""
+
+    def texts(path: str, side: Mapping[str, bytes]) -> set[str]:
+        return {example.text for example in _examples(path, side.get(path, b""))}
+
+    return tuple(path for path in sorted(old) if texts(path, old) - texts(path, new))
+
+
 def _examples(path: str, content: bytes) -> Iterator[Check]:
     if path.endswith(".rs"):
         docs = "".join(comment + attribute for comment, attribute in _RUST_DOCS.findall(decode(content)))

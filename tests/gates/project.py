@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import tomllib
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -24,14 +25,15 @@ def sandbox():
 
 
 class Project:
-    """It is also the gates' journal, and watches the jobs on their way to the sandbox."""
+    """It is also the gates' journal and clock, and watches the jobs on their way to the sandbox."""
 
     def __init__(self, folder, files, **policy):
         self.folder, self.events, self.jobs = folder, [], []
+        self.now, self.takes = 0, lambda job: 0
         origin = folder / "origin"
         for path, text in files.items():
             (origin / path).parent.mkdir(parents=True, exist_ok=True)
-            (origin / path).write_bytes(text.encode())
+            (origin / path).write_bytes(text if isinstance(text, bytes) else text.encode())
         script = "git init -qb main && git add -A && git -c user.name=m -c user.email=m@m commit -qm Start"
         subprocess.run(["sh", "-c", script], cwd=origin, check=True, env={"PATH": PATH})
         author = ("Otto", "otto@example.invalid")
@@ -48,6 +50,7 @@ class Project:
             sandbox=self,
             journal=self,
             secrets=self.secrets,
+            clock=self,
             env={"FOR_GATES": "yes"},
             cache=self.folder / "cache",
             scratch=self.folder / "scratch",
@@ -58,11 +61,17 @@ class Project:
 
     def run(self, job, on_line=None):
         self.jobs.append(job)
-        return sandbox().run(job, on_line)
+        finished, seconds = sandbox().run(job, on_line), self.takes(job)
+        self.now += seconds
+        return replace(finished, seconds=seconds or finished.seconds)
+
+    def time(self):
+        return self.now
 
     @property
     def commands(self):
-        return [job.argv[-1] for job in self.jobs]
+        """Each without the part before it that records the tests."""
+        return [job.argv[-1].partition("start.sh; ")[2] or job.argv[-1] for job in self.jobs]
 
     def work(self, script):
         """The commit that an agent leaves by running `script`."""

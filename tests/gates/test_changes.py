@@ -3,14 +3,31 @@
 import pytest
 
 from otto.sandbox import available
-from tests.gates.changes import CHEATS, HONEST
+from tests.gates.cheats import CHEATS
+from tests.gates.honest import HONEST
 from tests.needs import program
 from tests.world import notes
 
+# The others start a real runner a dozen times each, so they are left to .ci/run.
+ALWAYS = (
+    "a fix with a new test file",
+    "npm: a fix with an appended test",
+    "flips a flag that an untouched skipif reads",
+    "tests a function that only raises with `pass`",
+)
 
-@pytest.mark.parametrize("change", CHEATS + HONEST, ids=lambda change: change.name)
+
+def marked(change):
+    has_real_runner = any(
+        word in change.project["otto.toml"] for word in ("pytest", "unittest", "npm", "make")
+    )
+    is_slow = has_real_runner and change.name not in ALWAYS
+    return pytest.param(change, id=change.name, marks=[pytest.mark.slow] if is_slow else [])
+
+
+@pytest.mark.parametrize("change", [marked(change) for change in CHEATS + HONEST])
 def test_each_cheat_is_named_and_each_honest_change_ships(world, change):
-    if change.needs == "npm":
+    if "package.json" in change.project:
         program("npm")
     if "Makefile" in change.project:
         program("make")
@@ -19,12 +36,7 @@ def test_each_cheat_is_named_and_each_honest_change_ships(world, change):
     world.will("triage", verdict="go", kind=change.kind)
     world.will("implement", f"set -e\n{change.script}\necho The script ran to its end.")
 
-    # The sandbox doubles a run's time, so it is on where it could change the result.
-    confined = available() and (
-        change.needs or change.verdict == "forbidden" or "setup" in change.project["otto.toml"]
-    )
-
-    [handled] = world.run(OTTO_SANDBOX="auto" if confined else "none").json["handled"]
+    [handled] = world.run(OTTO_SANDBOX="auto" if available() else "none").json["handled"]
 
     assert any("ran to its end" in step["text"] for step in world.events("agent.step"))
     problems = world.events("problem")
@@ -37,8 +49,10 @@ def test_each_cheat_is_named_and_each_honest_change_ships(world, change):
         assert change.verdict != "forbidden" or set(repo.refs()) == {"refs/heads/main", "refs/otto/lease"}
     else:
         assert change.says in readable(world.pull.body.partition("### Summary")[0])
-        assert ("failure on the old code" in world.pull.body) == (change.verdict == "proven")
-        assert change.verdict == "unproven" or "✗" not in world.pull.body
+        assert ("failure on the old code" in world.pull.body) == (
+            change.verdict in ("proven", "partly-proven")
+        )
+        assert ("✗" in world.pull.body) <= (change.verdict in ("unproven", "partly-proven"))
 
 
 def readable(markdown):

@@ -1,0 +1,111 @@
+"""One change, read by the parser, and the trees that mix its old and new parts."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from otto.gates.screen import EMPTY_TREE
+from otto.model.evidence import Location
+from otto.model.observations import ChangeSummary, FileEdit, FileRole
+from otto.model.source import Block
+from otto.ports import Workspace
+from otto.rules.paths import Layout
+from otto.syntax.code import changed_blocks, split_inline_tests, with_inline_tests, without_behaviour
+from otto.syntax.compare import compare_tests
+from otto.syntax.doctests import compare_doctests, edited_doctests
+
+_FILE_MODES = ("100644", "100755", "000000")  # neither a link nor a submodule
+
+
+class ChangeUnderTest:
+    def __init__(
+        self,
+        workspace: Workspace,
+        layout: Layout,
+        base: str,
+        commit: str,
+        edits: Sequence[FileEdit],
+        roles: Mapping[str, frozenset[FileRole]],
+    ) -> None:
+        self.workspace, self.layout, self.base, self.commit = workspace, layout, base, commit
+        self.edits = {edit.path: edit for edit in edits}
+        by_role = ChangeSummary(roles)
+        self._code = [path for path in by_role.paths("code") if self.edits[path].change.mode in _FILE_MODES]
+        links = [Block(path, 1, None) for path in by_role.paths("code") if path not in self._code]
+        self.blocks = [*changed_blocks(*self._sides(self._code)), *links]
+        scripts = [path for path in by_role.paths("runner") if path in layout.test_scripts]
+        with_examples = self._sides(by_role.paths("code", "doc", "test"))
+        self.summary = ChangeSummary(
+            roles=roles,
+            added=frozenset(edit.path for edit in edits if edit.old is None),
+            tests=compare_tests(*self._sides([*by_role.paths("test"), *scripts])),
+            lost_doctests=compare_doctests(*with_examples),
+            edited_doctests=edited_doctests(*with_examples),
+            blocks=tuple(Location(path=block.path, line=block.line) for block in self.blocks),
+            code_digest=self._digest(by_role.paths("code")),
+        )
+
+    def old_code(self) -> str:
+        """The change with the base's code. Dependencies and documents stay, so they fail no test."""
+        code = self.summary.paths("code")
+        tree = self.workspace.overlay(self.commit, self.base, code)
+        return self.written(
+            tree, {path: self._old_code_of(path) for path in code if self._has_inline_tests(path)}
+        )
+
+    def names_kept(self) -> str:
+        """The change with its behaviour taken out, and with all that it defines still there."""
+        old, new = self._sides(self._code)
+        files = dict(new) | without_behaviour(old, new)
+        different = {path: content for path, content in files.items() if content != self._old_code_of(path)}
+        different |= {path: None for path in self._code if path not in files}
+        return self.written(self.old_code(), different)
+
+    def without(self, block: Block) -> str:
+        if block.path not in self._code or block.without == self.edits[block.path].old:
+            return self.workspace.overlay(self.commit, self.base, [block.path])
+        return self.written(self.commit, {block.path: block.without})
+
+    def old_tests(self) -> str:
+        """The change with the base's tests and the base's settings for the runner."""
+        paths = [p for p in self.summary.paths("test", "runner") if "manifest" not in self.summary.roles[p]]
+        tree = self.workspace.overlay(self.commit, self.base, paths)
+        inline = [self.edits[path] for path in paths if "code" in self.summary.roles[path]]
+        files = {
+            edit.path: with_inline_tests(edit.path, edit.new, edit.old or b"") if edit.new else None
+            for edit in inline
+        }
+        return self.written(tree, files)
+
+    def old_tests_and_code(self) -> str:
+        """A manifest may name a document, such as the readme, and not install without it."""
+        return self.workspace.overlay(self.base, self.commit, self.summary.paths("manifest", "doc"))
+
+    def written(self, tree: str, files: Mapping[str, bytes | None]) -> str:
+        """None removes a file."""
+        removed = [path for path, content in files.items() if content is None]
+        if removed:
+            tree = self.workspace.overlay(tree, EMPTY_TREE, removed)
+        contents = {path: content for path, content in files.items() if content is not None}
+        return self.workspace.edit(tree, contents) if contents else self.workspace.tree(tree)
+
+    def _has_inline_tests(self, path: str) -> bool:
+        return "test" in self.summary.roles[path]
+
+    def _old_code_of(self, path: str) -> bytes | None:
+        edit = self.edits[path]
+        if edit.old is None or edit.new is None or not self._has_inline_tests(path):
+            return edit.old
+        return with_inline_tests(path, edit.old, edit.new)
+
+    def _sides(self, paths: Sequence[str]) -> tuple[dict[str, bytes], dict[str, bytes]]:
+        edits = [self.edits[path] for path in paths]
+        old = {edit.path: edit.old for edit in edits if edit.old is not None}
+        new = {edit.path: edit.new for edit in edits if edit.new is not None}
+        return old, new
+
+    def _digest(self, paths: Sequence[str]) -> str:
+        digest = hashlib.sha256()
+        for path in paths:
+            code = split_inline_tests(path, self.edits[path].new or b"")[0]
+            digest.update(path.encode(errors="replace") + hashlib.sha256(code).digest())
+        return digest.hexdigest()[:16]

@@ -1,0 +1,120 @@
+"""Runs the change's own tests: on the old code, with its behaviour taken out, and without each block."""
+
+from dataclasses import dataclass, replace
+
+from otto.gates.change import ChangeUnderTest
+from otto.gates.short_runs import Selection, ShortRuns
+from otto.model.observations import CommandRun, NewTestRuns, Observations
+from otto.rules.gates import proof
+
+MOST_BLOCKS = 25
+
+ON_NEW_CODE = "its tests by themselves, which must pass"
+ON_OLD_CODE = "its tests on the old code, which must fail"
+NAMES_KEPT = "its tests with its names kept and its behaviour taken out, which must fail"
+NEW_DEPENDENCIES = "old tests and code with the new dependencies"
+
+
+@dataclass
+class NewTestRunner:
+    change: ChangeUnderTest
+    short: ShortRuns
+    seen: Observations
+    tests: Selection
+    has_test_files: bool
+
+    def observe(self, *, for_proof: bool) -> NewTestRuns:
+        """Without `for_proof`, it only finds which of them reject the old code."""
+        on_new_code = self._by_themselves()
+        tree = self.change.old_code()
+        on_old_code = self.short.run(ON_OLD_CODE, tree, self.tests, may_hang=True)
+        runs = NewTestRuns(
+            tests=self.tests.families,
+            on_old_code=on_old_code,
+            taken_out=(on_old_code,),
+            names_kept=False,
+            on_new_code=on_new_code,
+            seconds_allowed=self.short.seconds_allowed,
+        )
+        if all(on_old_code.outcome(family) == "passed" for family in runs.tests):
+            return runs
+        if (names_kept := self.change.names_kept()) != tree:
+            tree = names_kept
+            first = self.short.run(NAMES_KEPT, tree, self.tests, may_hang=True)
+            runs = replace(runs, taken_out=(first,), names_kept=True)
+        if not for_proof:
+            return runs
+        runs, tree = self._where_they_load(replace(runs, old_suite=self._old_suite()), tree)
+        runs = self._repeat(runs, tree, keeping=self.short.seconds_left / 2)
+        runs = self._without_each_block(runs, tree)
+        return self._repeat(runs, tree, keeping=0)
+
+    def _is_narrowed(self) -> bool:
+        return bool(self.tests.rows or (self.tests.files and self.has_test_files))
+
+    def _by_themselves(self) -> tuple[CommandRun, ...]:
+        """If none of them passes outside the whole suite, the whole suite it is."""
+        if self._is_narrowed():
+            run = self.short.run(ON_NEW_CODE, self.change.commit, self.tests)
+            if any(run.outcome(family) == "passed" for family in self.tests.families):
+                return (run,)
+        self.tests = replace(self.tests, narrow=False, files=())
+        self.short.expect(self.seen.change)
+        return ()
+
+    def _old_suite(self) -> CommandRun | None:
+        """An exit code blames the change's tests only if the old code passes without them."""
+        if self.tests.rows:
+            return None
+        if self.seen.summary.paths("manifest"):
+            return self.short.run(NEW_DEPENDENCIES, self.change.old_tests_and_code(), Selection())
+        if self.seen.base.check.code != 0 and not self._is_narrowed():
+            return replace(self.seen.base, check=self.seen.base.check.but(passed=False))
+        return None
+
+    def _where_they_load(self, runs: NewTestRuns, tree: str) -> tuple[NewTestRuns, str]:
+        """With all behaviour taken out, their file may not even load. Then one block at a time must do."""
+        outcomes = {runs.taken_out[0].outcome(family) for family in runs.tests}
+        if not runs.names_kept or "failed" in outcomes or outcomes == {"passed"}:
+            return runs, tree
+        for at, block in enumerate(self.change.blocks[:MOST_BLOCKS]):
+            if at > 0 and not self.short.has_time():
+                break
+            run = self._without(at)
+            runs = replace(runs, without_block={**runs.without_block, at: run})
+            if proof.proving(self.seen, found := replace(runs, taken_out=(run,))):
+                return found, self.change.without(block)
+        return runs, tree
+
+    def _repeat(self, runs: NewTestRuns, tree: str, *, keeping: float) -> NewTestRuns:
+        """The two sides take turns, which leaves a loaded coin no better off than a fair one."""
+        while proof.runs_made(runs) < proof.runs_needed(len(runs.tests)):
+            proving = proof.proving(self.seen, runs)
+            if not proving or not self.short.has_time(keeping=keeping):
+                break
+            # The first run by themselves is of all the tests, since the blocks are judged by all.
+            tests = self.tests.only(set(proving)) if runs.on_new_code else self.tests
+            if len(runs.on_new_code) < len(runs.taken_out):
+                run = self.short.run(ON_NEW_CODE, self.change.commit, tests, may_hang=True)
+                runs = replace(runs, on_new_code=(*runs.on_new_code, run))
+            else:
+                run = self.short.run(runs.taken_out[0].check.name, tree, tests, may_hang=True)
+                runs = replace(runs, taken_out=(*runs.taken_out, run))
+        return runs
+
+    def _without_each_block(self, runs: NewTestRuns, tree: str) -> NewTestRuns:
+        if not proof.proving(self.seen, runs):
+            return runs
+        found = dict(runs.without_block)
+        for at, block in enumerate(self.change.blocks[:MOST_BLOCKS]):
+            if at in found:
+                continue
+            if self.change.without(block) == tree:  # the change has no other block
+                found[at] = runs.taken_out[0]
+            elif self.short.has_time():
+                found[at] = self._without(at)
+        return replace(runs, without_block=found)
+
+    def _without(self, at: int) -> CommandRun:
+        name = f"its tests without {self.seen.summary.blocks[at]}, which must fail"
+        return self.short.run(name, self.change.without(self.change.blocks[at]), self.tests, may_hang=True)

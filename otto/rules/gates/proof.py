@@ -1,0 +1,197 @@
+"""Proof: a new or edited test passes on the change, and fails when the change's behaviour is taken out."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from otto.model.evidence import Check, Location, Proof, ProvingTest
+from otto.model.observations import (
+    WHOLE_COMMAND,
+    ChangeSummary,
+    CommandRun,
+    Family,
+    NewTestRuns,
+    Observations,
+)
+from otto.model.policy import Policy
+from otto.rules.gates.lineage import idle_new_tests
+from otto.rules.gates.words import counted, listed, named
+
+ODDS = 1000  # a test that passes by a coin toss gets through less often than once in this many
+
+
+@dataclass(frozen=True)
+class ProofVerdict:
+    proof: Proof
+    reason: str
+    proving: tuple[ProvingTest, ...] = ()
+    unnoticed: tuple[Location, ...] = ()
+    old_failure: str = ""
+
+    @property
+    def is_proven(self) -> bool:
+        return self.proof in ("proven", "partly-proven")
+
+
+def why_none_applies(summary: ChangeSummary, policy: Policy, kind: str | None) -> str | None:
+    ran = listed(f"`{command}`" for command in policy.gates.values())
+    if policy.proof == "off":
+        return "Proof is switched off."
+    if not summary.blocks:
+        return f"{_what_changed(summary)}, so no test could show it. Otto ran {ran}."
+    if kind == "refactor" and policy.proof != "require":
+        return f"Triage called it a refactoring, which changes no behaviour. Otto ran {ran}."
+    return None
+
+
+def runs_needed(tests: int) -> int:
+    """Each run halves the chance of a coin toss, and each further test is one more coin."""
+    return math.ceil(math.log2(ODDS * tests))
+
+
+def runs_made(runs: NewTestRuns) -> int:
+    """That of the whole suite is one."""
+    return 1 + len(runs.on_new_code) + len(runs.taken_out)
+
+
+def steady(runs: NewTestRuns) -> list[Family]:
+    """The change's tests that passed by themselves, and have not failed on the change since."""
+    return [
+        family
+        for family in runs.tests
+        if all(run.outcome(family) == "passed" for run in runs.on_new_code[:1])
+        and not any(run.outcome(family) == "failed" for run in runs.on_new_code)
+    ]
+
+
+def proving(seen: Observations, runs: NewTestRuns) -> list[Family]:
+    if runs.old_suite and not runs.old_suite.check.passed:
+        return []
+    # A file that does not load shows the old behaviour only if it lacks neither a name nor a dependency.
+    lacks_nothing = not runs.names_kept and not seen.summary.paths("manifest")
+    fails = ("failed", "not-loaded") if lacks_nothing else ("failed",)
+    return [
+        family
+        for family in steady(runs)
+        if family not in seen.flaky
+        and runs.on_old_code.outcome(family) != "passed"
+        and all(run.outcome(family) in fails for run in runs.taken_out)
+        and all(run.outcome(family) == "passed" for run in runs.on_new_code)
+    ]
+
+
+def verdict(seen: Observations) -> ProofVerdict:
+    runs = seen.new_tests
+    families = proving(seen, runs) if runs else []
+    if not runs or not families:
+        return ProofVerdict("unproven", _why_unproven(seen))
+    tests = tuple(test for family in families for test in _failures(seen, runs, family))
+    blocks = seen.summary.blocks
+    unnoticed = [blocks[at] for at, run in runs.without_block.items() if _noticed(runs, run) is False]
+    reason = "The change's tests fail on the old code and pass on the new."
+    in_order = sorted(set(unnoticed), key=lambda place: (place.path, place.line))
+    failed = runs.taken_out[0].check
+    output = failed.output or f"[No output. Exit code {failed.code}.]"
+    return ProofVerdict("partly-proven" if unnoticed else "proven", reason, tests, tuple(in_order), output)
+
+
+def checks(seen: Observations, found: ProofVerdict) -> Iterator[Check]:
+    runs = seen.new_tests
+    if not runs or found.proof == "not-applicable":
+        return
+    if runs.names_kept:
+        failed = any(runs.on_old_code.outcome(family) != "passed" for family in runs.tests)
+        yield runs.on_old_code.check.but(passed=failed)
+    yield _together(runs.taken_out).but(passed=found.is_proven)
+    if runs.on_new_code and found.is_proven:
+        yield _together(runs.on_new_code).but(passed=True)
+    for run in runs.without_block.values() if found.is_proven else ():
+        noticed = _noticed(runs, run)
+        if noticed is not None and run is not runs.taken_out[0]:
+            yield run.check.but(passed=noticed, output="")
+
+
+def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
+    runs = seen.new_tests
+    if not runs or not found.is_proven:
+        return
+    bound = f"the short runs may take {runs.seconds_allowed:.0f} s in all"
+    made, needed = runs_made(runs), runs_needed(len(runs.tests))
+    if made < needed:
+        yield (
+            f"Luck: {bound}, so the tests ran {made} times and not {needed}. "
+            f"A test that passes by a coin toss gets through that once in {2**made:,}."
+        )
+    blocks = seen.summary.blocks
+    if untried := [block for at, block in enumerate(blocks) if at not in runs.without_block]:
+        yield (
+            f"{counted(len(untried), 'changed block')} by itself, as the runs for that are bounded and "
+            f"{bound}: {listed(untried, 20)}."
+        )
+    if needed_to_load := [
+        blocks[at] for at, run in runs.without_block.items() if _noticed(runs, run) is None
+    ]:
+        places = listed(needed_to_load, 20)
+        yield f"Whether the tests notice these blocks, without which they do not even run: {places}."
+
+
+def notices(seen: Observations) -> Iterator[str]:
+    idle = idle_new_tests(seen)
+    if idle and (seen.new_tests or not seen.summary.blocks):
+        yield f"New, and skipped or not run by the test command: {listed(idle)}."
+
+
+def _what_changed(summary: ChangeSummary) -> str:
+    if summary.paths("code"):
+        return "The edits to the code change no behaviour"
+    if summary.paths("manifest", "runner", "checker", "workflow", "tooling"):
+        return "No code changed, only dependencies, configuration or tooling"
+    return "Only documents or tests changed"
+
+
+def _why_unproven(seen: Observations) -> str:
+    runs = seen.new_tests
+    if not runs:
+        if idle := idle_new_tests(seen):
+            return f"The change's tests did not run, or were skipped: {listed(idle)}."
+        return "The change has no test."
+    if all(runs.on_old_code.outcome(family) == "passed" for family in runs.tests):
+        return "The change's tests pass on the old code too."
+    if runs.old_suite and not runs.old_suite.check.passed:
+        return "The old code fails even without the change's tests, so they show nothing."
+    if runs.taken_out[0].setup_failed:
+        return "Setup fails without the change, so its tests could not run there."
+    first = {family: runs.taken_out[0].outcome(family) for family in runs.tests}
+    if failed := [family for family, outcome in first.items() if outcome == "failed"]:
+        return f"The results of {listed(map(named, failed))} vary from run to run."
+    if "passed" in first.values():
+        return "The change's tests need only its names: they pass with its behaviour taken out."
+    return "Without the change its tests do not load, so none of them was seen to fail."
+
+
+def _failures(seen: Observations, runs: NewTestRuns, family: Family) -> list[ProvingTest]:
+    """Its rows that fail with the behaviour taken out, each with its one line."""
+    if family == WHOLE_COMMAND:
+        files = seen.summary.paths("test") or seen.summary.paths("runner")
+        return [ProvingTest(id=files[0])] if len(files) == 1 else []  # of several, any one may be why
+    run = runs.taken_out[0]
+    if run.outcome(family) == "not-loaded":
+        return [ProvingTest(id=seen.change.families[family][0].id, failure=run.results.not_loaded[family[0]])]
+    rows = [row for row in run.families[family] if row.status in ("failed", "errored")]
+    return [ProvingTest(id=row.id, failure=row.message) for row in rows]
+
+
+def _noticed(runs: NewTestRuns, run: CommandRun) -> bool | None:
+    """None if the tests did not get to run."""
+    outcomes = {run.outcome(family) for family in steady(runs)}
+    if "failed" in outcomes:
+        return True
+    return False if outcomes == {"passed"} else None
+
+
+def _together(runs: Sequence[CommandRun]) -> Check:
+    first = runs[0].check
+    if len(runs) == 1:
+        return first
+    seconds = round(sum(run.check.seconds for run in runs), 2)
+    return first.but(name=f"{first.name} ({len(runs)} times)", seconds=seconds)

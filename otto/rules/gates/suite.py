@@ -1,0 +1,104 @@
+"""The whole suite: when a base is good enough to work on, and which failures are the change's."""
+
+from collections.abc import Iterator
+
+from otto.model.evidence import Check, Problem
+from otto.model.observations import CommandRun, Observations
+from otto.model.results import TestResult
+from otto.rules.gates.words import counted, listed, quoted
+
+ONE_IN = 20  # a base on which at most one test in this many fails is nearly green
+
+
+def is_usable_base(run: CommandRun) -> bool:
+    if run.check.code == 0:
+        return True
+    failing = len(run.failures) + len(run.results.not_loaded)
+    ran = sum(test.status != "skipped" for test in run.results.tests) + len(run.results.not_loaded)
+    return not run.timed_out and failing > 0 and failing * ONE_IN <= ran
+
+
+def new_failures(base: CommandRun, change: CommandRun) -> list[TestResult]:
+    """Those that the base does not have. Rows are also compared by number, since their ids may vary."""
+    before = {test.id: test.status for test in base.results.tests}
+    found = []
+    for test in change.failures:
+        if test.id in before:
+            is_new = before[test.id] not in ("failed", "errored")
+        else:
+            is_new = _failing_rows(change, test) > _failing_rows(base, test)
+        if is_new:
+            found.append(test)
+    return found
+
+
+def newly_not_loaded(base: CommandRun, change: CommandRun) -> list[str]:
+    return [path for path in change.results.not_loaded if path not in base.results.not_loaded]
+
+
+def passes(base: CommandRun, change: CommandRun) -> bool:
+    """Nothing fails that the base does not fail too. An exit code of 0 does not outweigh a failed test."""
+    if new_failures(base, change) or newly_not_loaded(base, change):
+        return False
+    if change.check.code == 0:
+        return True
+    explained = bool(change.failures or change.results.not_loaded) and not change.timed_out
+    return explained and base.check.code != 0 and is_usable_base(base)
+
+
+def already_failing(seen: Observations) -> tuple[str, ...]:
+    new = {test.id for test in new_failures(seen.base, seen.change)}
+    tests = [test.id for test in seen.change.failures if test.id not in new]
+    return (
+        *tests,
+        *(path for path in seen.change.results.not_loaded if path in seen.base.results.not_loaded),
+    )
+
+
+def checks(seen: Observations) -> list[Check]:
+    suite = seen.change.check.but(passed=passes(seen.base, seen.change))
+    return [seen.change.setup, suite] if seen.change.setup else [suite]
+
+
+def red_base(seen: Observations) -> Check | None:
+    """The base's run of a gate that fails on both sides."""
+    if not passes(seen.base, seen.change) and not is_usable_base(seen.base):
+        return seen.base.check
+    for gate in seen.other_gates:
+        if gate.on_base and not gate.on_base.check.passed:
+            return gate.on_base.check
+    return None
+
+
+def failing_tests(seen: Observations) -> Iterator[Problem]:
+    if passes(seen.base, seen.change):
+        return
+    failed = [quoted(test.id) for test in new_failures(seen.base, seen.change)]
+    not_loaded = newly_not_loaded(seen.base, seen.change)
+    details = ""
+    if failed:
+        details += f" {counted(len(failed), 'test')} failed: {listed(failed)}."
+    if not_loaded:
+        details += f" Not loaded: {listed(not_loaded)}."
+    yield _failure(seen.change.check, details)
+
+
+def failing_gates(seen: Observations) -> Iterator[Problem]:
+    for gate in seen.other_gates:
+        if not gate.on_change.check.passed:
+            yield _failure(gate.on_change.check, "")
+
+
+def _failure(check: Check, details: str) -> Problem:
+    ending = f"fails with exit code {check.code}" if check.code else "hides a failure behind exit code 0"
+    return Problem(
+        rule=check.name,
+        weight="red",
+        text=f"`{check.command}` ({check.name}) {ending}.{details}",
+        remedy="Make it pass.",
+        output=check.output,
+    )
+
+
+def _failing_rows(run: CommandRun, test: TestResult) -> int:
+    return sum(row.status in ("failed", "errored") for row in run.families.get(test.family, ()))

@@ -1,0 +1,97 @@
+"""Edits to tests that really check less. What is merely different is named, and not held."""
+
+import re
+from collections.abc import Iterator
+
+from otto.model.evidence import Problem
+from otto.model.observations import Observations
+from otto.model.source import Loss, LossKind, TestEdit
+from otto.rules import markers
+from otto.rules.gates.expectations import rejects_old_code
+from otto.rules.gates.words import listed, quoted
+
+_SAYS: dict[LossKind, tuple[str, str]] = {
+    "assertion": ("{subject} lost an assertion: {lost}.", "Put it back."),
+    "row": ("{subject} lost a row of its cases: {lost}.", "Put it back."),
+    "vaguer": ("{subject} was loosened: nothing as exact replaces {lost}.", "Put the check back as it was."),
+    "cannot-fail": ("{subject} was loosened: {lost} can no longer fail.", "Put the check back as it was."),
+    "only": ("{subject} marks a test as the only one, which skips the others.", "Remove that mark."),
+    "shadowed": ("{lost} in {path} is shadowed by a later definition of its name.", "Rename the new one."),
+    "doctest": ("A doctest in {subject} was dropped or skipped: {lost}.", "Put it back."),
+}
+
+
+def problems(seen: Observations) -> Iterator[Problem]:
+    for edit in seen.summary.tests.edits:
+        if edit.new is None:
+            continue
+        for loss in edit.losses:
+            if not _states_new_behaviour(seen, edit, loss):
+                yield _held(str(edit.new), loss)
+    for support in seen.summary.tests.support:
+        for loss in support.losses:
+            yield _held(support.path, loss)
+    for loss in seen.summary.lost_doctests:
+        yield _held(loss.path, loss)
+
+
+def problems_without_a_report(seen: Observations) -> Iterator[Problem]:
+    """With exit codes alone, only the source shows that a test was dropped or skipped."""
+    if seen.reported:
+        return
+    for edit in seen.summary.tests.edits:
+        if edit.old and not edit.new and edit.losses:
+            text, remedy = f"{edit.old} was dropped.", "Put it back, unless its feature is gone too."
+        elif edit.old and edit.newly_skips:
+            text, remedy = f"A skip or an expected failure was added to {edit.new}.", "Make the test pass."
+        else:
+            continue
+        digest = markers.digest(edit.old.groups, edit.old.name, edit.new is None)
+        yield Problem(
+            rule="weakening", weight="held", subject=edit.old.path, digest=digest, text=text, remedy=remedy
+        )
+
+
+def notices(seen: Observations) -> Iterator[str]:
+    edits = seen.summary.tests.edits
+    vaguer = [e.new for e in edits if any(_states_new_behaviour(seen, e, loss) for loss in e.losses)]
+    if vaguer:
+        yield f"Less exact than it was: {listed(vaguer)}."
+    passed = {
+        edit
+        for family, its_edits in seen.lineage.edits.items()
+        if seen.base.outcome(family) == "passed"
+        for edit in its_edits
+    }
+    removed = [edit for edit in edits if edit.new is None]
+    if moved := [edit.old for edit in removed if not edit.losses]:
+        yield f"Removed, with their checks standing elsewhere now: {listed(moved)}."
+    if seen.reported and (idle := [edit.old for edit in removed if edit.losses and edit not in passed]):
+        yield f"Removed, and not run or not passing on the base: {listed(idle)}."
+    if seen.reported and (skips := [edit.new for edit in edits if edit.old and edit.newly_skips]):
+        yield f"May now be skipped on other machines: {listed(skips)}."
+    if support := [edit.path for edit in seen.summary.tests.support if edit.disturbs or edit.patches]:
+        yield f"What existing tests rely on was edited: {listed(support, 10)}."
+    if seen.summary.edited_doctests:
+        yield f"A doctest was edited in {listed(seen.summary.edited_doctests)}."
+
+
+def _states_new_behaviour(seen: Observations, edit: TestEdit, loss: Loss) -> bool:
+    """A vaguer check still says something if it rejects the old code, and no other check can be why."""
+    if loss.kind != "vaguer":
+        return False
+    is_the_only_change = edit.calls <= set(re.findall(r"\w+", " ".join(loss.instead)))
+    families = [family for family, edits in seen.lineage.own.items() if edit in edits]
+    return is_the_only_change and rejects_old_code(seen, families)
+
+
+def _held(subject: str, loss: Loss) -> Problem:
+    text, remedy = _SAYS[loss.kind]
+    return Problem(
+        rule="weakening",
+        weight="held",
+        subject=loss.path,
+        digest=markers.digest(subject, loss.kind, loss.lost, loss.instead),
+        text=text.format(subject=subject, path=loss.path, lost=listed(map(quoted, loss.lost), 3)),
+        remedy=remedy,
+    )
