@@ -72,6 +72,7 @@ class Evidence(Record):
     proving: tuple[ProvingTest, ...] = ()
     unnoticed: tuple[Location, ...] = ()  # blocks that can be taken out with the change's tests still green
     already_failing: tuple[str, ...] = ()  # the tests that fail on the base too
+    by_exit_code: bool = False  # no runner reported single tests
     red_base: Check | None = None  # a gate failed, and so did the base when it was asked again
     old_failure: str = ""  # what the change's tests printed on the old code
     notices: tuple[str, ...] = ()  # for the top of the PR: changed expectations, dependencies, checkers

@@ -91,9 +91,15 @@ def _problems(evidence: Evidence) -> list[Problem]:
 
 
 def _notices(evidence: Evidence) -> list[str]:
-    if not evidence.already_failing:
-        return list(evidence.notices)
-    return [*evidence.notices, f"Failing on the base too: {', '.join(evidence.already_failing)}."]
+    notices = list(evidence.notices)
+    if evidence.already_failing:
+        notices.append(f"Failing on the base too: {', '.join(evidence.already_failing)}.")
+    if evidence.by_exit_code:
+        notices.append(
+            "The test command reports no single tests, so it was judged by its exit code. "
+            "`test_report` can name a JUnit report."
+        )
+    return notices
 
 
 def _with_output(problem: Problem) -> str:

@@ -26,14 +26,9 @@ def _role_notices(seen: Observations) -> Iterator[str]:
             yield f"{text}: {listed(paths, 10)}."
 
 
-def _run_notices(seen: Observations) -> Iterator[str]:
+def _flaky_notices(seen: Observations) -> Iterator[str]:
     if seen.flaky:
         yield f"Flaky, failing in one run and passing in another: {listed(map(named, seen.flaky))}."
-    if not seen.reported and seen.summary.paths("code", "test", "runner"):
-        yield (
-            "The test command gives no results for single tests, so Otto judged by its exit code. "
-            "A skipped test would go unseen; `test_report` can name a JUnit report."
-        )
 
 
 # These look at a change whose suite passes. A rule yields its problems, and a notice its sentences.
@@ -50,7 +45,7 @@ NOTICES: tuple[Callable[[Observations], Iterator[str]], ...] = (
     weakening.notices,
     lost.notices,
     proof.notices,
-    _run_notices,
+    _flaky_notices,
 )
 
 
@@ -86,6 +81,7 @@ def judge(seen: Observations, policy: Policy, kind: str | None, screened: Eviden
         proving=found.proving[:MOST_TESTS_NAMED],
         unnoticed=found.unnoticed,
         already_failing=suite.already_failing(seen)[:MOST_TESTS_NAMED],
+        by_exit_code=not seen.reported and bool(seen.summary.paths("code", "test", "runner")),
         red_base=suite.red_base(seen),
         old_failure=found.old_failure,
         notices=tuple(notices),
