@@ -17,7 +17,7 @@ from otto.cli.unexpected import keep_traceback
 from otto.gates.gates import Gates
 from otto.journal.words import describe
 from otto.model.errors import Interrupted, UsageError
-from otto.model.events import Kind
+from otto.model.events import EventKind
 from otto.model.evidence import Evidence
 from otto.model.observations import as_text
 from otto.model.policy import Policy
@@ -43,7 +43,7 @@ class CommitToJudge:
 class CheckProgress:
     """The gates' journal. It keeps no log, and says on stderr how each command ended."""
 
-    def emit(self, kind: Kind, **fields: Any) -> None:
+    def emit(self, kind: EventKind, **fields: Any) -> None:
         if kind == "check":
             _say(f"  {describe({'kind': kind, **fields})}")
 
