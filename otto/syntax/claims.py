@@ -143,10 +143,15 @@ def _claim_of_error(verbs: list[str], operands: tuple[Tokens, ...], tokens: Toke
 
 def _steps(chain: Tokens) -> list[Tokens]:
     """In `get(path).expect(200).expect("text")`: the request, and each thing that is expected of it."""
-    starts = [at for at, token in outermost(chain) if token in ("expect", "andExpect") and at > 2]
-    starts = [0, *(at for at in starts if chain[at + 1 : at + 2] == ("(",) and ")" in chain[:at])]
-    steps = [chain[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
-    return [step[:-1] if step[-1:] == (".",) else step for step in steps]
+    marks = list(outermost(chain))
+    calls = [
+        (start, end + 1)
+        for (start, name), (_, opener), (end, _) in zip(marks, marks[1:], marks[2:], strict=False)
+        if name in ("expect", "andExpect") and opener == "(" and ")" in chain[:start]
+    ]
+    if not calls:
+        return []
+    return [chain[: calls[0][0]], *(chain[start:end] for start, end in calls)]
 
 
 def _take_apart(chain: Tokens) -> tuple[list[str], tuple[Tokens, ...]]:

@@ -141,7 +141,7 @@ def test_the_branch_for_an_old_version_may_go():
 
 
 def test_each_step_of_a_chain_of_expectations_counts():
-    old = "it('a', () => request(app).get('/').expect('Vary', 'Accept').expect(200))"
+    old = "it('a', () => request(app).get('/').expect(200).expect('Vary', 'Accept').end(done))"
     ((kind, text),) = lost(compare({"a.js": old}, {"a.js": old.replace(".expect('Vary', 'Accept')", "")}))
     assert (kind, text.partition(" in ")[0]) == ("assertion", 'expect("Vary", "Accept")')
 
