@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from otto.gates.runners.events import RunnerEvent
 from otto.gates.runners.results import MAX_MESSAGE, Portable, assemble
+from otto.model.errors import UsageError
 from otto.model.jobs import Place
 from otto.model.results import Results
 
@@ -39,6 +40,12 @@ def test_a_report_that_this_run_wrote_is_read_and_an_older_one_is_not(folder, gl
     )
     assert not project.run("true", report_glob=glob).results.reported
     assert project.run("cp source out/new.xml", report_glob=glob).results == ran.results
+
+
+@pytest.mark.parametrize("glob", ["/tmp/*.xml", "../*.xml", "[z-a]", "a\\", " "])
+def test_a_glob_that_could_match_no_report_is_refused_by_name(folder, glob):
+    with pytest.raises(UsageError, match="test_report is"):
+        folder({}).run("true", report_glob=glob)
 
 
 def test_a_report_of_tests_that_a_hook_saw_is_not_counted_again(folder):

@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from xml.etree.ElementTree import ParseError, fromstring
@@ -13,6 +14,7 @@ from pathspec import GitIgnoreSpec
 
 from otto.gates.runners.events import RunnerEvent
 from otto.gates.runners.files import read_untrusted
+from otto.model.errors import UsageError
 from otto.model.results import Status
 
 MAX_BYTES = 64 << 20  # of all reports together
@@ -26,13 +28,25 @@ _NEVER_ENTERED = (".git", "node_modules", ".venv")
 _JVM_SOURCES = (".java", ".kt", ".groovy", ".scala")
 
 
+def report_spec(glob: str) -> GitIgnoreSpec:
+    """The paths that a value of `test_report` names."""
+    pattern = glob.strip().removeprefix("./")
+    if pattern and not pattern.startswith(("/", "~")) and ".." not in pattern.split("/"):
+        with suppress(ValueError, re.error):
+            return GitIgnoreSpec.from_lines([f"/{pattern}"])
+    raise UsageError(
+        f'test_report is {glob!r}. It must be a glob from the repository\'s root, such as "build/*.xml".'
+    )
+
+
 class Reports:
     """Made before a run, so that it can tell the reports of that run from those that were there."""
 
     def __init__(self, root: Path, glob: str | None) -> None:
         self._root = root
-        globs = KNOWN_REPORTS | ({"junit": f"/{glob.strip().removeprefix('./')}"} if glob else {})
-        self._specs = {runner: GitIgnoreSpec.from_lines([each]) for runner, each in globs.items()}
+        self._specs = {runner: report_spec(known) for runner, known in KNOWN_REPORTS.items()}
+        if glob:
+            self._specs["junit"] = report_spec(glob)
         # Searching a large tree twice for each run is wasted where no such report can appear.
         self._expected = bool(glob) or _has_jvm_build(root)
         self._before = self._stamps(self._files())

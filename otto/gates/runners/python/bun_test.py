@@ -7,7 +7,7 @@ import re
 from typing import Iterator
 from xml.etree import ElementTree
 
-from .commands import Option, follow, parse, plain, show, values, words_without
+from .commands import MAX_PATTERN, Option, follow, parse, plain, show, values, words_without
 from .environment import FOLDER
 from .report import NARROWED, ROOT, Claim, Entry, Family, from_root, not_loaded, wanted
 
@@ -49,10 +49,11 @@ def _narrowed(options: list[Option]) -> list[str] | None:
     if not files:
         return None
     arguments = [*words_without(options, "", "bail", "coverage", "parallel"), *sorted(files)]
-    if not values(options, "t", "test-name-pattern"):
-        # By the last title alone, since versions of bun join the others differently.
-        names = sorted({re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", test.name) for test in tests})
-        arguments.append(f"--test-name-pattern=(?:{'|'.join(names)})$")
+    # By the last title alone, since versions of bun join the others differently.
+    names = "|".join(sorted({re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", test.name) for test in tests}))
+    fits = len(names) < MAX_PATTERN and names.isprintable()
+    if fits and not values(options, "t", "test-name-pattern"):
+        arguments.append(f"--test-name-pattern=(?:{names})$")
     return arguments
 
 

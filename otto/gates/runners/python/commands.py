@@ -9,6 +9,7 @@ import sys
 from typing import Callable, Collection, NamedTuple, Sequence
 
 MAX_LINE = 1 << 22
+MAX_PATTERN = 30_000  # characters; Linux refuses an argument of more than 128 kB
 
 
 class Option(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterable
 
-from .commands import Option, ask, cut, follow, parse, show, values, words_without
+from .commands import MAX_PATTERN, Option, ask, cut, follow, parse, show, values, words_without
 from .go_events import GoEvents
 from .report import NARROWED, Claim, from_root, wanted
 
@@ -41,8 +41,9 @@ def run(command: list[str]) -> int | None:
         if not tests:
             return 0
         flags.append("-vet=off")
-        if not values(options, "run"):
-            flags.append(f"-run={_exactly(test.name for test in tests)}")
+        names = _exactly(test.name for test in tests)
+        if not values(options, "run") and len(names) < MAX_PATTERN:
+            flags.append(f"-run={names}")
         paths = {test.path for test in tests}
         patterns = _arguments([package for package in folders if folders[package] in paths], patterns)
 
