@@ -133,9 +133,8 @@ class Api(Reader):
     def _list(self, path: str, **parameters: Any) -> list[Any]:
         answer = self.client.get(path, per_page=100, **parameters)
         if answer.status != 200:
-            raise (Gone if answer.status in (404, 410) else Outage)(
-                f"GitHub refused GET {path}: {answer.message}."
-            )
+            message = f"GitHub refused GET {path}: {answer.message}."
+            raise Gone(message) if answer.status in (404, 410) else Outage(message)
         return list(answer.data)
 
 

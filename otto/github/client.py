@@ -138,9 +138,8 @@ class Client:
             return self._write(method, path, body)
         if answer.status in (404, 410):
             raise Gone(f"GitHub has no {path} in {self.repo}: {answer.message}.")
-        if answer.status == 403 and re.search(
-            "not accessible|archived", answer.message
-        ):  # not this ticket's fault
+        # These two would be the same for every ticket, so they end the run.
+        if answer.status == 403 and re.search("not accessible|archived", answer.message):
             needs = answer.headers.get("x-accepted-github-permissions", "a repository that it may write to")
             raise Outage(f"GitHub refused {method} {path}: {answer.message}. The token needs {needs}.")
         if answer.status == 403 and "not permitted" in answer.message:
@@ -159,10 +158,9 @@ class Client:
         kinds = {error.get("type") for error in answer.data.get("errors", ())}
         if kinds & {"RATE_LIMITED", "RATE_LIMIT"} or "rate limit" in answer.message.lower():
             raise self._limited(answer)
+        # Any other error may leave holes in the data. The reader deals with a server that has no blockers.
         if kinds - {"NOT_FOUND", "FORBIDDEN"} and "blockedBy" not in answer.message:
-            raise TooHeavy(
-                f"GitHub could not answer a query: {answer.message}"
-            )  # partial data is no snapshot
+            raise TooHeavy(f"GitHub could not answer a query: {answer.message}")
         return answer
 
     def _send(
@@ -188,7 +186,8 @@ class Client:
             ) from None
         if "date" in received:
             skew = parsedate_to_datetime(received["date"]).timestamp() + 0.5 - self._clock.time()
-            self._skew = skew if abs(skew - self._skew) > 1 else self._skew  # Date counts whole seconds
+            if abs(skew - self._skew) > 1:  # less is noise, since Date counts whole seconds
+                self._skew = skew
         answer = ApiResponse(status, received, data)
         if status == 401:
             if renew and self.login.renew():
@@ -201,9 +200,8 @@ class Client:
         ):
             raise self._limited(answer)
         if status >= 500:
-            raise (TooHeavy if status in (502, 504) else Unclear)(
-                f"GitHub keeps answering {status}. Try again later."
-            )
+            message = f"GitHub keeps answering {status}. Try again later."
+            raise TooHeavy(message) if status in (502, 504) else Unclear(message)
         return answer
 
     def _limited(self, answer: ApiResponse) -> Limited:

@@ -53,9 +53,13 @@ def _events(issue: Node) -> Iterator[Event]:
         yield Event("edited", login(issue["editor"]), _time(issue["lastEditedAt"]))
 
 
+def _reference(issue: Node, repo: str) -> str:
+    home = issue["repository"]["nameWithOwner"]
+    return f"#{issue['number']}" if home == repo else f"{home}#{issue['number']}"
+
+
 def ticket(node: Node, comments: list[Node], repo: str) -> Ticket:
     blockers = [blocker for blocker in nodes(node.get("blockedBy")) if blocker["state"] == "OPEN"]
-    names = (f"{blocker['repository']['nameWithOwner']}#{blocker['number']}" for blocker in blockers)
     return Ticket(
         number=node["number"],
         title=node["title"],
@@ -68,9 +72,7 @@ def ticket(node: Node, comments: list[Node], repo: str) -> Ticket:
         labels=frozenset(label["name"].lower() for label in nodes(node["labels"])),
         comments=tuple(map(comment, comments)),
         events=tuple(_events(node)),
-        blockers=tuple(
-            name.replace(f"{repo}#", "#") if name.startswith(f"{repo}#") else name for name in names
-        ),
+        blockers=tuple(_reference(blocker, repo) for blocker in blockers),
     )
 
 

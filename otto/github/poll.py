@@ -15,7 +15,8 @@ class Poll:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._known: dict[str, tuple[str | None, Any]] = {}  # by path: the ETag, and the gist of the answer
-        self._issues, self._heads = "", list[str]()
+        self._issues = ""  # a digest of the newest ones
+        self._heads: list[str] = []  # of Otto's open pull requests
         # Under an old name each request is redirected, and a redirect is never free.
         client.repo = self._read("", lambda repo: repo["full_name"]) or client.repo
 

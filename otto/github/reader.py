@@ -154,7 +154,7 @@ class Reader:
                 f"GitHub shows no repository {self.client.repo} to this token. "
                 "Check the name, and that the token has access to it."
             )
-        # What a token may lack is optional. Any other hole would be taken for "there is none".
+        # A refused field comes back empty, and would read as "there is none". Otto can do without a few.
         for error in answer.data.get("errors", ()):
             if error.get("type") == "FORBIDDEN" and _OPTIONAL.isdisjoint(error.get("path", ())):
                 raise Outage(

@@ -10,7 +10,7 @@ from dataclasses import replace
 from otto.loop.meter import Meter
 from otto.model.errors import Gone, Refused
 from otto.model.ledger import Ledger, TicketState
-from otto.model.tickets import Comment, Label, Pull, Ticket
+from otto.model.tickets import Comment, Pull, Ticket
 from otto.ports import GitHub
 from otto.rules import lost_ledger, markers, queue, trust
 from otto.text.status import status_comment
@@ -38,20 +38,17 @@ class Backlog:
 
     def load(self, tickets: Iterable[Ticket]) -> None:
         states = self._with_ledgers(list(tickets))
-        found = self._with_lost_branches(states)
-        branches = [state.ledger.plan.branch for state in found.values() if _may_have_live_pull(state)]
-        pulls = self._github.pulls(branches)
-        for as_read in states:
-            state = found[as_read.number]
-            state = self._with_pull(state, pulls.get(state.ledger.plan.branch, []))
-            self.put(state)
+        recovered = self._with_lost_branches(states)
+        states = [recovered.get(state.number, state) for state in states]
+        live = [state for state in states if state.number in recovered or _may_have_live_pull(state)]
+        pulls = self._github.pulls(state.ledger.plan.branch for state in live)
+        for state in states:
+            self.put(self._with_pull(state, pulls.get(state.ledger.plan.branch, [])))
             self._saved[state.number] = state.ledger
             self._meter.learn(*state.ledger.spend.day)
         self.learn_writers(login for state in states for login in trust.deciders(self[state.number]))
-        for as_read in states:
-            if found[as_read.number].ledger != as_read.ledger:
-                state = self[as_read.number]
-                self.update(state.number, lost_ledger.with_answered_feedback(state, self.people))
+        for number in recovered:
+            self.update(number, lost_ledger.with_answered_feedback(self[number], self.people))
         self._learn_blockers([state.ticket for state in states if state.ticket.open])
 
     def reread(self, numbers: Iterable[int]) -> None:
@@ -118,14 +115,16 @@ class Backlog:
         return [trust.state_of(ticket, self.people) for ticket in tickets]
 
     def _with_lost_branches(self, states: list[TicketState]) -> dict[int, TicketState]:
-        found = {state.number: state for state in states}
+        """Those that have a pull request which their ledger does not know of, now with its branch."""
         unsure = [state for state in states if lost_ledger.may_have_unknown_pull(state)]
         listed = self._github.otto_pulls() if unsure else []
+        recovered = {}
         for state in unsure:
             pulls = lost_ledger.candidates(state, listed)
             self.learn_writers(pull.author for pull in pulls if not pull.labelled)
-            found[state.number] = replace(state, ledger=lost_ledger.with_branch(state, pulls, self.people))
-        return found
+            if ledger := lost_ledger.with_branch(state.ledger, pulls, self.people):
+                recovered[state.number] = replace(state, ledger=ledger)
+        return recovered
 
     def _with_pull(self, state: TicketState, pulls: list[Pull]) -> TicketState:
         """People may open others from Otto's branch, such as a backport, and give Otto's another base."""
@@ -150,5 +149,4 @@ def _may_have_live_pull(state: TicketState) -> bool:
     ledger = state.ledger
     if not ledger.plan.branch or ledger.stage == "done":
         return False
-    labelled = not state.ticket.labels.isdisjoint((Label.IN_PROGRESS, Label.REVIEW_NEEDED))
-    return state.ticket.open or labelled or bool(ledger.delivery.pull) or ledger.stage == "working"
+    return state.ticket.open or bool(ledger.delivery.pull) or ledger.stage == "working"

@@ -14,7 +14,7 @@ from otto.model.jobs import Place, Reply, Role
 from otto.model.ledger import Activity
 from otto.model.tickets import Label
 from otto.rules import spending, stages
-from otto.rules.repairs import Move
+from otto.rules.writes import Move
 from otto.text import clean
 from otto.text.excerpt import excerpt
 from otto.text.render import render

@@ -29,10 +29,11 @@ def file_issues(run: Run, number: int) -> list[int]:
         for child in children:
             enqueue(run, child, trust.last_word(state), child.ledger)
         return [child.number for child in children]
-    for previous, child in zip([None, *children], children, strict=False):
-        run.github.link(
-            number, child.ticket, after=previous.ticket if previous and filing.purpose == "split" else None
-        )
+    previous = None
+    for child in children:
+        run.github.link(number, child.ticket, after=previous)
+        if filing.purpose == "split":  # each part waits for the one before it
+            previous = child.ticket
     return []
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from otto.loop import approval, calls, filing, reconcile
 from otto.loop.claim import TicketClaim
+from otto.loop.endings import Blocked
 from otto.loop.handling import claim_ticket, finish_or_let_go
 from otto.loop.run import Run
 from otto.model.answers import GoalPlan
@@ -39,6 +40,9 @@ def _pursue(claim: TicketClaim) -> None:
         match goals.next_move(claim.state, tasks, run.meter.today):
             case goals.MakePlan() as move:
                 _plan(claim, tasks, move)
+            case goals.AskAboutLostPlan():
+                detail = "Close those of its sub-issues that should not be done. Otto will then plan anew."
+                raise Blocked("This goal's plan was lost with Otto's status comment.", detail)
             case goals.SubmitPlan():
                 _submit(claim, tasks)
             case goals.StartPlan():

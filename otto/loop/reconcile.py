@@ -10,8 +10,8 @@ from otto.model.jobs import Usage
 from otto.model.ledger import Ledger, PendingComment, TicketState
 from otto.model.tickets import PULL_LABELS, Label
 from otto.model.work import gated_ref, work_ref
-from otto.rules import markers, repairs, spending, trust
-from otto.rules.repairs import Adopt, ChargeKill, FileIssues, Merged, Move, Post, Repair, Save
+from otto.rules import markers, repairs, spending, trust, writes
+from otto.rules.writes import Adopt, ChargeKill, FileIssues, Merged, Move, Post, Repair, Save
 
 MOST_REPAIRS = 200  # promise 5; the longest real chain is one reply for each thread of a review
 
@@ -68,7 +68,7 @@ def apply(run: Run, number: int, repair: Repair) -> None:
             saved = run.backlog.save(number, repair.ledger)
             repair, comment_id = replace(repair, ledger=saved.ledger), saved.status_id or 0
             _tell(run, state, repair)
-    run.backlog.put(repairs.after(state, repair, run.people.me, run.github.now(), comment_id))
+    run.backlog.put(writes.after(state, repair, run.people.me, run.github.now(), comment_id))
 
 
 def charge_estimate(run: Run, before: Ledger, after: Ledger) -> None:

@@ -20,6 +20,10 @@ class MakePlan:
     troubles: tuple[int, ...] = ()
 
 
+class AskAboutLostPlan:
+    """Planning anew could file the tasks a second time."""
+
+
 class SubmitPlan:
     """Ask for the plan's approval."""
 
@@ -40,6 +44,15 @@ class ReleaseTask:
 
 class FinishGoal:
     """Report, and close the goal."""
+
+
+GoalMove = MakePlan | AskAboutLostPlan | SubmitPlan | StartPlan | DropTask | ReleaseTask | FinishGoal
+
+
+def _has_lost_its_plan(state: TicketState) -> bool:
+    """It has waited for a person before, but its ledger knows of no answer."""
+    was_blocked = any(event.label == Label.BLOCKED for event in state.ticket.events)
+    return was_blocked and state.ledger.attempts.budgets == 0
 
 
 def _was_reopened(state: TicketState) -> bool:
@@ -80,12 +93,10 @@ def _trouble(task: GoalTask, state: TicketState, day: int) -> str | None:
     return f"Task #{state.number} is overdue." if task.days and day > task.days[1] else None
 
 
-def next_move(
-    state: TicketState, tasks: Tasks, today: str
-) -> MakePlan | SubmitPlan | StartPlan | DropTask | ReleaseTask | FinishGoal | None:
+def next_move(state: TicketState, tasks: Tasks, today: str) -> GoalMove | None:
     goal = state.ledger.goal
     if goal is None:
-        return MakePlan()
+        return AskAboutLostPlan() if _has_lost_its_plan(state) else MakePlan()
     if digest(goal) not in state.ledger.approvals.given:
         if goal.budgets == state.ledger.attempts.budgets:
             return SubmitPlan()
@@ -121,16 +132,24 @@ def merge_plan(
     number: int, old: Goal, answer: GoalPlan, tasks: Tasks, day: int, days: int
 ) -> dict[str, GoalTask]:
     """A task keeps its issue unless its title or body changes. Those that are closed or in review stay."""
-    known = {task.title.casefold(): (key, task.body) for key, task in old.tasks.items()}
-    settled = {key for key, state in tasks.items() if not state.ticket.open or state.pull}
+    keys = {task.title.casefold(): key for key, task in old.tasks.items()}
+    closed = {key for key, state in tasks.items() if not state.ticket.open}
+    settled = closed | {key for key, state in tasks.items() if state.pull}
     planned = {key: task for key, task in old.tasks.items() if key in settled}
     for task in answer.tasks:
-        key, body = known.get(task.title.casefold(), ("", ""))
-        if key not in settled and (not key or (task.body and markers.digest(task.body) != body)):
-            key, body = markers.digest(number, old.revisions, bool(old.tasks), task.title), task.body
-        first, last = task.days or (day, days)
-        if not old.start:  # a revised plan may have to run over
-            first, last = min(first, days), min(last, days)
-        if key not in settled or tasks[key].ticket.open:
-            planned[key] = task.but(days=(max(first, 1), max(last, day)), body=body)
+        key = keys.get(task.title.casefold())
+        if key in closed:
+            continue
+        task = task.but(days=_days_of(task, old, day, days))
+        if key and (key in settled or not task.body or markers.digest(task.body) == old.tasks[key].body):
+            planned[key] = task.but(body=old.tasks[key].body)
+        else:
+            planned[markers.digest(number, old.revisions, bool(old.tasks), task.title)] = task
     return planned
+
+
+def _days_of(task: GoalTask, old: Goal, day: int, days: int) -> tuple[int, int]:
+    first, last = task.days or (day, days)
+    if not old.start:  # only a goal that is under way may run over its days
+        first, last = min(first, days), min(last, days)
+    return max(first, 1), max(last, day)

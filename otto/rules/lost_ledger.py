@@ -34,14 +34,14 @@ def candidates(state: TicketState, pulls: Iterable[ListedPull]) -> list[ListedPu
     return [p for p in pulls if p.number > done_with and ticket_named_in(p.body) == state.number]
 
 
-def with_branch(state: TicketState, pulls: Iterable[ListedPull], people: People) -> Ledger:
-    """The ledger with the branch of the newest one, from which the repairs adopt it."""
+def with_branch(ledger: Ledger, pulls: Iterable[ListedPull], people: People) -> Ledger | None:
+    """The ledger with the branch of Otto's newest candidate, from which the repairs adopt it."""
     # Anyone can open a pull request from an existing branch, but not label it.
-    ottos = [pull for pull in candidates(state, pulls) if pull.labelled or people.may_be_otto(pull.author)]
+    ottos = [pull for pull in pulls if pull.labelled or people.may_be_otto(pull.author)]
     if not ottos:
-        return state.ledger
+        return None
     newest = max(ottos, key=lambda pull: pull.number)
-    return replace(state.ledger, plan=replace(state.ledger.plan, branch=newest.branch))
+    return replace(ledger, plan=replace(ledger.plan, branch=newest.branch))
 
 
 def with_answered_feedback(state: TicketState, people: People) -> Ledger:

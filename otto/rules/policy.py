@@ -83,8 +83,9 @@ def _check_agents(policy: Policy) -> None:
 def reviewer(policy: Policy) -> AgentPolicy:
     """[review] on top of [agent]. Another agent does not inherit the author's model."""
     own = policy.review.model_dump(exclude_unset=True, exclude={"conflict"})
-    other = own.get("name", policy.agent.name) != policy.agent.name
-    return policy.agent.model_copy(update=({"model": None, "command": ()} if other else {}) | own)
+    if own.get("name", policy.agent.name) != policy.agent.name:
+        own = {"model": None, "command": ()} | own
+    return policy.agent.model_copy(update=own)
 
 
 def release_order(policy: Policy) -> list[str]:

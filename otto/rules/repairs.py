@@ -7,56 +7,11 @@ so the path after a crash is the path of every run.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from otto.model.ledger import STAGE_LABELS, VERSION, Authorization, Ledger, PendingComment, TicketState
-from otto.model.tickets import STATES, Comment, Event, Label
-from otto.rules import feedback, markers, queue, stages, trust
+from otto.model.ledger import STAGE_LABELS, VERSION, Authorization, Ledger, TicketState
+from otto.model.tickets import STATES, Comment, Label
+from otto.rules import feedback, queue, stages, trust
 from otto.rules.trust import People
-
-
-@dataclass(frozen=True)
-class Save:
-    ledger: Ledger
-    why: str = ""
-    approval: tuple[str, str] | None = None  # the state and the writer, if this answers what was asked
-
-
-@dataclass(frozen=True)
-class Post:
-    note: PendingComment
-
-
-@dataclass(frozen=True)
-class Move:
-    label: Label
-    add: bool
-
-
-@dataclass(frozen=True)
-class Adopt:
-    """Label the pull request and ask for its review, then save."""
-
-    ledger: Ledger
-
-
-@dataclass(frozen=True)
-class Merged:
-    """Delete the ticket's refs and close it if need be, then save."""
-
-    ledger: Ledger
-    close: bool
-
-
-@dataclass(frozen=True)
-class FileIssues:
-    """File the issues that the ledger lists."""
-
-
-@dataclass(frozen=True)
-class ChargeKill:
-    """Fetch the stored work, then save what `spending.after_kill` makes of the call that was running."""
-
-
-Repair = Save | Post | Move | Adopt | Merged | FileIssues | ChargeKill
+from otto.rules.writes import Adopt, ChargeKill, FileIssues, Merged, Move, Post, Repair, Save
 
 
 @dataclass(frozen=True)
@@ -317,22 +272,3 @@ def next_repair(state: TicketState, context: Context) -> Repair | None:
     if untouched and Label.AUTO in state.ticket.labels and trust.unvouched(state, context.people):
         return None  # a stranger's labels buy no write
     return next(filter(None, (rule(state, context) for rule in RULES)), None)
-
-
-def after(
-    state: TicketState, repair: Save | Post | Move | Adopt | Merged, me: str, now: float, comment_id: int
-) -> TicketState:
-    """The ticket as it stands once the repair is made, so that Otto need not read its own writes."""
-    ticket = state.ticket
-    if isinstance(repair, Move):
-        labels = ticket.labels | {repair.label} if repair.add else ticket.labels - {repair.label}
-        event = Event(
-            "labeled" if repair.add else "unlabeled", me, now, repair.label, f"own-{len(ticket.events)}"
-        )
-        return replace(state, ticket=replace(ticket, labels=labels, events=(*ticket.events, event)))
-    if isinstance(repair, Post):
-        comment = Comment(comment_id, me, f"{markers.mark('note', repair.note.key)}\n{repair.note.text}", now)
-        return replace(state, ticket=replace(ticket, comments=(*ticket.comments, comment)))
-    if isinstance(repair, Merged) and repair.close:
-        ticket = replace(ticket, open=False)
-    return TicketState(ticket, repair.ledger, comment_id, state.pull if repair.ledger.plan.branch else None)

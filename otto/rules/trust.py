@@ -77,7 +77,7 @@ def vouching_events(ticket: Ticket) -> list[Event]:
 
 
 def last_word(state: TicketState) -> Authorization | None:
-    """Who last queued the ticket. Whether that is a writer is for the caller to ask."""
+    """Who last queued the ticket, writer or not. A label that Otto moved counts for whoever told it to."""
     events, relay = vouching_events(state.ticket), state.ledger.approvals.relay
     if not events:
         return None

@@ -84,4 +84,6 @@ def _ends(line: str, limit: int) -> str:
     """A long line without its middle."""
     if len(line) <= limit:
         return line
-    return cut(line, limit // 2) + cut(line[::-1], limit // 2)[::-1].replace("…", " ", 1)
+    # Reversed, the end is cut between words as the start is, so that no half of a secret is left.
+    end = cut(line[::-1], limit // 2)[::-1]
+    return cut(line, limit // 2) + end.replace("…", " ", 1)

@@ -5,6 +5,7 @@ import pytest
 from otto.sim.wire import Response
 from tests.loop.stories import NO_PROOF
 from tests.loop.test_goals import TASKS
+from tests.loop.test_releases import merged
 from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, FIX, REVIEW, ledger, notes, state, status
 
 LOG = "echo log >> src/1"
@@ -131,6 +132,32 @@ def test_feedback_is_not_dropped_in_silence_once_the_writer_who_queued_the_ticke
     assert "No writer vouches" in notes(issue)[0]
     world.repo.unlabel(issue, BLOCKED)
     assert world.run().outcomes == {1: "updated"}
+
+
+def test_a_release_that_waits_for_an_approval_is_asked_about_again(world):
+    issue, deployed = merged(world)
+    world.run()
+    deleted(world, issue)
+    world.run()
+    assert (state(issue), deployed(), len(notes(issue))) == ({BLOCKED}, ["staging"], 2)
+    world.repo.comment(issue, "/otto approve")
+    world.run()
+    assert (issue.labels, deployed()) == ([AUTO], ["staging", "production"])
+
+
+def test_a_goal_that_lost_its_plan_asks_before_it_files_tasks_again(world, repo):
+    world.will("goal", tasks=[TASKS[1]])
+    world.otto("goal", "Open the shop")
+    goal = repo.issues[1]
+    repo.comment(goal, "/otto approve")
+    world.run()
+    deleted(world, goal)
+    world.run()
+    assert ("plan was lost" in notes(goal)[-1], len(world.prompts("goal"))) == (True, 1)
+
+    repo.unlabel(goal, BLOCKED)
+    world.run()
+    assert ("waits for your approval" in notes(goal)[-1], len(repo.issues)) == (True, 2)
 
 
 def unexpected(world):

@@ -21,7 +21,7 @@ from otto.model.ledger import (
 )
 from otto.model.policy import Limits
 from otto.model.tickets import STATES, Comment, Event, Label, Pull, Ticket
-from otto.rules import repairs, spending, trust
+from otto.rules import repairs, spending, trust, writes
 from otto.rules.trust import People
 
 PEOPLE = People("otto[bot]", frozenset({"writer"}))
@@ -77,9 +77,9 @@ def settled(state, context):
     while repair := repairs.next_repair(state, context):
         made.append(repair)
         assert len(made) < 40, made
-        if isinstance(repair, repairs.ChargeKill):
-            repair = repairs.Save(spending.after_kill(state, None, Limits()))
-        state = repairs.after(state, repair, PEOPLE.me, 30, 100 + len(made))
+        if isinstance(repair, writes.ChargeKill):
+            repair = writes.Save(spending.after_kill(state, None, Limits()))
+        state = writes.after(state, repair, PEOPLE.me, 30, 100 + len(made))
     return state, made
 
 
