@@ -14,6 +14,7 @@ from typing import Any
 from otto.cli.secrets import known_secrets
 from otto.cli.settings import Settings, load
 from otto.cli.unexpected import keep_traceback
+from otto.gates.checkout import SETUP
 from otto.gates.gates import Gates
 from otto.journal.words import describe
 from otto.model.errors import Interrupted, UsageError
@@ -43,8 +44,12 @@ class CommitToJudge:
 class CheckProgress:
     """The gates' journal. It keeps no log, and says on stderr how each command ended."""
 
+    def __init__(self) -> None:
+        self._setup: dict[str, Any] = {}
+
     def emit(self, kind: EventKind, **fields: Any) -> None:
-        if kind == "check":
+        if kind == "check" and fields != self._setup:  # one run of setup is in the evidence of many commits
+            self._setup = fields if fields["name"] == SETUP else self._setup
             _say(f"  {describe({'kind': kind, **fields})}")
 
     def unexpected(self, error: BaseException) -> str:

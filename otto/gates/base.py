@@ -42,7 +42,8 @@ class BaseGates:
         if not is_usable_base(run) and not run.setup_failed:
             run = self._checkout.run(command, base, base)
             run = replace(run, check=run.check.but(flaky=is_usable_base(run)))
-        run = replace(run, check=run.check.but(passed=is_usable_base(run)))
+        failing = len(run.failures) + len(run.results.not_loaded)
+        run = replace(run, check=run.check.but(passed=is_usable_base(run), excused=failing))
         require_programs(run.check)
         self._journal.emit("check", **run.check.model_dump())
         self.remember(gate, base, run)

@@ -96,6 +96,8 @@ def proof_words(proof: str) -> str:
 def verdict(check: LogEvent) -> str:
     if not check.get("passed"):
         return "failed"
+    if check.get("excused"):
+        return f"passed, but for {check['excused']} failing on the base"
     if check.get("code"):
         return "failed, as it must"
     return "passed on a second try" if check.get("flaky") else "passed"

@@ -28,6 +28,7 @@ class Check(Record):
     seconds: float
     passed: bool  # it ended as the gate needs: a run on the old code passes by failing
     flaky: bool = False  # it failed once and then passed
+    excused: int = 0  # tests that failed in it, and fail on the base
     output: str = ""  # the part that matters, without secrets; empty when the command succeeded
 
 

@@ -1,11 +1,14 @@
 """From the text of `otto.toml`, or the lack of one, to a complete policy."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from pathspec import GitIgnoreSpec
 from pydantic import ValidationError
 
 from otto.model.errors import UsageError
@@ -43,8 +46,21 @@ def load(root: Collection[str], files: Mapping[str, str], limits: Mapping[str, f
             "`otto init` writes that file."
         )
     _check_agents(policy)
+    if policy.test_report:
+        report_spec(policy.test_report)
     release_order(policy)
     return policy.model_copy(update={"limits": policy.limits.model_copy(update=limits)})
+
+
+def report_spec(glob: str) -> GitIgnoreSpec:
+    """The paths that a value of `test_report` names."""
+    pattern = glob.strip().removeprefix("./")
+    if pattern and not pattern.startswith(("/", "~")) and ".." not in pattern.split("/"):
+        with suppress(ValueError, re.error):
+            return GitIgnoreSpec.from_lines([f"/{pattern}"])
+    raise UsageError(
+        f'test_report is {glob!r}. It must be a glob from the repository\'s root, such as "build/*.xml".'
+    )
 
 
 def _parse(text: str) -> Policy:

@@ -48,6 +48,16 @@ class _Side:
     def forms(self) -> set[tuple[str, tuple[str, ...], Tokens]]:
         return {(test.scope.path, test.groups, test.form) for test in self.tests}
 
+    def uses(self, helper: Part) -> bool:
+        return not helper.name or self._mentions[helper.name] > (helper.name in words_of(helper.tokens))
+
+    @cached_property
+    def _mentions(self) -> Counter[str]:
+        """In how many parts each word stands."""
+        return Counter(
+            word for parts in self.parts.values() for part in parts for word in words_of(part.tokens)
+        )
+
     def checks(self, parts: Sequence[Part]) -> list[Check]:
         found = []
         for part in parts:
@@ -153,7 +163,8 @@ def _revise_rest(origin: str, path: str, before: _Side, after: _Side) -> list[Re
         for was, now in successors.items()
         if was.form != now.form
     ]
-    added = after.checks([part for part in new_helpers if part not in taken])
+    # A check that moved into a helper lives on only if something calls that helper.
+    added = after.checks([part for part in new_helpers if part not in taken and after.uses(part)])
     had = before.checks([part for part in old if not _is_called(part)])
     has = after.checks([part for part in new if not _is_called(part)])
     return [*revisions, Revision(path, had, has, words), Revision(path, (), added, words)]

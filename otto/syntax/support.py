@@ -58,11 +58,12 @@ def edit_around_tests(
 def _unmatched(these: Sequence[Part], those: Sequence[Part]) -> list[tuple[Part, str]]:
     """The parts that the other side lacks, once for each name that they define."""
     spare = Counter(key for part in those for key, _ in _entries(part))
-    found = []
+    present, found = set(spare), []
     for part in these:
         for key, name in _entries(part):
+            is_imported_again = part.role == "import" and key in present
             spare[key] -= 1
-            if spare[key] < 0:
+            if spare[key] < 0 and not is_imported_again:
                 found.append((part, name))
     return found
 

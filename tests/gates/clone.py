@@ -12,12 +12,15 @@ IDENTITY = {
 class Checkout:
     def __init__(self, world, files):
         self.world, self.folder = world, world.folder / "cwd"
-        for path, text in files.items():
-            (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / path).write_text(text)
+        self.write(files)
         self.sh("git init -qb main")
         self.base = self.commit(":", "Start")
         self.sh("git switch -qc work")
+
+    def write(self, files):
+        for path, text in files.items():
+            (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / path).write_text(text)
 
     def sh(self, script):
         environ = self.world.environ | IDENTITY

@@ -72,6 +72,19 @@ def test_the_action_passes_its_arguments_as_words(tmp_path, args):
     assert said.splitlines() == [*args.split(), "--repo", "acme/shop"]
 
 
+@pytest.mark.parametrize(
+    ("args", "added"), [("prove --json", ["--base", "origin/stable"]), ("prove --base v1", [])]
+)
+def test_the_action_proves_a_pull_request_against_its_base_and_with_no_token(tmp_path, args, added):
+    echo(otto := tmp_path / "otto/bin/otto")
+    otto.write_text(otto.read_text() + 'printf %s "${GITHUB_TOKEN-}"\n')
+    environ = {"PATH": os.defpath, "RUNNER_TEMP": str(tmp_path), "ARGS": args}
+    environ |= {"REPO": "acme/shop", "GITHUB_TOKEN": "a-token", "GITHUB_BASE_REF": "stable"}
+    said = run("bash", "-eo", "pipefail", "-c", STEPS[-1]["run"], env=environ).splitlines()
+    assert said == [*args.split(), *added]
+    assert parse(said).command == "prove"
+
+
 def test_the_installer_takes_this_copy_of_otto_and_the_tested_agents(tmp_path):
     for program in ("python3", "npm", "pip"):
         echo(tmp_path / "bin" / program)

@@ -4,18 +4,16 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from xml.etree.ElementTree import ParseError, fromstring
 
 from junitparser import Error, Failure, Skipped, TestCase
-from pathspec import GitIgnoreSpec
 
 from otto.gates.runners.events import RunnerEvent
 from otto.gates.runners.files import read_untrusted
-from otto.model.errors import UsageError
 from otto.model.results import Status
+from otto.rules.policy import report_spec
 
 MAX_BYTES = 64 << 20  # of all reports together
 MAX_ENTRIES = 1_000_000  # that the search for them looks at
@@ -26,17 +24,6 @@ KNOWN_REPORTS = {
 }
 _NEVER_ENTERED = (".git", "node_modules", ".venv")
 _JVM_SOURCES = (".java", ".kt", ".groovy", ".scala")
-
-
-def report_spec(glob: str) -> GitIgnoreSpec:
-    """The paths that a value of `test_report` names."""
-    pattern = glob.strip().removeprefix("./")
-    if pattern and not pattern.startswith(("/", "~")) and ".." not in pattern.split("/"):
-        with suppress(ValueError, re.error):
-            return GitIgnoreSpec.from_lines([f"/{pattern}"])
-    raise UsageError(
-        f'test_report is {glob!r}. It must be a glob from the repository\'s root, such as "build/*.xml".'
-    )
 
 
 class Reports:

@@ -45,8 +45,8 @@ def why_none_applies(summary: ChangeSummary, policy: Policy, kind: str | None) -
 
 
 def runs_needed(tests: int) -> int:
-    """Each run halves the chance of a coin toss, and each further test is one more coin."""
-    return math.ceil(math.log2(ODDS * tests))
+    """Each run halves the chance of a coin toss, and each new or edited test is one more coin."""
+    return math.ceil(math.log2(ODDS * max(tests, 1)))
 
 
 def runs_made(runs: NewTestRuns) -> int:
@@ -116,7 +116,7 @@ def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
     if not runs or not found.is_proven:
         return
     bound = f"the short runs may take {runs.seconds_allowed:.0f} s in all"
-    made, needed = runs_made(runs), runs_needed(len(runs.tests))
+    made, needed = runs_made(runs), runs.runs_needed
     if made < needed:
         yield (
             f"Luck: {bound}, so the tests ran {made} times and not {needed}. "

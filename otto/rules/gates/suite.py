@@ -56,7 +56,7 @@ def already_failing(seen: Observations) -> tuple[str, ...]:
 
 
 def checks(seen: Observations) -> list[Check]:
-    suite = seen.change.check.but(passed=passes(seen.base, seen.change))
+    suite = seen.change.check.but(passed=passes(seen.base, seen.change), excused=len(already_failing(seen)))
     return [seen.change.setup, suite] if seen.change.setup else [suite]
 
 

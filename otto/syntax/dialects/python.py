@@ -49,8 +49,10 @@ def _import(node: Node, scope: Scope) -> Part:
     names, origins = [], []
     for item in node.children_by_field_name("name"):
         original = field_text(item, "name") or source_of(item)
-        names.append(field_text(item, "alias") or original.partition(".")[0])
-        origins.append(f"{module} {original}")
+        name = field_text(item, "alias") or original.partition(".")[0]
+        names.append(name)
+        # `import a.b` binds the same `a` as `import a` does.
+        origins.append(f"{module} {original if item.type == 'aliased_import' else name}")
     return Part("import", scope, (node,), tuple(names), origins=tuple(origins))
 
 
