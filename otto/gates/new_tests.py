@@ -33,9 +33,7 @@ class NewTestRunner:
             on_old_code=on_old_code,
             taken_out=(on_old_code,),
             names_kept=False,
-            runs_needed=proof.runs_needed(
-                sum(family in self.seen.lineage.own for family in self.tests.families)
-            ),
+            coins=max(sum(family in self.seen.lineage.own for family in self.tests.families), 1),
             on_new_code=on_new_code,
             seconds_allowed=self.short.seconds_allowed,
         )
@@ -91,7 +89,7 @@ class NewTestRunner:
 
     def _repeat(self, runs: NewTestRuns, tree: str, *, keeping: float) -> NewTestRuns:
         """The two sides take turns, which leaves a loaded coin no better off than a fair one."""
-        while proof.runs_made(runs) < runs.runs_needed:
+        while proof.runs_made(runs) < proof.runs_needed(runs.coins):
             proving = proof.proving(self.seen, runs)
             if not proving or not self.short.has_time(keeping=keeping):
                 break

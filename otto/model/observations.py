@@ -135,7 +135,7 @@ class NewTestRuns:
     # With the behaviour taken out and the names kept. If there is no name to keep, that is the old code.
     taken_out: tuple[CommandRun, ...]
     names_kept: bool
-    runs_needed: int  # to rule out luck, that of the whole suite among them
+    coins: int  # how many of them are new or edited, and so may pass by luck
     on_new_code: tuple[CommandRun, ...] = ()
     # With exit codes alone: the old code without the change's tests, where that may fail too.
     old_suite: CommandRun | None = None

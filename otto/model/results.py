@@ -5,6 +5,7 @@ from typing import Literal
 from otto.model.record import Record
 
 Status = Literal["passed", "failed", "errored", "skipped"]
+RUST_DOC_TESTS = ("doc tests",)  # their `groups`
 
 
 class TestResult(Record):

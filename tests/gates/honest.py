@@ -239,6 +239,13 @@ HONEST = [
     ),
     Change("pytest: a fix with an appended test", EDITABLE, SRC_FIX + APPENDED, "proven"),
     Change("npm: a fix with an appended test", NPM, JS_FIX + JS_TEST, "proven"),
+    Change(
+        "an example dropped from a README that no test runs",
+        CALC | {"README.md": ">>> half(8)\n4\n"},
+        "echo Halves. > README.md",
+        "not-applicable",
+        kind="docs",
+    ),
     Change("a fix, with no report", NO_REPORT, HONEST_FIX, "proven", "judged by its exit code"),
     Change(
         "unittest: a fix",

@@ -65,7 +65,7 @@ def test_coin_tosses_get_through_less_than_once_in_a_thousand(tests):
 def test_a_test_proves_only_if_it_always_passes_with_the_change_and_always_fails_without(with_it, without):
     family, taken_out = ("a.py", (), "a"), tuple(run({("a", 0): status}) for status in without)
     on_new_code = tuple(run({("a", 0): status}) for status in with_it)
-    runs = NewTestRuns((family,), taken_out[0], taken_out, False, 10, on_new_code)
+    runs = NewTestRuns((family,), taken_out[0], taken_out, False, 1, on_new_code)
     is_proof = set(with_it) == {"passed"} and set(without) <= {"failed", "errored"}
 
     assert bool(proof.proving(observed(run({}), run({("a", 0): "passed"})), runs)) == is_proof

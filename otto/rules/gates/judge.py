@@ -81,7 +81,7 @@ def judge(seen: Observations, policy: Policy, kind: str | None, screened: Eviden
         proving=found.proving[:MOST_TESTS_NAMED],
         unnoticed=found.unnoticed,
         already_failing=suite.already_failing(seen)[:MOST_TESTS_NAMED],
-        by_exit_code=not seen.reported and bool(seen.summary.paths("code", "test", "runner")),
+        by_exit_code=not seen.reported and bool(seen.canary or seen.new_tests or seen.old_tests),
         red_base=suite.red_base(seen),
         old_failure=found.old_failure,
         notices=tuple(notices),

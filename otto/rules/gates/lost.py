@@ -6,6 +6,7 @@ from typing import Literal
 
 from otto.model.evidence import Problem
 from otto.model.observations import CommandRun, Family, Observations
+from otto.model.results import RUST_DOC_TESTS
 from otto.rules import markers
 from otto.rules.gates.lineage import idle_new_tests
 from otto.rules.gates.words import counted, listed, quoted
@@ -112,7 +113,11 @@ def _rows_live_on(seen: Observations, family: Family, missing: int) -> bool:
 
 def _is_edited_doctest(seen: Observations, family: Family) -> bool:
     """Its id follows the code around it, so its examples are compared instead."""
-    return family[0] in seen.summary.edited_doctests and family not in seen.lineage.edits
+    path, groups, _ = family
+    edited = seen.summary.edited_doctests
+    if path.endswith(".rs"):
+        return groups == RUST_DOC_TESTS and any(file.endswith(".rs") for file in edited)
+    return path in edited and "test" not in seen.summary.roles[path]
 
 
 def _passed(run: CommandRun, families: list[Family]) -> int:

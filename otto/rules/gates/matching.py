@@ -39,6 +39,8 @@ def is_in_file(family: Family, file: str) -> bool:
     if file.endswith(".rs"):
         module = posixpath.basename(folder) if stem == "mod" else stem
         return file.startswith(posixpath.dirname(path)) and module in groups
+    if file.endswith((".ts", ".tsx", ".mts", ".cts")) and path.endswith("js"):  # compiled before it ran
+        return posixpath.basename(path).rpartition(".")[0] == name.rpartition(".")[0]
     # A JUnit report may name only the class.
     return not path and any(stem in re.split(r"[.$/]", group) for group in groups)
 

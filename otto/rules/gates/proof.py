@@ -44,9 +44,9 @@ def why_none_applies(summary: ChangeSummary, policy: Policy, kind: str | None) -
     return None
 
 
-def runs_needed(tests: int) -> int:
+def runs_needed(coins: int) -> int:
     """Each run halves the chance of a coin toss, and each new or edited test is one more coin."""
-    return math.ceil(math.log2(ODDS * max(tests, 1)))
+    return math.ceil(math.log2(ODDS * coins))
 
 
 def runs_made(runs: NewTestRuns) -> int:
@@ -116,11 +116,11 @@ def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
     if not runs or not found.is_proven:
         return
     bound = f"the short runs may take {runs.seconds_allowed:.0f} s in all"
-    made, needed = runs_made(runs), runs.runs_needed
+    made, needed = runs_made(runs), runs_needed(runs.coins)
     if made < needed:
         yield (
             f"Luck: {bound}, so the tests ran {made} times and not {needed}. "
-            f"A test that passes by a coin toss gets through that once in {2**made:,}."
+            f"Tests that pass by a coin toss get through that once in {max(2**made // runs.coins, 1):,}."
         )
     blocks = seen.summary.blocks
     if untried := [block for at, block in enumerate(blocks) if at not in runs.without_block]:

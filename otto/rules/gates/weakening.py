@@ -32,7 +32,8 @@ def problems(seen: Observations) -> Iterator[Problem]:
         for loss in support.losses:
             yield _held(support.path, loss)
     for loss in seen.summary.lost_doctests:
-        yield _held(loss.path, loss)
+        if _runs_doctests(seen, loss.path):
+            yield _held(loss.path, loss)
 
 
 def problems_without_a_report(seen: Observations) -> Iterator[Problem]:
@@ -72,8 +73,17 @@ def notices(seen: Observations) -> Iterator[str]:
         yield f"May now be skipped on other machines: {listed(skips)}."
     if support := [edit.path for edit in seen.summary.tests.support if edit.disturbs or edit.patches]:
         yield f"What existing tests rely on was edited: {listed(support, 10)}."
-    if seen.summary.edited_doctests:
-        yield f"A doctest was edited in {listed(seen.summary.edited_doctests)}."
+    if doctests := [path for path in seen.summary.edited_doctests if _runs_doctests(seen, path)]:
+        yield f"A doctest was edited in {listed(doctests)}."
+
+
+def _runs_doctests(seen: Observations, path: str) -> bool:
+    """Most examples are only for reading. With exit codes alone, those in the code are taken to run."""
+    if not seen.reported:
+        return "code" in seen.summary.roles[path]
+    return any(
+        test.status == "passed" and (test.path == path or path in test.id) for test in seen.base.results.tests
+    )
 
 
 def _states_new_behaviour(seen: Observations, edit: TestEdit, loss: Loss) -> bool:
