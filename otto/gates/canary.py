@@ -7,7 +7,7 @@ from dataclasses import replace
 from otto.gates.change import ChangeUnderTest
 from otto.gates.short_runs import Selection, ShortRuns
 from otto.model.observations import WHOLE_COMMAND, CanaryRuns, CommandRun, Family, Observations
-from otto.rules.gates import canary
+from otto.rules.gates import canary, lost
 from otto.rules.gates.matching import FamilyIndex
 from otto.rules.paths import is_data, is_program
 from otto.syntax.canary import break_file, break_tests
@@ -23,7 +23,11 @@ _STANDS_ALONE = re.compile(r"(?i)(^|/)test[^/]*$|[._-](test|spec)[^/]*$|\.(sh|ba
 
 
 def observe(change: ChangeUnderTest, short: ShortRuns, seen: Observations) -> CanaryRuns | None:
-    return _test_by_test(change, short, seen) or _by_exit_code(change, short, seen)
+    if runs := _test_by_test(change, short, seen):
+        return runs
+    if seen.change.results.reported and lost.lost_tests(seen):
+        return None  # those are held by name, and would only turn up again here
+    return _by_exit_code(change, short, seen)
 
 
 def _test_by_test(change: ChangeUnderTest, short: ShortRuns, seen: Observations) -> CanaryRuns | None:

@@ -7,8 +7,6 @@ from otto.gates.short_runs import Selection, ShortRuns
 from otto.model.observations import CommandRun, NewTestRuns, Observations
 from otto.rules.gates import proof
 
-MOST_BLOCKS = 25
-
 ON_NEW_CODE = "its tests by themselves, which must pass"
 ON_OLD_CODE = "its tests on the old code, which must fail"
 NAMES_KEPT = "its tests with its names kept and its behaviour taken out, which must fail"
@@ -78,7 +76,7 @@ class NewTestRunner:
         outcomes = {runs.taken_out[0].outcome(family) for family in runs.tests}
         if not runs.names_kept or "failed" in outcomes or outcomes == {"passed"}:
             return runs, tree
-        for at, block in enumerate(self.change.blocks[:MOST_BLOCKS]):
+        for at, block in enumerate(self.change.blocks[: proof.MOST_BLOCKS]):
             if at > 0 and not self.short.has_time():
                 break
             run = self._without(at)
@@ -107,7 +105,7 @@ class NewTestRunner:
         if not proof.proving(self.seen, runs):
             return runs
         found = dict(runs.without_block)
-        for at, block in enumerate(self.change.blocks[:MOST_BLOCKS]):
+        for at, block in enumerate(self.change.blocks[: proof.MOST_BLOCKS]):
             if at in found:
                 continue
             if self.change.without(block) == tree:  # the change has no other block

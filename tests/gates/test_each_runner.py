@@ -1,6 +1,8 @@
 """An honest fix and a silenced test through `otto prove`, with each real runner that the docs list."""
 
 import json
+import os
+from pathlib import Path
 
 import pytest
 
@@ -12,18 +14,14 @@ from tests.runners.projects import PROJECTS
 @pytest.mark.parametrize("sample", PROJECTS.values(), ids=PROJECTS)
 def test_a_fix_is_proven_and_a_test_that_the_code_silences_is_held(world, sample):
     shop = Checkout(world, sample.files)
-    shop.write(sample.fix)
-    shop.commit(":", "Fix")
-    shop.sh("git revert -n HEAD")
-    shop.write(sample.silencer)
-    shop.commit(":", "Silence")
+    for files in (sample.silencer, sample.sources, sample.fix):
+        shop.write(files)
+        shop.commit(":")
+    rustup = os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup")  # Otto gets another home
 
-    def prove(commit):
-        shop.sh(f"git switch -q --detach {commit}")
-        return json.loads(shop.start("--json", PATH=sample.path()).wait(600).out)
+    running = shop.start("--each", "main..work", "--json", PATH=sample.path(), RUSTUP_HOME=rustup)
 
-    fix, silencer = prove("work~1"), prove("work")
-
+    silencer, _, fix = map(json.loads, running.wait(900).out.splitlines())
     assert (fix["verdict"], fix["proof"], fix["problems"]) == ("ship", "proven", [])
     [proving] = fix["proving"]
     assert sample.proving in proving

@@ -18,6 +18,7 @@ from otto.rules.gates.lineage import idle_new_tests
 from otto.rules.gates.words import counted, listed, named
 
 ODDS = 1000  # a test that passes by a coin toss gets through less often than once in this many
+MOST_BLOCKS = 25  # that are taken out one by one
 
 
 @dataclass(frozen=True)
@@ -125,8 +126,8 @@ def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
     blocks = seen.summary.blocks
     if untried := [block for at, block in enumerate(blocks) if at not in runs.without_block]:
         yield (
-            f"{counted(len(untried), 'changed block')} by itself, as the runs for that are bounded and "
-            f"{bound}: {listed(untried, 20)}."
+            f"{counted(len(untried), 'changed block')}, since Otto tries {MOST_BLOCKS} at most and "
+            f"{bound}: {listed(untried, 40)}."
         )
     if needed_to_load := [
         blocks[at] for at, run in runs.without_block.items() if _noticed(runs, run) is None
