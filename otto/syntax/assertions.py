@@ -123,7 +123,11 @@ class _Finder:
             self._add_asserting_tokens(node)
             return []
         if kind in self.dialect.assignments:
-            self._note_assignment(node)
+            target, value = (node.child_by_field_name(name) for name in self.dialect.assignments[kind])
+            self._note_assignment(node, target, value)
+        if kind == "match_arm" and node.parent and node.parent.parent:  # its pattern takes the value apart
+            matched = node.parent.parent.child_by_field_name("value")
+            self._note_assignment(node, node.child_by_field_name("pattern"), matched)
         return places_below(node, place, self.dialect)
 
     def _visit_chain(self, node: Node, place: Place) -> Sequence[Node]:
@@ -242,8 +246,7 @@ class _Finder:
             is_guard = not check.calls and _GUARD.search(" ".join(claim.tokens))
             self.found.append(replace(check, is_guard=True) if is_guard else check)
 
-    def _note_assignment(self, node: Node) -> None:
-        target, value = (node.child_by_field_name(name) for name in self.dialect.assignments[node.type])
+    def _note_assignment(self, node: Node, target: Node | None, value: Node | None) -> None:
         if target and value and self._is_no_function(value) and value.end_byte - value.start_byte < 5000:
             tokens = tokens_of([value])
             made_from = words_of(tokens) | self._inputs_of(tokens)

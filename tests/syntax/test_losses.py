@@ -198,3 +198,19 @@ def test_a_doctest_may_change_or_move_but_not_go(path, content, old, new, count)
     found = compare_doctests({path: content}, {path: content.replace(old, new)})
     assert [(loss.kind, len(loss.lost)) for loss in found] == ([("doctest", count)] if count else [])
     assert compare_doctests({path: content}, {path: b"", f"lib/{path}": content}) == ()
+
+
+def test_the_parts_of_a_matched_value_may_become_one_assertion_on_the_whole():
+    head, tail = b'#[test]\nfn refuses() {\n    let mut p = parse("-a=");\n', b"}\n"
+    parts = b"""    match p.next().unwrap_err() {
+        Error::Unexpected { option, value } => {
+            assert_eq!(option, "-a");
+            assert_eq!(value, "");
+        }
+        _ => panic!(),
+    }
+"""
+    whole = b'    assert_eq!(p.next().unwrap_err().to_string(), "-a takes nothing");\n'
+    [edit] = compare_tests({"a.rs": head + parts + tail}, {"a.rs": head + whole + tail}).edits
+
+    assert edit.edited and edit.losses == ()
