@@ -1,11 +1,13 @@
 """Every paid call is entered first and held to the caps, and no finished work is thrown away."""
 
+import signal
+
 import pytest
 
 from otto.sim.wire import DROP
 from tests.loop.stories import NO_PROOF
 from tests.loop.test_goals import TASKS
-from tests.world import ATTEMPT_ENDED, BLOCKED, FILES, FIX, REVIEW, ledger, notes, state, status
+from tests.world import ATTEMPT_ENDED, BLOCKED, FILES, FIX, REVIEW, ledger, notes, state, status, until
 
 
 def first_write_after(world, role):
@@ -162,3 +164,18 @@ def test_a_ticket_keeps_to_its_requests_however_many_people_commented(world, iss
     assert len(before_the_first_call) <= 5
     assert (len(world.hub.calls) <= 16, len(world.hub.pushes) <= 5) == (True, True)
     assert all("A hint" in prompt and "Me too" not in prompt for prompt in world.prompts())
+
+
+def test_a_signal_in_the_review_keeps_the_gated_work_and_counts_as_no_kill(world, issue):
+    started = world.folder / "started"
+    world.will("review", f"touch {started}; sleep 60")
+    otto = world.start("--json")
+    until(started.exists)
+    otto.signal(signal.SIGTERM)
+    assert otto.wait().outcomes == {1: "returned"}
+    assert (ledger(issue).spend.usd, ledger(issue).spend.cut_offs, state(issue)) == (1, 0, set())
+
+    world.will("review")
+    checks = [event for event in world.events("check") if event.get("ticket")]
+    assert (world.run().outcomes, len(world.prompts("implement"))) == ({1: "shipped"}, 1)
+    assert [event for event in world.events("check") if event.get("ticket")] == checks
