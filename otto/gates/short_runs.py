@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from otto.gates.checkout import GateCheckout
 from otto.gates.shell import ShellCommand
@@ -85,11 +85,12 @@ class ShortRuns:
         started = self._clock.time()
         commit = self._workspace.commit(tree, [self._base], self._message)
         timeout = 3 * self._slowest + PATIENCE if may_hang and self._slowest is not None else None
-        run = self._checkout.run(self._command(name, tests, timeout), commit, self._base)
+        command = self._command(name, tests, timeout)
+        run = self._checkout.run(command, commit, self._base)
         if not run.timed_out:
             self._slowest = max(self._slowest or 0, run.check.seconds)
             self._latest = self._clock.time() - started
-        return run
+        return replace(run, check=run.check.but(short=True, narrowed=command.only is not None))
 
     def _command(self, name: str, tests: Selection, timeout: float | None) -> ShellCommand:
         if tests.narrow and tests.files and self._policy.test_files:

@@ -56,7 +56,7 @@ class Report:
             self._tickets[number].title = event.get("title", "")
         elif kind == "attempt":
             self._tickets[number].gates.clear()  # they judged an earlier commit
-        elif kind == "check":
+        elif kind == "check" and not event.get("short"):  # the proof stands for those
             self._tickets[number].gates[event["name"]] = verdict(event)
         elif kind == "agent.done":
             self.cost_usd += event.get("cost_usd") or 0

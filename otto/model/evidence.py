@@ -28,6 +28,8 @@ class Check(Record):
     seconds: float
     passed: bool  # it ended as the gate needs: a run on the old code passes by failing
     flaky: bool = False  # it failed once and then passed
+    short: bool = False  # made for the proof or against weakening, on a commit of Otto's own making
+    narrowed: bool = False  # to some of the tests
     excused: int = 0  # tests that failed in it, and fail on the base
     output: str = ""  # the part that matters, without secrets; empty when the command succeeded
 

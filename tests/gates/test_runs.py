@@ -125,6 +125,13 @@ def test_more_than_one_failure_in_twenty_is_a_red_base(shop):
     assert shop.gates.check_base(shop.base).code == 1
 
 
+def test_a_file_that_does_not_load_counts_for_as_many_tests_as_the_others_hold(project):
+    shop = project(
+        MANY | {"tests/test_gone.py": "import gone\n"}, gates={"test": "DOWN= python3 -m unittest"}
+    )
+    assert shop.gates.check_base(shop.base).code == 1
+
+
 def test_the_base_is_asked_again_before_a_change_is_blamed_for_a_test_that_it_did_not_touch(shop):
     shop.gates.check_base(shop.base)
     shop.down = "7"

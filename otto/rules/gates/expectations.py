@@ -106,7 +106,9 @@ def notices(seen: Observations) -> Iterator[str]:
 def checks(seen: Observations) -> Iterator[Check]:
     runs = seen.old_tests
     if runs and any(runs.on_new_code[0].outcome(family) in ("passed", "failed") for family in runs.tests):
-        yield runs.on_new_code[0].check.but(passed=not hidden(seen))
+        check = runs.on_new_code[0].check.but(passed=not hidden(seen))
+        is_named = check.passed and failing(seen)
+        yield check.but(name=f"{check.name}, which fail where the change says so") if is_named else check
 
 
 def unchecked(seen: Observations) -> Iterator[str]:

@@ -13,8 +13,11 @@ ONE_IN = 20  # a base on which at most one test in this many fails is nearly gre
 def is_usable_base(run: CommandRun) -> bool:
     if run.check.code == 0:
         return True
-    failing = len(run.failures) + len(run.results.not_loaded)
-    ran = sum(test.status != "skipped" for test in run.results.tests) + len(run.results.not_loaded)
+    tests = [test for test in run.results.tests if test.status != "skipped"]
+    # A file that does not load is taken to hold as many tests as the others do.
+    per_file = len(tests) / len({test.path for test in tests}) if tests else 1
+    hidden = per_file * len(run.results.not_loaded)
+    failing, ran = len(run.failures) + hidden, len(tests) + hidden
     return not run.timed_out and failing > 0 and failing * ONE_IN <= ran
 
 
