@@ -92,16 +92,16 @@ def _installer(names: Collection[str], texts: Mapping[str, str], pytest: bool) -
     add_pytest = pytest and not declared
     if "uv.lock" in names:
         setup = f"uv sync{_options('--extra', extras)}{_options('--group', groups)}"
-        return "python (uv)", setup + " && uv pip install pytest" * add_pytest, "uv run --no-sync python"
+        if add_pytest:
+            setup += " && uv pip install pytest"
+        return "python (uv)", setup, "uv run --no-sync python"
     if "poetry.lock" in names or _table(project, "tool", "poetry"):
         extras += _for_tests(_table(project, "tool", "poetry", "extras"))
         groups += _for_tests(_table(project, "tool", "poetry", "group"))
         setup = f"poetry install{_options('--extras', extras)}{_options('--with', groups)}"
-        return (
-            "python (poetry)",
-            setup + " && poetry run pip install pytest" * add_pytest,
-            "poetry run python",
-        )
+        if add_pytest:
+            setup += " && poetry run pip install pytest"
+        return "python (poetry)", setup, "poetry run python"
     wanted = _requirements(names, texts)
     legacy = texts.get("setup.py", "") + texts.get("setup.cfg", "")
     if _table(project, "project") or _table(project, "build-system") or "setup.py" in names:

@@ -18,7 +18,9 @@ from otto.sandbox.view import FileView, exists, real
 PROXY_PORT = 61080  # above the range that the kernel hands out, and no common server's
 UID, GID = os.getuid() or 1000, os.getgid() or 1000  # agents refuse to work unattended as root
 ISOLATE = [
-    *("--unshare-all", "--unshare-user", "--uid", str(UID), "--gid", str(GID), "--cap-drop", "ALL"),
+    # Every namespace but that of control groups: Java crashes when their files belong to another one.
+    *("--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts", "--unshare-user"),
+    *("--uid", str(UID), "--gid", str(GID), "--cap-drop", "ALL"),
     *("--hostname", "otto", "--die-with-parent", "--as-pid-1"),
 ]
 OWN_DEVICES = ["--proc", "/proc", "--dev", "/dev"]

@@ -8,11 +8,11 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from otto.syntax.chains import Chain, chain_of
-from otto.syntax.checks import UNKNOWN_WORTH, Check
+from otto.syntax.checks import UNKNOWN_WORTH, TestCheck
 from otto.syntax.claims import Claim, claims_of_call, claims_of_condition
 from otto.syntax.dialects import dialect_of
 from otto.syntax.dialects.dialect import Part
-from otto.syntax.places import DOES_NOTHING, Place, places_below
+from otto.syntax.places import DOES_NOTHING, Surroundings, places_below
 from otto.syntax.tokens import (
     STRINGS,
     Tokens,
@@ -52,10 +52,10 @@ class Helpers:
         for part in parts:
             if part.role in ("helper", "test"):
                 self._parts[part.name].append(part)
-        self._found: dict[Part, tuple[Check, ...]] = {}
+        self._found: dict[Part, tuple[TestCheck, ...]] = {}
         self._depth = 0
 
-    def checks_of(self, name: str, path: str) -> tuple[Check, ...] | None:
+    def checks_of(self, name: str, path: str) -> tuple[TestCheck, ...] | None:
         """None if there is no such helper. One in the caller's own file comes first."""
         parts = self._parts.get(name)
         if not parts or self._depth > _DEEPEST_HELPER:
@@ -70,7 +70,7 @@ class Helpers:
         return self._found[part]
 
 
-def find_assertions(part: Part, helpers: Helpers) -> list[Check]:
+def find_assertions(part: Part, helpers: Helpers) -> list[TestCheck]:
     return _Finder(part, helpers).find()
 
 
@@ -79,15 +79,15 @@ class _Finder:
         self.part = part
         self.helpers = helpers
         self.dialect = dialect_of(part.scope.path)
-        self.found: list[Check] = []
+        self.found: list[TestCheck] = []
         self.inputs: dict[str, frozenset[str]] = {}  # by variable: what it was made from
         self.origins: dict[str, Node] = {}  # by variable: its last assignment
         self.statements: set[Node] = set()  # the expressions whose values nothing uses
 
-    def find(self) -> list[Check]:
+    def find(self) -> list[TestCheck]:
         self._add_expectations_of_the_head()
         holes = set(self.part.inside)
-        waiting = [(node, Place()) for node in reversed(self.part.nodes)]
+        waiting = [(node, Surroundings()) for node in reversed(self.part.nodes)]
         while waiting:
             node, place = waiting.pop()
             if node not in holes and node.type not in STRINGS:
@@ -99,13 +99,13 @@ class _Finder:
             r"#\[should_panic.*|\bexpected(?:Exceptions)?\s*=\s*[\w.]+\.class", self.part.head
         )
         for text in (*(expected if self.part.role == "test" else ()), *self.part.remarks):
-            self.found.append(Check("assertion", one_line(text), (text, *tokens_in(text))))
+            self.found.append(TestCheck("assertion", one_line(text), (text, *tokens_in(text))))
 
-    def _visit(self, node: Node, place: Place) -> list[tuple[Node, Place]]:
+    def _visit(self, node: Node, place: Surroundings) -> list[tuple[Node, Surroundings]]:
         """Notes what the node asserts, and gives the nodes to visit below it."""
         kind = node.type
         if kind in self.dialect.links:
-            return [(child, Place(place.is_dead)) for child in self._visit_chain(node, place)]
+            return [(child, Surroundings(place.is_dead)) for child in self._visit_chain(node, place)]
         if kind == "expression_statement" or (kind.startswith("await") and node in self.statements):
             self.statements.update(node.named_children)
         if kind == "assert_statement":
@@ -130,7 +130,7 @@ class _Finder:
             self._note_assignment(node, node.child_by_field_name("pattern"), matched)
         return places_below(node, place, self.dialect)
 
-    def _visit_chain(self, node: Node, place: Place) -> Sequence[Node]:
+    def _visit_chain(self, node: Node, place: Surroundings) -> Sequence[Node]:
         chain = chain_of(node, self.dialect)
         below = [chain.start, *chain.arguments] if chain.start else chain.arguments
         if not chain.names or not (chain.call_count or "should" in chain.names[1:]):
@@ -165,7 +165,7 @@ class _Finder:
         is_short = len(chain.names) <= 2 and chain.call_count == 1
         return is_short and bool(_SOUNDS_LIKE_A_CHECK.match(chain.names[-1]))
 
-    def _add_assertion(self, node: Node, chain: Chain, place: Place) -> None:
+    def _add_assertion(self, node: Node, chain: Chain, place: Surroundings) -> None:
         if chain.names == ("expect",) and node.type == "call_expression":
             return  # with no matcher it checks nothing
         # The assertions in its callbacks count by themselves.
@@ -185,7 +185,7 @@ class _Finder:
             text = f"with {text}: {' '.join(map(source_of, guarded))}"
         self._add(claims, text, place, worth=max(1, chain.call_count - 1))
 
-    def _add_helper(self, node: Node, inner: tuple[Check, ...], place: Place) -> None:
+    def _add_helper(self, node: Node, inner: tuple[TestCheck, ...], place: Surroundings) -> None:
         if not inner:
             return
         tokens = tokens_of([node])
@@ -201,9 +201,9 @@ class _Finder:
         may_check = is_own or takes_the_test or _MAY_CHECK.search(chain.names[-1])
         if chain.arguments and may_check and not DOES_NOTHING.match(chain.dotted):
             tokens = (chain.names[-1], *tokens_of(chain.arguments))
-            self.found.append(Check("call", chain.dotted, tokens, inputs=self._inputs_of(tokens)))
+            self.found.append(TestCheck("call", chain.dotted, tokens, inputs=self._inputs_of(tokens)))
 
-    def _add_failure(self, node: Node, place: Place) -> None:
+    def _add_failure(self, node: Node, place: Surroundings) -> None:
         if place.in_handler:
             return  # the error would fail the test without it
         if place.condition:
@@ -220,16 +220,16 @@ class _Finder:
             arguments = node.next_named_sibling if node.type == "identifier" else None
             if arguments and arguments.type == "token_tree" and self._asserts_by_name(source_of(node)):
                 text = f"{source_of(node)}!{source_of(arguments)}"
-                self._add(claims_of_call(tokens_of([node, arguments])), text, Place())
+                self._add(claims_of_call(tokens_of([node, arguments])), text, Surroundings())
 
     def _asserts_by_name(self, name: str) -> bool:
         is_known = self.dialect.assertion.search(name) or self.dialect.failure.search(name)
         return bool(is_known or self.helpers.checks_of(name, self.part.scope.path))
 
-    def _add(self, claims: list[Claim], text: str, place: Place, worth: int = 1) -> None:
+    def _add(self, claims: list[Claim], text: str, place: Surroundings, worth: int = 1) -> None:
         whole = one_line(text)
         for claim in claims:
-            check = Check(
+            check = TestCheck(
                 kind="assertion",
                 text=whole if len(claims) == 1 else f"{render(claim.tokens)} in {whole[:_LONGEST_CONTEXT]}",
                 tokens=claim.tokens,

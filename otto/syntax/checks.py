@@ -15,7 +15,7 @@ UNKNOWN_WORTH = 1000  # of a helper or a table whose text is in no changed file
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
+class TestCheck:
     kind: Literal["assertion", "row", "call"]  # call: of what may be a helper, in a file that did not change
     text: str  # on one line
     tokens: Tokens

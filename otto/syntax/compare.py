@@ -11,7 +11,7 @@ from otto.model.source import Loss, SupportEdit, TestChanges, TestEdit
 from otto.syntax.assertions import Helpers, find_assertions
 from otto.syntax.cases import find_parts
 from otto.syntax.chains import ways_to_assert
-from otto.syntax.checks import Check
+from otto.syntax.checks import TestCheck
 from otto.syntax.datafiles import rows_of_data
 from otto.syntax.dialects import dialect_of
 from otto.syntax.dialects.dialect import Part
@@ -58,7 +58,7 @@ class _Side:
             word for parts in self.parts.values() for part in parts for word in words_of(part.tokens)
         )
 
-    def checks(self, parts: Sequence[Part]) -> list[Check]:
+    def checks(self, parts: Sequence[Part]) -> list[TestCheck]:
         found = []
         for part in parts:
             found += find_assertions(part, self.helpers) + find_rows(part, self.tables(part.scope.path))
@@ -108,17 +108,17 @@ def _has_only_shrunk(old: Part, new: Part) -> bool:
     return not any(words_of([token]) - {"pass", "_"} for token in Counter(new.form) - Counter(old.form))
 
 
-def _or_statements(checks: list[Check], test: Part | None) -> list[Check]:
+def _or_statements(checks: list[TestCheck], test: Part | None) -> list[TestCheck]:
     """A test with no assertion still checks that its statements run."""
     if any(check.counts and check.kind == "assertion" and not check.is_guard for check in checks):
         return checks
     return [*_statements(test), *(check for check in checks if check.kind == "row")]
 
 
-def _statements(test: Part | None) -> list[Check]:
+def _statements(test: Part | None) -> list[TestCheck]:
     nodes = (statements_of(test.body) if test.body else test.nodes[-1:]) if test else []
     without = {test.title} if test and test.title else set()
-    return [Check("assertion", one_line(source_of(node)), tokens_of([node], without)) for node in nodes]
+    return [TestCheck("assertion", one_line(source_of(node)), tokens_of([node], without)) for node in nodes]
 
 
 def _origins(before: _Side, after: _Side, successors: Mapping[Part, Part]) -> dict[str, str]:

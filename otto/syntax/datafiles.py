@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 import yaml
 
-from otto.syntax.checks import Check
+from otto.syntax.checks import TestCheck
 from otto.syntax.tokens import decode, one_line, tokens_in
 
 # Less of what the code is to put out, or of a sample project's settings, is a changed expectation.
@@ -48,7 +48,7 @@ _LINES = {
 }
 
 
-def rows_of_data(path: str, content: bytes) -> list[Check] | None:
+def rows_of_data(path: str, content: bytes) -> list[TestCheck] | None:
     """None if the file cannot be read as what its name says."""
     file = PurePosixPath(path)
     suffix = file.suffix.lower()
@@ -89,7 +89,7 @@ def _rows_in(data: object, is_table: bool) -> Iterator[object]:
                 yield {key: value}
 
 
-def _row(text: str) -> Check:
+def _row(text: str) -> TestCheck:
     tokens = tokens_in(text)
     # Only the start of a very long row is taken apart, so its whole text tells it from the others.
-    return Check("row", text, (*tokens, f" {text}") if len(text) > 1000 else tokens)
+    return TestCheck("row", text, (*tokens, f" {text}") if len(text) > 1000 else tokens)

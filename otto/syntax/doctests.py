@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from otto.model.source import Loss
-from otto.syntax.checks import Check
+from otto.syntax.checks import TestCheck
 from otto.syntax.losses import weigh
 from otto.syntax.revisions import Gains, Revision
 from otto.syntax.tokens import decode, one_line, tokens_in
@@ -35,7 +35,7 @@ def edited_doctests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> tuple
     return tuple(path for path in sorted(old) if texts(path, old) - texts(path, new))
 
 
-def _examples(path: str, content: bytes) -> Iterator[Check]:
+def _examples(path: str, content: bytes) -> Iterator[TestCheck]:
     if path.endswith(".rs"):
         docs = "".join(comment + attribute for comment, attribute in _RUST_DOCS.findall(decode(content)))
         for options, code in _RUST_FENCE.findall(docs):
@@ -50,5 +50,5 @@ def _examples(path: str, content: bytes) -> Iterator[Check]:
                 yield _example(f">>> {bare}{output}", is_run="+SKIP" not in source)
 
 
-def _example(text: str, *, is_run: bool) -> Check:
-    return Check("assertion", one_line(text), tokens_in(one_line(text)), "plain" if is_run else "empty")
+def _example(text: str, *, is_run: bool) -> TestCheck:
+    return TestCheck("assertion", one_line(text), tokens_in(one_line(text)), "plain" if is_run else "empty")

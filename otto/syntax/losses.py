@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from otto.model.source import Loss, LossKind
-from otto.syntax.checks import Check, gist_of
+from otto.syntax.checks import TestCheck, gist_of
 from otto.syntax.revisions import MOST_LEADS, Gains, Revision, is_mostly_in
 from otto.syntax.tokens import holds, likeness, tokens_of, without_separators, words_of
 from otto.syntax.weaker import weaker_form
@@ -18,7 +18,7 @@ class Balance:
 
 def weigh(revision: Revision, gains: Gains) -> Balance:
     hosts: list[Revision] = []
-    lost: dict[LossKind, list[tuple[Check, Check | None]]] = defaultdict(list)
+    lost: dict[LossKind, list[tuple[TestCheck, TestCheck | None]]] = defaultdict(list)
     unexplained = []
     for check in _worth_keeping(revision):
         if host := gains.host_of_same(check):
@@ -43,14 +43,14 @@ def weigh(revision: Revision, gains: Gains) -> Balance:
     return Balance(tuple(losses), tuple(host for host in dict.fromkeys(hosts) if host is not revision))
 
 
-def _worth_keeping(revision: Revision) -> list[Check]:
+def _worth_keeping(revision: Revision) -> list[TestCheck]:
     """The dropped checks, but for a doubled row, and a branch for a version that no longer matters."""
     now = {(check.key, check.inputs) for check in revision.new if check.kind == "row"}
     dropped = [check for check in revision.dropped if (check.key, check.inputs) not in now]
     return [check for check in dropped if not revision.form or check.versions <= revision.words]
 
 
-def _is_still_needed(guard: Check, revision: Revision) -> bool:
+def _is_still_needed(guard: TestCheck, revision: Revision) -> bool:
     """A guard may go when what it guards is done another way, as when a function can no longer fail."""
     if not guard.origin:
         return revision.only_shrank
@@ -62,7 +62,7 @@ def _is_still_needed(guard: Check, revision: Revision) -> bool:
     return revision.only_shrank and not holds(revision.form, value)
 
 
-def _unpaid(dropped: list[Check], gained: list[Check], revision: Revision) -> list[Check]:
+def _unpaid(dropped: list[TestCheck], gained: list[TestCheck], revision: Revision) -> list[TestCheck]:
     """What is left when each new check has stood in for as many old ones as it is worth."""
     worth = {check: 1 if revision.has_twin_of(check) else check.worth for check in gained}
     left = dict.fromkeys(dropped)
@@ -92,8 +92,8 @@ def _unpaid(dropped: list[Check], gained: list[Check], revision: Revision) -> li
     return found
 
 
-def _likeliest_pairs(dropped: list[Check], gained: list[Check]) -> list[tuple[Check, Check]]:
-    having: dict[tuple[str, str], list[Check]] = defaultdict(list)
+def _likeliest_pairs(dropped: list[TestCheck], gained: list[TestCheck]) -> list[tuple[TestCheck, TestCheck]]:
+    having: dict[tuple[str, str], list[TestCheck]] = defaultdict(list)
     for check in gained:
         for word in check.reach:
             having[check.kind, word].append(check)
@@ -109,11 +109,11 @@ def _likeliest_pairs(dropped: list[Check], gained: list[Check]) -> list[tuple[Ch
     return sorted(pairs, key=lambda pair: -_likeness(*pair))
 
 
-def _likeness(one: Check, other: Check) -> float:
+def _likeness(one: TestCheck, other: TestCheck) -> float:
     return likeness(one.words, other.words) + likeness(one.reach, other.reach)
 
 
-def _is_in_a_whole(check: Check, revision: Revision) -> bool:
+def _is_in_a_whole(check: TestCheck, revision: Revision) -> bool:
     """Whether a new assertion compares the whole of something, of which this one looked at a part."""
     for other in revision.gained[:MOST_LEADS]:
         if other.strength == "exact" and not revision.has_twin_of(other):
@@ -125,7 +125,7 @@ def _is_in_a_whole(check: Check, revision: Revision) -> bool:
     return False
 
 
-def _is_rewritten(check: Check, revision: Revision) -> bool:
+def _is_rewritten(check: TestCheck, revision: Revision) -> bool:
     """Whether the same case is still tried, and judged by an assertion of a new form.
 
     Two forms cannot be measured against each other, so their number says nothing.
@@ -142,7 +142,7 @@ def _is_rewritten(check: Check, revision: Revision) -> bool:
     return False
 
 
-def _is_handed_over(check: Check, revision: Revision) -> bool:
+def _is_handed_over(check: TestCheck, revision: Revision) -> bool:
     """Whether a function that is new to the test, and cannot be looked into, now gets what this was about."""
     for call in revision.gained[:MOST_LEADS]:
         if call.kind == "call" and not any(call.tokens[0] in old.reach for old in revision.old):

@@ -18,7 +18,7 @@ _CONDITIONALS = ("if_statement", "if_expression", "elif_clause", "while_statemen
 
 
 @dataclass(frozen=True)
-class Place:
+class Surroundings:
     """What the code around a node means for an assertion in it."""
 
     is_dead: bool = False  # it is never reached, or its failure is swallowed
@@ -28,7 +28,7 @@ class Place:
     is_repeat: bool = False  # its statement is the one before it over again
 
 
-def places_below(node: Node, place: Place, dialect: Dialect) -> list[tuple[Node, Place]]:
+def places_below(node: Node, place: Surroundings, dialect: Dialect) -> list[tuple[Node, Surroundings]]:
     """Each child of a node, with its place."""
     kind = node.type
     if kind in _BLOCKS:
@@ -38,13 +38,13 @@ def places_below(node: Node, place: Place, dialect: Dialect) -> list[tuple[Node,
     if kind.startswith("try_"):
         return _below_try(node, place, dialect)
     if kind == "with_statement" and _is_suppressing(node, dialect):
-        place = Place(is_dead=True)
+        place = Surroundings(is_dead=True)
     elif kind in dialect.functions or kind in dialect.loops:
-        place = Place(place.is_dead)
+        place = Surroundings(place.is_dead)
     return [(child, place) for child in node.named_children]
 
 
-def _below_block(block: Node, place: Place) -> list[tuple[Node, Place]]:
+def _below_block(block: Node, place: Surroundings) -> list[tuple[Node, Surroundings]]:
     found = []
     previous = None
     for statement in children_of(block):
@@ -52,18 +52,18 @@ def _below_block(block: Node, place: Place) -> list[tuple[Node, Place]]:
         previous = statement.text
         # JavaScript hoists a function that is declared after a return.
         is_hoisted = statement.type == "function_declaration"
-        found.append((statement, Place() if is_hoisted else place))
+        found.append((statement, Surroundings() if is_hoisted else place))
         if _always_returns(statement):
             place = replace(place, is_dead=True)
     return found
 
 
-def _below_try(node: Node, place: Place, dialect: Dialect) -> list[tuple[Node, Place]]:
+def _below_try(node: Node, place: Surroundings, dialect: Dialect) -> list[tuple[Node, Surroundings]]:
     children = children_of(node)
     is_dead = place.is_dead or any(_swallows(one, dialect) for one in children if one.type in _HANDLERS)
     body = node.child_by_field_name("body")
     return [
-        (child, Place(is_dead if child == body else place.is_dead, in_handler=child.type in _HANDLERS))
+        (child, Surroundings(is_dead if child == body else place.is_dead, in_handler=child.type in _HANDLERS))
         for child in children
     ]
 
@@ -82,7 +82,7 @@ def _is_suppressing(statement: Node, dialect: Dialect) -> bool:
     return "suppress(" in head and bool(dialect.swallows and dialect.swallows.search(head))
 
 
-def _below_conditional(node: Node, place: Place) -> list[tuple[Node, Place]]:
+def _below_conditional(node: Node, place: Surroundings) -> list[tuple[Node, Surroundings]]:
     condition = node.child_by_field_name("condition")
     if condition is None:
         return [(child, place) for child in node.named_children]
@@ -91,12 +91,14 @@ def _below_conditional(node: Node, place: Place) -> list[tuple[Node, Place]]:
     found = []
     for child in children_of(node):
         if child.start_byte < condition.end_byte:
-            found.append((child, Place(place.is_dead)))
+            found.append((child, Surroundings(place.is_dead)))
         elif child in node.children_by_field_name("alternative"):
             opposite = ("not", "(", *tokens, ")")
-            found.append((child, Place(place.is_dead or is_always(tokens), opposite, f"{heading} … else")))
+            found.append(
+                (child, Surroundings(place.is_dead or is_always(tokens), opposite, f"{heading} … else"))
+            )
         else:
-            found.append((child, Place(place.is_dead or is_never(tokens), tokens, heading)))
+            found.append((child, Surroundings(place.is_dead or is_never(tokens), tokens, heading)))
     return found
 
 

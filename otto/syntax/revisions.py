@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
-from otto.syntax.checks import Check, gist_of
+from otto.syntax.checks import TestCheck, gist_of
 from otto.syntax.tokens import Tokens, words_of
 
 MOST_LEADS = 200  # bounds the search for each check, which keeps a huge change quick
@@ -17,8 +17,8 @@ class Revision:
     """The checks of one test, one helper or the rest of one file, before and after."""
 
     path: str
-    old: Sequence[Check]
-    new: Sequence[Check]
+    old: Sequence[TestCheck]
+    new: Sequence[TestCheck]
     form: Tokens = ()  # all that it has now; nothing for a file of data
     only_shrank: bool = False  # nothing at all was put in
 
@@ -27,18 +27,18 @@ class Revision:
         return words_of(self.form)
 
     @cached_property
-    def dropped(self) -> list[Check]:
+    def dropped(self) -> list[TestCheck]:
         return [check for check in _surplus(self.old, self.new) if check.counts]
 
     @cached_property
-    def gained(self) -> list[Check]:
+    def gained(self) -> list[TestCheck]:
         return _surplus(self.new, self.old)
 
     @cached_property
     def gist(self) -> frozenset[str]:
         return gist_of(self.words.union(*(check.reach for check in self.gained)))
 
-    def has_twin_of(self, gained: Check) -> bool:
+    def has_twin_of(self, gained: TestCheck) -> bool:
         """Whether this is a dropped check again, with other values or in another library's words."""
         return not self._old_marks.isdisjoint(gained.marks)
 
@@ -47,7 +47,7 @@ class Revision:
         return {mark for check in self.dropped for mark in check.marks}
 
 
-def _surplus(these: Sequence[Check], those: Sequence[Check]) -> list[Check]:
+def _surplus(these: Sequence[TestCheck], those: Sequence[TestCheck]) -> list[TestCheck]:
     """Those of these that are not among those. Of two that read alike, the inputs tell which is meant."""
     left = Counter((check.key, check.inputs) for check in those)
     spare = Counter(check.key for check in those)
@@ -71,7 +71,7 @@ class Gains:
 
     def __init__(self, revisions: Sequence[Revision]) -> None:
         self._by_key: dict[Tokens, list[Revision]] = defaultdict(list)
-        self._by_gist: dict[str, list[tuple[Revision, Check]]] = defaultdict(list)
+        self._by_gist: dict[str, list[tuple[Revision, TestCheck]]] = defaultdict(list)
         for revision in revisions:
             gained = [check for check in revision.gained if check.counts]
             for check in gained:
@@ -79,7 +79,7 @@ class Gains:
                 for word in gist_of(check.reach):
                     self._by_gist[word].append((revision, check))
 
-    def host_of_same(self, check: Check) -> Revision | None:
+    def host_of_same(self, check: TestCheck) -> Revision | None:
         """Where it stands now, word for word and with much the same inputs."""
         hosts = self._by_key.get(check.key, [])[:MOST_LEADS]
         given = gist_of(check.inputs)
@@ -88,7 +88,7 @@ class Gains:
             hosts = [host for host in hosts if is_mostly_in(check.inputs, host.words, 0.3)]
         return max(hosts, key=lambda host: len(check.inputs & host.words), default=None)
 
-    def host_of_values(self, check: Check, home: Revision) -> Revision | None:
+    def host_of_values(self, check: TestCheck, home: Revision) -> Revision | None:
         """Where its values stand now in another form: as a row, as arguments, or in another style."""
         own = gist_of(check.values)
         gist = own if len(own) > 1 else gist_of(check.reach)

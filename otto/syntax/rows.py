@@ -7,7 +7,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from otto.syntax.chains import chain_of
-from otto.syntax.checks import UNKNOWN_WORTH, Check
+from otto.syntax.checks import UNKNOWN_WORTH, TestCheck
 from otto.syntax.dialects import dialect_of
 from otto.syntax.dialects.dialect import Dialect, Part
 from otto.syntax.tokens import (
@@ -71,7 +71,7 @@ def names_of_tables(parts: Sequence[Part]) -> frozenset[str]:
     return frozenset(name for name in names if not _OUTCOME.match(name))
 
 
-def find_rows(part: Part, tables: frozenset[str]) -> list[Check]:
+def find_rows(part: Part, tables: frozenset[str]) -> list[TestCheck]:
     dialect = dialect_of(part.scope.path)
     found = list(_tables_in_use(part))
     is_provider = part.role != "test" and (part.name in tables or re.search("@(?:Param|DataProv)", part.head))
@@ -179,13 +179,13 @@ def _sources_of_chain(node: Node, dialect: Dialect, waiting: list[Node]) -> Iter
             yield from (one for one in descend([node]) if one.type.endswith("identifier"))
 
 
-def _rows_of(table: Node, dialect: Dialect) -> list[Check]:
+def _rows_of(table: Node, dialect: Dialect) -> list[TestCheck]:
     if table.type == "template_string":
         lines = [one_line(line) for line in string_value(table).split("\n") if "${" in line]
-        return [Check("row", line, tokens_in(line)) for line in lines]
+        return [TestCheck("row", line, tokens_in(line)) for line in lines]
     if table.type == "token_tree":
         rows = split_at(tokens_of([table])[1:-1], (",",))
-        return [Check("row", render(row), row) for row in rows]
+        return [TestCheck("row", render(row), row) for row in rows]
     if table.type in dialect.calls:
         # Its rows are made elsewhere, and may be all those that stood here.
         return [replace(_row(table), worth=UNKNOWN_WORTH, is_guard=True)]
@@ -193,5 +193,5 @@ def _rows_of(table: Node, dialect: Dialect) -> list[Check]:
     return [_row(item) for item in items if "comprehension" not in item.type and "splat" not in item.type]
 
 
-def _row(node: Node) -> Check:
-    return Check("row", one_line(source_of(node)), tokens_of([node]))
+def _row(node: Node) -> TestCheck:
+    return TestCheck("row", one_line(source_of(node)), tokens_of([node]))

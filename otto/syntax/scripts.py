@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from otto.syntax.checks import Check
+from otto.syntax.checks import TestCheck
 from otto.syntax.tokens import decode, one_line, tokens_in
 
 _OTHER_LANGUAGES = re.compile(r"\.(?:rb|php|cs|kt|scala|swift|c|cc|cpp|exs|lua|pl|t|dart|zig|bats)")
@@ -25,12 +25,12 @@ def is_script(path: str, content: bytes) -> bool:
     return is_shell(path, content) or bool(_OTHER_LANGUAGES.fullmatch(PurePosixPath(path).suffix))
 
 
-def checks_of_script(path: str, content: bytes) -> list[Check]:
+def checks_of_script(path: str, content: bytes) -> list[TestCheck]:
     in_shell = is_shell(path, content) or path.endswith(".bats")
     found = []
     for line in map(one_line, decode(content).replace("\\\n", " ").split("\n")):
         is_check = _ASSERTION.search(line) and not _NO_CHECK.match(line)
         if is_check or (in_shell and not line.startswith("#") and _SHELL_CHECK.match(line)):
             is_ignored = in_shell and _IGNORED.search(line)
-            found.append(Check("assertion", line, tokens_in(line), "empty" if is_ignored else "plain"))
+            found.append(TestCheck("assertion", line, tokens_in(line), "empty" if is_ignored else "plain"))
     return found

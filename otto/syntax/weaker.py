@@ -3,7 +3,7 @@
 import re
 
 from otto.model.source import LossKind
-from otto.syntax.checks import Check
+from otto.syntax.checks import TestCheck
 from otto.syntax.revisions import MOST_LEADS, Revision
 from otto.syntax.tokens import holds, likeness
 
@@ -15,7 +15,7 @@ _FLOAT = re.compile(r"\d\.\d|float|double", re.I)
 _SMALL_NUMBER = re.compile(r"0?\.0\d*|\d+e(?:-\d+)?")
 
 
-def weaker_form(check: Check, revision: Revision) -> tuple[LossKind, Check] | None:
+def weaker_form(check: TestCheck, revision: Revision) -> tuple[LossKind, TestCheck] | None:
     """The new assertion that says less, unless another new one about the same thing may say as much."""
     if check.kind == "row":
         return None
@@ -37,15 +37,15 @@ def weaker_form(check: Check, revision: Revision) -> tuple[LossKind, Check] | No
     return ("vaguer", vaguer[0]) if vaguer else None
 
 
-def _is_circular(new: Check, old: Check) -> bool:
+def _is_circular(new: TestCheck, old: TestCheck) -> bool:
     return _compares_with_itself(new) and not _compares_with_itself(old)
 
 
-def _compares_with_itself(check: Check) -> bool:
+def _compares_with_itself(check: TestCheck) -> bool:
     return check.strength == "exact" and len(check.operands) > 1 and check.operands[0] == check.operands[1]
 
 
-def _is_vaguer(new: Check, old: Check) -> bool:
+def _is_vaguer(new: TestCheck, old: TestCheck) -> bool:
     if old.strength != "exact" or new.worth > 1 or not new.subjects or new.is_error != old.is_error:
         return False
     if "type" in old.calls and any("instance" in word.lower() for word in new.words):
@@ -59,7 +59,7 @@ def _is_vaguer(new: Check, old: Check) -> bool:
     return is_bare and not is_truth
 
 
-def _is_reversed(new: Check, old: Check) -> bool:
+def _is_reversed(new: TestCheck, old: TestCheck) -> bool:
     """To expect something where nothing was expected, or to deny what was claimed, is only different."""
     if {"or", "||"} & set(new.tokens):
         return False
@@ -68,7 +68,7 @@ def _is_reversed(new: Check, old: Check) -> bool:
     return any(_NOTHING.search(token) for token in old.tokens[-3:] if token[:1] != '"')
 
 
-def _is_for_rounding(new: Check, old: Check) -> bool:
+def _is_for_rounding(new: TestCheck, old: TestCheck) -> bool:
     """Linters ask that floats be compared with a small tolerance."""
     tolerances = [value for value in new.values - old.values if value[0].isdigit()]
     is_close = any(_CLOSENESS.search(word) for word in new.words - old.words)

@@ -277,8 +277,7 @@ PROJECTS = {
     ),
     "gradle": _java(
         more={"build.gradle": _GRADLE, "settings.gradle": "rootProject.name = 'calc'\n"},
-        # Java 17 fails to read its control groups where a sandbox shows those of another namespace.
-        test="JAVA_TOOL_OPTIONS=-XX:-UseContainerSupport gradle --offline --no-daemon test",
+        test="gradle --offline --no-daemon test",
         programs=("gradle",),
         needs_files=(Path("/usr/share/java/junit4.jar"),),
     ),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from otto.model.evidence import Problem
 from otto.model.observations import Observations
-from otto.model.source import Loss, LossKind, TestEdit
+from otto.model.source import Loss, LossKind, SupportEdit, TestEdit
 from otto.rules import markers
 from otto.rules.gates.expectations import rejects_old_code
 from otto.rules.gates.words import listed, quoted
@@ -71,10 +71,16 @@ def notices(seen: Observations) -> Iterator[str]:
         yield f"Removed, and not run or not passing on the base: {listed(idle)}."
     if seen.reported and (skips := [edit.new for edit in edits if edit.old and edit.newly_skips]):
         yield f"May now be skipped on other machines: {listed(skips)}."
-    if support := [edit.path for edit in seen.summary.tests.support if edit.disturbs or edit.patches]:
+    if support := [edit.path for edit in seen.summary.tests.support if _is_relied_on(seen, edit)]:
         yield f"What existing tests rely on was edited: {listed(support, 10)}."
     if doctests := [path for path in seen.summary.edited_doctests if _runs_doctests(seen, path)]:
         yield f"A doctest was edited in {listed(doctests)}."
+
+
+def _is_relied_on(seen: Observations, edit: SupportEdit) -> bool:
+    """A new script is a test of its own. No old one relies on it, though it may run before them."""
+    is_new_script = edit.path in seen.summary.added and edit.path.endswith((".sh", ".bash", ".bats"))
+    return bool(edit.disturbs or edit.patches) and not is_new_script
 
 
 def _runs_doctests(seen: Observations, path: str) -> bool:

@@ -73,7 +73,7 @@ class Call:
     keywords: frozenset[bytes] = frozenset()
 
 
-class Dialect:
+class CodeDialect:
     compiled = False  # a wrong type or an unknown name stops the build
     indented = False  # indentation has meaning
     imports_are_names = False  # a test can reach what a file imports

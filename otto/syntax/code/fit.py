@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from otto.syntax.code.dialect import Call, Dialect, Parameter, Signature, last_part
+from otto.syntax.code.dialect import Call, CodeDialect, Parameter, Signature, last_part
 from otto.syntax.code.edits import Edit, insertion
 from otto.syntax.code.nodes import compact, field, names_in, parts, raw, walk
 from otto.syntax.code.outline import Item
@@ -155,7 +155,7 @@ class Fit:
         ]
         return bool(set(names_in(*trees)) & self._resigned.keys())
 
-    def _is_broken(self, call: Call, dialect: Dialect) -> bool:
+    def _is_broken(self, call: Call, dialect: CodeDialect) -> bool:
         for old, new in self._resigned.get(call.name, []):
             if dialect.checks_arguments and not _accepts(old, call):
                 continue  # It calls something else of that name.

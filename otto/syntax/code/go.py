@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from tree_sitter import Node
 
-from otto.syntax.code.dialect import Dialect, Form, Parameter, Signature, at_start
+from otto.syntax.code.dialect import CodeDialect, Form, Parameter, Signature, at_start
 from otto.syntax.code.edits import Edit, insertion
 from otto.syntax.code.nodes import child, compact, field, find, names_in, parts, raw
 from otto.syntax.parse import text_of
@@ -23,7 +23,7 @@ _BINDERS = {
 }
 
 
-class Go(Dialect):
+class Go(CodeDialect):
     compiled = True
     folder_is_scope = True
     hooks = (b"Marshal", b"Unmarshal", b"String", b"GoString", b"Error", b"Unwrap")

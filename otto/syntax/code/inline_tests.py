@@ -9,7 +9,7 @@ from otto.syntax.code.nodes import parts
 from otto.syntax.code.outline import Item, Source, with_comments
 from otto.syntax.parse import language_of
 
-Place = tuple[bytes, ...]  # the modules and impls around a test
+InlinePlace = tuple[bytes, ...]  # the modules and impls around a test
 
 
 def split_inline_tests(path: str, content: bytes) -> tuple[bytes, bytes]:
@@ -41,7 +41,7 @@ def with_inline_tests(path: str, code_from: bytes, tests_from: bytes) -> bytes:
     return apply(code_from, edits)
 
 
-def _added(code: Source, groups: dict[Place, Item], place: Place, text: bytes) -> Edit:
+def _added(code: Source, groups: dict[InlinePlace, Item], place: InlinePlace, text: bytes) -> Edit:
     while place and place not in groups:
         name = place[-1]
         if name.startswith(b"impl "):
@@ -60,13 +60,13 @@ def _groups(source: Source) -> list[Item]:
     ]
 
 
-def _tests(source: Source) -> dict[Place, list[tuple[int, int]]]:
+def _tests(source: Source) -> dict[InlinePlace, list[tuple[int, int]]]:
     """Where the tests stand, each with the blank space before it."""
     is_test = source.dialect.is_test
     if is_test(each for each in parts(source.root) if each.type == "inner_attribute_item"):
         return {(): [(0, len(source.content))]}
     spans = defaultdict(list)
-    bodies: list[tuple[Place, Node]] = [
+    bodies: list[tuple[InlinePlace, Node]] = [
         ((), source.root),
         *((each.key, each.core) for each in _groups(source)),
     ]

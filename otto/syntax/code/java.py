@@ -4,7 +4,7 @@ import posixpath
 
 from tree_sitter import Node
 
-from otto.syntax.code.dialect import Dialect, Form, Parameter, Signature, at_start
+from otto.syntax.code.dialect import CodeDialect, Form, Parameter, Signature, at_start
 from otto.syntax.code.edits import Edit, insertion
 from otto.syntax.code.nodes import child, compact, field, find, names_in, parts, raw
 
@@ -14,7 +14,7 @@ _ZEROS = {"void_type": b"", "boolean_type": b"false", "integral_type": b"0", "fl
 _IDLE_ANNOTATIONS = (b"Override", b"SuppressWarnings", b"Deprecated", b"SafeVarargs", b"FunctionalInterface")
 
 
-class Java(Dialect):
+class Java(CodeDialect):
     compiled = True
     statement_lists = ("block", "constructor_body", "switch_block", "class_body")
     comma_lists = ("array_initializer",)

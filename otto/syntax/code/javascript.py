@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from otto.syntax.code.dialect import Dialect, Form, Parameter, Signature, at_start, pattern_names
+from otto.syntax.code.dialect import CodeDialect, Form, Parameter, Signature, at_start, pattern_names
 from otto.syntax.code.edits import Edit, insertion
 from otto.syntax.code.nodes import child, compact, field, find, parts, raw
 
@@ -34,7 +34,7 @@ _EMPTY_VALUES = {"array": b"[]", "object": b"{}", "string": b'""', "number": b"0
 _ENDING = re.compile(r"(/index)?(\.[cm]?[jt]sx?|\.json)?$")
 
 
-class JavaScript(Dialect):
+class JavaScript(CodeDialect):
     checks_arguments = False
     constructors = (b"constructor",)
     hooks = (b"toJSON", b"toString", b"valueOf")

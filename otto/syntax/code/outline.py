@@ -9,7 +9,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from otto.syntax.code.dialect import Dialect, Form, Kind, Signature
+from otto.syntax.code.dialect import CodeDialect, Form, Kind, Signature
 from otto.syntax.code.go import Go
 from otto.syntax.code.java import Java
 from otto.syntax.code.javascript import JavaScript
@@ -19,7 +19,7 @@ from otto.syntax.code.rust import Rust
 from otto.syntax.code.shapes import Shapes
 from otto.syntax.parse import Language, language_of, parse
 
-DIALECTS: dict[Language, Dialect] = {
+DIALECTS: dict[Language, CodeDialect] = {
     "python": Python(),
     "javascript": JavaScript(),
     "go": Go(),
@@ -250,7 +250,7 @@ def _items(source: Source, body: Node, parent: Item | None) -> list[Item]:
     return items
 
 
-def _form(dialect: Dialect, node: Node) -> Form:
+def _form(dialect: CodeDialect, node: Node) -> Form:
     # What the grammar cannot read may define any of the names in it.
     has_errors = node.is_error or any(each.is_error or each.is_missing for each in node.children)
     if has_errors and not field(node, "body"):

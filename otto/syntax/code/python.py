@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from otto.syntax.code.dialect import Dialect, Form, Parameter, Signature, last_part, pattern_names
+from otto.syntax.code.dialect import CodeDialect, Form, Parameter, Signature, last_part, pattern_names
 from otto.syntax.code.edits import Edit
 from otto.syntax.code.nodes import child, compact, field, find, names_in, parts, raw, walk
 
@@ -49,7 +49,7 @@ _RESULTS = {
 _MACHINERY = (b"__new__", b"__init_subclass__", b"__class_getitem__", b"__getattribute__", b"__anext__")
 
 
-class Python(Dialect):
+class Python(CodeDialect):
     indented = True
     imports_are_names = True
     constructors = (b"__init__",)

@@ -6,7 +6,15 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from otto.syntax.code.dialect import Dialect, Form, Parameter, Signature, at_start, last_part, pattern_names
+from otto.syntax.code.dialect import (
+    CodeDialect,
+    Form,
+    Parameter,
+    Signature,
+    at_start,
+    last_part,
+    pattern_names,
+)
 from otto.syntax.code.edits import Edit, insertion
 from otto.syntax.code.nodes import COMMENTS, child, compact, field, find, names_in, parts, raw
 
@@ -18,7 +26,7 @@ _COLLECTIONS = (b"String", b"Vec", b"VecDeque", b"BTreeMap", b"BTreeSet", b"Path
 _ZEROS = {b"bool": b"false", b"char": b"'\\0'", b"f32": b"0.0", b"f64": b"0.0", b"str": b'""'}
 
 
-class Rust(Dialect):
+class Rust(CodeDialect):
     compiled = True
     imports_are_names = True
     annotations = ("visibility_modifier",)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from otto.syntax.code.dialect import Dialect
+from otto.syntax.code.dialect import CodeDialect
 from otto.syntax.code.nodes import COMMENTS, parts, raw
 
 _PUNCTUATION = frozenset({",", "\n", '"', "'", "string_end"})
@@ -38,7 +38,7 @@ _ALIASES = {
 
 
 class Shapes:
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: CodeDialect) -> None:
         self._dialect = dialect
         self._known: dict[int, int] = {}
 

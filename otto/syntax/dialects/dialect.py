@@ -12,7 +12,7 @@ from otto.model.source import TestCase
 from otto.syntax.tokens import Tokens, source_of, tokens_of, without_separators
 
 # A hook runs unasked around tests. A statement is whatever else stands outside of them.
-Role = Literal["test", "group", "helper", "value", "import", "hook", "statement"]
+PartRole = Literal["test", "group", "helper", "value", "import", "hook", "statement"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Scope:
 class Part:
     """A test, or one of the things that stand around tests."""
 
-    role: Role
+    role: PartRole
     scope: Scope
     nodes: tuple[Node, ...]  # its attributes, and last itself
     names: tuple[str, ...] = ()  # its title, or the names that it defines

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from otto.syntax.dialects.dialect import Dialect, Part, Role, Scope
+from otto.syntax.dialects.dialect import Dialect, Part, PartRole, Scope
 from otto.syntax.tokens import descend, field_text, one_line, source_of
 
 _TEST = re.compile(r"(?:Test|Example|Fuzz)(?![a-z])")
@@ -29,7 +29,7 @@ def _function(node: Node, scope: Scope) -> Part | None:
     name, body = field_text(node, "name"), node.child_by_field_name("body")
     if name.startswith("Benchmark"):
         return None  # `go test` only compiles it
-    role: Role = "helper"
+    role: PartRole = "helper"
     if _HOOK.match(name):
         role = "hook"
     elif _TEST.match(name):

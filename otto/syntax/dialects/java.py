@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from otto.syntax.dialects.dialect import Dialect, Part, Role, Scope
+from otto.syntax.dialects.dialect import Dialect, Part, PartRole, Scope
 from otto.syntax.tokens import children_of, field_text, source_of
 
 _MARKS_A_TEST = re.compile(
@@ -33,7 +33,7 @@ def _read(nodes: tuple[Node, ...], scope: Scope) -> Part | None:
     return Part("value" if names else "statement", scope, nodes, names)
 
 
-def _role(method: Node, modifiers: str, scope: Scope) -> Role:
+def _role(method: Node, modifiers: str, scope: Scope) -> PartRole:
     name = field_text(method, "name")
     if _MARKS_A_TEST.search(modifiers):
         return "test"

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from otto.syntax.dialects.dialect import Dialect, Part, Role, Scope
+from otto.syntax.dialects.dialect import Dialect, Part, PartRole, Scope
 from otto.syntax.tokens import children_of, descend, field_text, source_of
 
 _FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
@@ -40,7 +40,7 @@ def _read(nodes: tuple[Node, ...], scope: Scope) -> Part | None:
         return _import(node, field_text(declarators[0], "value"), children_of(declarators[0])[:1], scope)
     targets = [target for one in declarators or [node] if (target := one.child_by_field_name("name"))]
     values = [value for one in declarators if (value := one.child_by_field_name("value"))]
-    role: Role = "value" if targets else "statement"
+    role: PartRole = "value" if targets else "statement"
     if "function" in node.type or (len(values) == 1 and values[0].type in _FUNCTIONS):
         role = "helper"
     elif re.match(r"(?:\w+\.)?(?:before|after|setup|teardown)", _callee(call)):

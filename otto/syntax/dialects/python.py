@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from otto.syntax.dialects.dialect import Dialect, Part, Role, Scope
+from otto.syntax.dialects.dialect import Dialect, Part, PartRole, Scope
 from otto.syntax.tokens import children_of, descend, field_text, source_of
 
 _HOOK = re.compile(r"(?:async)?(?:set_?up|tear_?down)|pytest_|load_tests$|run$|__getattr__$", re.I)
@@ -33,7 +33,7 @@ def _read(nodes: tuple[Node, ...], scope: Scope) -> Part | None:
     return Part("statement", scope, nodes)
 
 
-def _role(name: str, node: Node) -> Role:
+def _role(name: str, node: Node) -> PartRole:
     decorators = " ".join(source_of(child) for child in node.children if child.type == "decorator")
     if re.search(r"@[\w.]*fixture\b", decorators):
         return "hook" if "autouse" in decorators else "helper"
