@@ -186,7 +186,7 @@ class World:
         hub, repo, saved = self.hub, self.repo, self.folder / "checkpoint"
 
         def copied(state):
-            return copy.deepcopy(state, {id(shared): shared for shared in (hub, repo, repo.store)})
+            return copy.deepcopy(state, {id(shared): shared for shared in (hub, hub.repos, repo, repo.store)})
 
         def own():
             return [repo.store.path, *self.folder.glob("deployed*")]

@@ -6,16 +6,15 @@ A `match` is a predicate, or a regular expression to look for in `str(request)`,
 
 import random
 import re
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import TYPE_CHECKING
 
+from otto.sim.site import Site
 from otto.sim.wire import DROP, Request, Response
 
-if TYPE_CHECKING:
-    from otto.sim.hub import Hub
-
+Hook = Callable[[Request], object]  # a Response (or DROP) replaces the hub's own; all else is ignored
 Match = str | Callable[[Request], object]
 
 
@@ -29,9 +28,9 @@ def _failure(status: int, message: str | None = None) -> Response:
 
 @dataclass(eq=False)
 class Fault:
-    hub: "Hub"
+    hub: Site
     match: Match
-    act: Callable[[Request], object]
+    act: Hook
     times: int | None
     hits: int = 0
 
@@ -49,15 +48,13 @@ class Fault:
 
 
 class Faults:
-    def __init__(self, hub: "Hub") -> None:
-        self._hub = hub
+    def __init__(self, hub: Site, before: list[Hook], after: list[Hook], closed: threading.Event) -> None:
+        self._hub, self._before, self._after, self._closed = hub, before, after, closed
 
-    def on(
-        self, match: Match, act: Callable[[Request], object], *, times: int | None = 1, after: bool = False
-    ) -> Fault:
+    def on(self, match: Match, act: Hook, *, times: int | None = 1, after: bool = False) -> Fault:
         """Do anything at a matching request, such as what a person does at the worst moment."""
         fault = Fault(self._hub, match, act, times)
-        (self._hub.after if after else self._hub.before).append(fault)
+        (self._after if after else self._before).append(fault)
         return fault
 
     def fail(
@@ -76,7 +73,7 @@ class Faults:
         """Say nothing for so many real seconds, then hang up."""
 
         def stall(_: Request) -> Response:
-            self._hub.closed.wait(seconds)
+            self._closed.wait(seconds)
             return DROP
 
         return self.on(match, stall, times=times, after=after)

@@ -8,17 +8,15 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import graphql
 from graphql import FieldNode, FragmentDefinitionNode, FragmentSpreadNode, InlineFragmentNode
 
+from otto.sim.hosting import Hosting
 from otto.sim.nodes import FieldError, Nodes
 from otto.sim.state import Token
 from otto.sim.wire import Json, Request, Response, stamp
-
-if TYPE_CHECKING:
-    from otto.sim.hub import Hub
 
 _SHARED = {
     "TEXT": """author: Actor, body: String!, createdAt: DateTime!, editor: Actor, fullDatabaseId: BigInt
@@ -52,7 +50,7 @@ def _parse(query: str) -> graphql.DocumentNode:
     return graphql.parse(query, no_location=True)
 
 
-def serve(hub: "Hub", request: Request, token: Token) -> tuple[Response, int]:
+def serve(hub: Hosting, request: Request, token: Token) -> tuple[Response, int]:
     """The answer, and its cost in points."""
     body = request.body if isinstance(request.body, dict) else {}
     query, variables, types = str(body.get("query", "")), body.get("variables") or {}, schema(hub.enterprise)

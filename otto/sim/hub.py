@@ -8,13 +8,9 @@ with Hub(folder) as hub:
 """
 
 import base64
-import itertools
 import json
-import secrets
 import threading
-import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from email.utils import formatdate
 from hashlib import sha256
@@ -22,48 +18,31 @@ from pathlib import Path
 from typing import Self
 
 from otto.sim import graph, rest, smart
-from otto.sim.faults import Faults
-from otto.sim.repo import Repo
+from otto.sim.faults import Faults, Hook
+from otto.sim.hosting import Hosting
 from otto.sim.server import Server
-from otto.sim.state import OWNER, Issue, Permission, Quota, SimComment, Token, User
-from otto.sim.store import Files
+from otto.sim.state import Token
 from otto.sim.wire import DROP, Refusal, Request, Response
 
-Hook = Callable[[Request], object]  # a Response (or DROP) replaces the hub's own; all else is ignored
 
+class Hub(Hosting):
+    """Serves the state, and keeps every request for a test to read."""
 
-class Hub:
     def __init__(self, root: Path, latency: float = 0.0, *, enterprise: bool = False, frozen: bool = False):
-        """The clock follows the real one and jumps on `sleep`. If `frozen`, it only jumps."""
-        self.root = root.absolute()
+        super().__init__(root, enterprise=enterprise, frozen=frozen)
         self.latency = latency
-        self.enterprise = enterprise  # an older Enterprise Server: no blockers, sub-issues or quota
-        self.limits = {"core": 5000, "graphql": 5000}
-        self.lock = threading.RLock()
         self.closed = threading.Event()
         self.requests: list[Request] = []
         self.log_requests: list[Request] = []  # those to the other host, which holds the logs of jobs
         self.before: list[Hook] = []
         self.after: list[Hook] = []
-        self.faults = Faults(self)
-        self.repos: dict[str, Repo] = {}  # by every name that they have had, in lower case
-        self.users: dict[str, User] = {}
-        self.tokens: dict[str, Token] = {}
-        self.apps: dict[str, Token] = {}  # by App id: the token of which each minted one is a copy
-        self.comments: dict[int, tuple[Issue, SimComment]] = {}
-        self.token_life = 3600.0
-        self._quotas: dict[tuple[str, str], Quota] = {}
-        self._logs: dict[str, tuple[float, str]] = {}
-        self._ids = itertools.count(5_000_000_001)  # past 32 bits, as real ones are
-        self._start = time.time() if frozen else None
-        self._slept = 0.0
+        self.faults = Faults(self, self.before, self.after, self.closed)
         self._crashes: list[BaseException] = []
         self._servers: list[Server] = []
-        self.token = self.token_for(OWNER, "admin")
 
     def __enter__(self) -> Self:
         self._servers = [Server(self._handle), Server(self._handle_log)]
-        self.url = self._servers[0].url
+        self.url, self.log_url = (server.url for server in self._servers)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -72,74 +51,6 @@ class Hub:
             server.close()
         if self._crashes:  # a client took it for a 500, and may have carried on
             raise self._crashes[0]
-
-    def time(self) -> float:
-        return (self._start or time.time()) + self._slept
-
-    def sleep(self, seconds: float, /) -> None:
-        with self.lock:
-            self._slept += seconds
-
-    def now(self) -> int:
-        return int(self.time())
-
-    def next_id(self) -> int:
-        return next(self._ids)
-
-    def create(self, name: str, files: Files | None = None, default_branch: str = "main") -> Repo:
-        """Without `files` the repository is empty: it has no commit."""
-        with self.lock:
-            repo = self.repos[name.lower()] = Repo(self, name, default_branch)
-            if files is not None:
-                repo.commit(default_branch, files, "Initial commit")
-            return repo
-
-    def all_issues(self) -> Iterator[Issue]:
-        return (issue for repo in set(self.repos.values()) for issue in repo.issues.values())
-
-    def user(self, login: str, role: Permission | None = None) -> User:
-        """An account, made on first mention. A login that ends in [bot] is a bot."""
-        with self.lock:
-            user = self.users.get(login.lower()) or User(1001 + len(self.users), login)
-            user.role = role or user.role
-            self.users[login.lower()] = user
-            return user
-
-    def token_for(self, login: str, role: Permission | None = None, *, lacks: Iterable[str] = ()) -> str:
-        """`lacks` names permissions, such as "checks", "workflows" or "issues:write"."""
-        user = self.user(login, role)
-        if user.is_bot:
-            secret = f"ghs_{user.id}_" + ".".join(secrets.token_urlsafe(size) for size in (27, 240, 64))
-        else:
-            secret = f"github_pat_{secrets.token_hex(41)}" if lacks else f"ghp_{secrets.token_hex(18)}"
-        self.tokens[secret] = Token(user, frozenset(lacks))
-        return secret
-
-    def install_app(self, slug: str = "otto", *, lacks: Iterable[str] = ()) -> int:
-        """Install an App everywhere and give its id. Any key will do: signatures are not checked."""
-        user = self.user(f"{slug}[bot]")
-        self.apps[str(user.id)] = Token(user, frozenset(lacks))
-        return user.id
-
-    def revoke(self, token: str) -> None:
-        del self.tokens[token]
-
-    def expire_app_tokens(self) -> None:
-        with self.lock:
-            for token in self.tokens.values():
-                if token.user.is_bot:
-                    token.expires_at = 0
-
-    def quota(self, login: str = OWNER, resource: str = "core") -> Quota:
-        quota = self._quotas.get((login, resource))
-        if not quota or quota.reset <= self.time():
-            quota = self._quotas[login, resource] = Quota(0, self.now() + 3600)
-        return quota
-
-    def log_link(self, log: str) -> str:
-        path = f"/logs/{secrets.token_hex(8)}.txt"
-        self._logs[path] = self.time() + 60, log
-        return self._servers[1].url + path
 
     @property
     def calls(self) -> list[Request]:
@@ -214,7 +125,7 @@ class Hub:
 
     def _handle_log(self, request: Request) -> Response:
         self.log_requests.append(request)
-        until, log = self._logs.get(request.path, (0, ""))
+        until, log = self.logs.get(request.path, (0, ""))
         request.status = 401 if "authorization" in request.headers else 200 if self.time() < until else 403
         body = log.encode() if request.status == 200 else b""
         return Response(request.status, body, {"Content-Type": "text/plain"})

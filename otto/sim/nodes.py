@@ -4,8 +4,9 @@ import json
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from otto.sim.hosting import Hosting
 from otto.sim.repo import Repo
 from otto.sim.state import (
     GHOST,
@@ -20,9 +21,6 @@ from otto.sim.state import (
     Token,
 )
 from otto.sim.wire import Json, stamp
-
-if TYPE_CHECKING:
-    from otto.sim.hub import Hub
 
 _BLOB_LIMIT = 512_000
 
@@ -80,7 +78,7 @@ def _label(label: SimLabel) -> Json:
 
 
 class Nodes:
-    def __init__(self, hub: "Hub", token: Token, origin: str) -> None:
+    def __init__(self, hub: Hosting, token: Token, origin: str) -> None:
         self.hub, self.token, self.origin, self.viewer = hub, token, origin, token.user
 
     def query(self) -> Json:

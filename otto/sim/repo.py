@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Self
 
+from otto.sim.site import Site
 from otto.sim.state import (
     OWNER,
     Issue,
@@ -19,9 +20,6 @@ from otto.sim.store import Commit, Files, Store
 from otto.sim.tracker import Tracker, locked
 from otto.sim.wire import NOTHING, Refusal, Update, invalid
 
-if TYPE_CHECKING:
-    from otto.sim.hub import Hub
-
 _CLOSES = re.compile(
     r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b:?\s*"
     r"(?:([\w.-]+/[\w.-]+)?#|GH-|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b",
@@ -30,8 +28,8 @@ _CLOSES = re.compile(
 
 
 class Repo(Tracker):
-    def __init__(self, hub: "Hub", name: str, default_branch: str) -> None:
-        super().__init__(hub, name)
+    def __init__(self, hub: Site, repos: dict[str, Self], name: str, default_branch: str) -> None:
+        super().__init__(hub, repos, name)
         self.default_branch = default_branch
         self.store = Store(hub.root / f"{self.id}.git", default_branch)
         self.checks: list[SimCheck] = []
@@ -51,9 +49,9 @@ class Repo(Tracker):
         return self.url + ".git"
 
     @locked
-    def rename(self, name: str) -> None:
+    def rename(self: Self, name: str) -> None:
         self.name = name
-        self.hub.repos[name.lower()] = self  # the old name stays, and redirects
+        self._repos[name.lower()] = self  # the old name stays, and redirects
 
     def archive(self) -> None:
         self.archived = True
@@ -279,6 +277,6 @@ class Repo(Tracker):
 
     def _close_named(self, text: str, by: str) -> None:
         for short, long, number in _CLOSES.findall(text):
-            repo = self.hub.repos.get((short or long or self.name).lower())
+            repo = self._repos.get((short or long or self.name).lower())
             if repo and int(number) in repo.issues:
                 repo.close(int(number), by=by)

@@ -2,14 +2,11 @@
 
 import re
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 
+from otto.sim.hosting import Hosting
 from otto.sim.repo import Repo
 from otto.sim.state import Token
 from otto.sim.wire import NOTHING, Request, Response, Update
-
-if TYPE_CHECKING:
-    from otto.sim.hub import Hub
 
 PATH = re.compile(r"/([^/]+/[^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)")
 _UPDATE = re.compile(rb"([0-9a-f]{40}) ([0-9a-f]{40}) ([^\0\n]+)")
@@ -22,7 +19,7 @@ def updates(request: Request) -> list[Update]:
     return [Update(*(part.decode(errors="replace") for part in match.groups())) for match in matches if match]
 
 
-def serve(hub: "Hub", request: Request, token: Token | None) -> Response:
+def serve(hub: Hosting, request: Request, token: Token | None) -> Response:
     name, action = PATH.findall(request.path)[0]
     service = request.query.get("service", "") if action == "info/refs" else action
     repo, pushing = hub.repos.get(name.lower()), service == "git-receive-pack"

@@ -1,10 +1,7 @@
 """What the stand-in remembers, as plain data that a test can read. People are their REST logins."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
-
-if TYPE_CHECKING:
-    from otto.sim.tracker import Tracker
+from typing import Any, Literal
 
 OWNER = "maintainer"
 GHOST = "ghost"  # what is left of a deleted account
@@ -51,6 +48,27 @@ class SimLabel:
     description: str | None = None
 
 
+@dataclass(eq=False)
+class RepoProfile:
+    """What an issue knows of its repository: the name, the labels, and who may do what."""
+
+    id: int
+    name: str
+    private: bool = False
+    roles: dict[str, Permission] = field(default_factory=dict)  # by login; wins over the user's own role
+    labels: dict[str, SimLabel] = field(default_factory=dict)
+
+    def role(self, user: User) -> Permission:
+        return self.roles.get(user.login, user.role)
+
+    def may(self, user: User, role: Permission) -> bool:
+        """An App holds no role, and acts as a writer as far as its token allows."""
+        return ROLES.index("write" if user.is_bot else self.role(user)) >= ROLES.index(role)
+
+    def visible_to(self, user: User) -> bool:
+        return not self.private or self.may(user, "read")
+
+
 @dataclass(eq=False, kw_only=True)
 class Authored:
     id: int
@@ -90,7 +108,7 @@ class SimEvent:
 
 @dataclass(eq=False, kw_only=True)
 class Issue(Authored):
-    repo: "Tracker" = field(repr=False)
+    repo: RepoProfile = field(repr=False)
     number: int
     title: str
     updated_at: int

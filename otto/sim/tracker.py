@@ -4,26 +4,22 @@ These methods set the scene, so they do not ask whether `by` has the right: a st
 labelled issue is one who used a template. Rights are checked where a client comes in, on the wire.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
+from otto.sim.site import Site
 from otto.sim.state import (
     OWNER,
-    ROLES,
     Authored,
     Issue,
-    Permission,
+    RepoProfile,
     SimComment,
     SimEvent,
     SimLabel,
     SimPull,
-    User,
 )
 from otto.sim.wire import Refusal, invalid
-
-if TYPE_CHECKING:
-    from otto.sim.hub import Hub
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -48,32 +44,19 @@ def _check_title(title: str) -> None:
     _limit("Issue", "title", len(title), 1024)
 
 
-class Tracker:
-    def __init__(self, hub: "Hub", name: str) -> None:
+class Tracker(RepoProfile):
+    def __init__(self, hub: Site, repos: dict[str, Self], name: str) -> None:
+        super().__init__(hub.next_id(), name)
         self.hub = hub
-        self.id = hub.next_id()
-        self.name = name
-        self.private = False
+        self._repos = repos  # the hub's own table, not a copy: issues refer to those of other repositories
         self.archived = False
         self.has_issues = True
-        self.roles: dict[str, Permission] = {}  # by login; wins over the role given to `hub.user`
         self.issues: dict[int, Issue] = {}
         self.pulls: dict[int, SimPull] = {}
-        self.labels: dict[str, SimLabel] = {}
         self.gone: dict[int, Issue | None] = {}  # where an issue was transferred, or None if deleted
         self.list_lag = 0.0  # for this many seconds after a change, lists show the old labels and state
         self._lagging: dict[int, list[tuple[float, list[str], str]]] = {}
         self._last_number = 0
-
-    def role(self, user: User) -> Permission:
-        return self.roles.get(user.login, user.role)
-
-    def may(self, user: User, role: Permission) -> bool:
-        """An App holds no role, and acts as a writer as far as its token allows."""
-        return ROLES.index("write" if user.is_bot else self.role(user)) >= ROLES.index(role)
-
-    def visible_to(self, user: User) -> bool:
-        return not self.private or self.may(user, "read")
 
     def item(self, which: Issue | int) -> Issue:
         """An issue or a pull request: they share their numbers."""
@@ -185,7 +168,7 @@ class Tracker:
         self.gone[issue.number] = None
         for comment in issue.comments:
             del self.hub.comments[comment.id]
-        for other in self.hub.all_issues():
+        for other in issues_in(self._repos.values()):
             other.blockers = [blocker for blocker in other.blockers if blocker is not issue]
         if issue.parent:
             issue.parent.sub_issues.remove(issue)
@@ -255,3 +238,8 @@ class Tracker:
         event.id = self.hub.next_id()
         issue.events.append(event)
         issue.updated_at = event.at
+
+
+def issues_in(trackers: Iterable[Tracker]) -> Iterator[Issue]:
+    """Each once, though a renamed repository comes under each of its names."""
+    return (issue for tracker in set(trackers) for issue in tracker.issues.values())

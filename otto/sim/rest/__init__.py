@@ -5,16 +5,13 @@ import re
 import time
 from base64 import urlsafe_b64decode
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from otto.sim.hosting import Hosting
 from otto.sim.rest import delivery, issues, pulls, shapes
 from otto.sim.rest.call import RestCall, Route, redirect
 from otto.sim.state import Token
 from otto.sim.wire import Json, Refusal, Request, Response, not_found, stamp
-
-if TYPE_CHECKING:
-    from otto.sim.hub import Hub
 
 _REPO = re.compile(r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(/.*)?")
 _GRANTS = {"contents": "write", "issues": "write", "pull_requests": "write", "deployments": "write"}
@@ -49,7 +46,7 @@ _ROUTES = [
 ]
 
 
-def serve(hub: "Hub", request: Request, token: Token) -> Response:
+def serve(hub: Hosting, request: Request, token: Token) -> Response:
     try:
         if request.data and request.body is None and request.data != b"null":
             raise Refusal(400, "Problems parsing JSON")
@@ -60,7 +57,7 @@ def serve(hub: "Hub", request: Request, token: Token) -> Response:
     return result if isinstance(result, Response) else Response(200, result)
 
 
-def _in_repo(hub: "Hub", request: Request, token: Token, name: str, id: str, tail: str) -> object:
+def _in_repo(hub: Hosting, request: Request, token: Token, name: str, id: str, tail: str) -> object:
     repo = hub.repos.get(name.lower()) or next((one for one in hub.repos.values() if str(one.id) == id), None)
     if not repo or not repo.visible_to(token.user):
         raise not_found()
@@ -77,7 +74,7 @@ def _in_repo(hub: "Hub", request: Request, token: Token, name: str, id: str, tai
     raise not_found()
 
 
-def _general(hub: "Hub", request: Request, token: Token) -> Json:
+def _general(hub: Hosting, request: Request, token: Token) -> Json:
     match request.method, request.path:
         case "GET", "/user" if token.user.is_bot:
             raise Refusal(403, token.denial)
@@ -97,7 +94,7 @@ def _general(hub: "Hub", request: Request, token: Token) -> Json:
     raise not_found()
 
 
-def serve_app(hub: "Hub", request: Request, jwt: str) -> Response:
+def serve_app(hub: Hosting, request: Request, jwt: str) -> Response:
     """What a caller without a live token can do: as an App, find its installation and mint one."""
     try:
         claims = json.loads(urlsafe_b64decode(jwt.split(".")[1] + "=="))

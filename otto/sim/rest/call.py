@@ -3,15 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
+from otto.sim.hosting import Hosting
 from otto.sim.repo import Repo
 from otto.sim.state import Issue, Permission, SimPull, Token
 from otto.sim.wire import Json, Refusal, Request, Response, not_found
-
-if TYPE_CHECKING:
-    from otto.sim.hub import Hub
 
 
 class Route(NamedTuple):
@@ -27,7 +25,7 @@ class Route(NamedTuple):
 
 @dataclass
 class RestCall:
-    hub: "Hub"
+    hub: Hosting
     request: Request
     token: Token
     repo: Repo
