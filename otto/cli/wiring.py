@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import psutil
+
 from otto.agents import choose
 from otto.cli.secrets import known_secrets
 from otto.cli.settings import Settings
@@ -23,11 +25,13 @@ from otto.ports import Agent, Clock, Journal, Sandbox
 from otto.rules import markers
 from otto.rules.policy import reviewer
 from otto.rules.secrets import Secrets
+from otto.sandbox import open_sandbox
+from otto.workspace.lease import GitLease
+from otto.workspace.mirror import Mirror
+from otto.workspace.scratch import scratch
 
 if TYPE_CHECKING:
     from otto.gates.gates import Gates
-    from otto.workspace.lease import GitLease
-    from otto.workspace.mirror import Mirror
 
 
 class Connection(ExitStack):
@@ -70,7 +74,7 @@ class RenewalGuard:
 
 @dataclass
 class Toolbox:
-    """The loop's Tools. Each imports its own libraries, so that a dry run loads none of them."""
+    """The loop's Tools. Each is made when it is first needed."""
 
     connection: Connection
     repository: Repository
@@ -84,15 +88,11 @@ class Toolbox:
 
     @cached_property
     def _scratch(self) -> Path:
-        from otto.workspace.scratch import scratch
-
         self.connection.settings.otto_home.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.connection.enter_context(scratch(self.connection.settings.otto_home / "work"))
 
     @cached_property
-    def workspace(self) -> "Mirror":
-        from otto.workspace.mirror import Mirror
-
+    def workspace(self) -> Mirror:
         login, repository = self.connection.github.client.login, self.repository
         author = (repository.login, repository.email)
         mirror = Mirror(
@@ -108,17 +108,13 @@ class Toolbox:
         return mirror
 
     @cached_property
-    def lease(self) -> "GitLease":
-        from otto.workspace.lease import GitLease
-
+    def lease(self) -> GitLease:
         connection, seconds = self.connection, self.connection.settings.otto_lease_seconds
         never = (self.repository.default_branch, self.policy.base_of(self.repository))
         return GitLease(self.workspace, seconds=seconds, now=connection.github.now, never=never)
 
     @cached_property
     def sandbox(self) -> Sandbox:
-        from otto.sandbox import open_sandbox
-
         settings = self.connection.settings
         return open_sandbox(
             settings.otto_sandbox, environ=os.environ, hidden=settings.hidden, services=settings.otto_services
@@ -126,6 +122,7 @@ class Toolbox:
 
     @cached_property
     def gates(self) -> "Gates":
+        # Imported late, so that a dry run or an idle poll does not load tree-sitter.
         from otto.gates.gates import Gates
 
         settings = self.connection.settings
@@ -161,6 +158,4 @@ class Toolbox:
         return RenewalGuard(author, self.connection.secrets), RenewalGuard(second, self.connection.secrets)
 
     def free_bytes(self) -> int:
-        import psutil
-
         return int(min(psutil.virtual_memory().available, psutil.disk_usage(str(self._scratch)).free))
