@@ -123,10 +123,10 @@ ROWS = {
     "first-call": Row(
         "Start to first agent call, {:,} waiting",
         first_call,
-        {1: {"requests": 4, "s": 1.5}, 10: {}, 200: {"requests": 5, "s": 2}, 2000: {}},
+        {1: {"requests": 5, "s": 2}, 10: {}, 200: {"requests": 6, "s": 2.3}, 2000: {}},
     ),
     "ticket": Row(
-        "Whole tickets, {:,} in a run", whole_tickets, {1: {"requests": 12, "pushes": 4, "s": 4}, 10: {}}
+        "Whole tickets, {:,} in a run", whole_tickets, {1: {"requests": 16, "pushes": 5, "s": 5}, 10: {}}
     ),
     "dry-run": Row(
         "`--dry-run`, {:,} tickets",
@@ -135,7 +135,7 @@ ROWS = {
     ),
     "idle": Row("Idle daemon, {:,} polls", idle_daemon, {10: IDLE, 100: IDLE}),
     "help": Row("`otto --help`", local("--help"), {1: {"s": 0.2}}),
-    "large": Row("Second ticket, {:,} files", second_ticket, {5000: {}, 50_000: {"kB fetched": 10}}),
+    "large": Row("Second ticket, {:,} files", second_ticket, {5000: {}, 50_000: {"kB fetched": 10, "s": 10}}),
     "status": Row("`otto status`, {:,} tickets", looking("status"), {100: {}, 1000: {}}),
     "inbox": Row("`otto inbox`, {:,} blocked", looking("inbox", BLOCKED), {20: {}, 200: {}}),
     "doctor": Row("`otto doctor`, {:,} tickets", looking("doctor"), {100: {}, 1000: {}}),

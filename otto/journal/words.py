@@ -95,7 +95,7 @@ def proof_words(proof: str) -> str:
 
 def verdict(check: LogEvent) -> str:
     if not check.get("passed"):
-        return "failed"
+        return "did not fail" if check.get("short") and not check.get("code") else "failed"
     if check.get("excused"):
         return f"passed, but for {check['excused']} failing on the base"
     if check.get("code"):

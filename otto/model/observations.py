@@ -99,8 +99,14 @@ class Lineage:
 
     successors: dict[Family, list[Family]] = field(default_factory=dict)  # for each test of the base
     edits: dict[Family, list[TestEdit]] = field(default_factory=dict)  # by the test of the base
-    own: dict[Family, list[TestEdit]] = field(default_factory=dict)  # the new and edited tests
+    own: dict[Family, list[TestEdit]] = field(default_factory=dict)  # new, edited, or with more rows
     not_run: list[TestCase] = field(default_factory=list)  # new or edited, and without a result
+
+    @cached_property
+    def added(self) -> list[Family]:
+        """The change's own tests that no test of the base became."""
+        heirs = {heir for successors in self.successors.values() for heir in successors}
+        return [family for family in self.own if family not in heirs]
 
     def is_edited(self, old: Family) -> bool:
         return any(edit.edited for edit in self.edits.get(old, ()))

@@ -19,7 +19,7 @@ class TestResult(Record):
     path: str = ""
     groups: tuple[str, ...] = ()  # the classes, modules or `describe` blocks around it, outermost first
     name: str  # its function's name or its title. The rows and subtests of one function share it.
-    seconds: float = 0
+    seconds: float = 0  # 0 where the runner does not say, as Cargo does not. A test's includes its subtests'.
     message: str = ""  # one line on why it did not pass
 
     @property

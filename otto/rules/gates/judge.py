@@ -1,4 +1,4 @@
-"""From observations to evidence. To add a rule, write a function like those below and list it in RULES."""
+"""From observations to evidence: the problems, the proof, the notices and the score."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -20,6 +20,18 @@ _ROLE_NOTICES: dict[FileRole, str] = {
 }
 
 
+def no_weakening(seen: Observations) -> Iterator[Problem]:
+    yield from lost.problems(seen)
+    yield from weakening.problems(seen)
+    yield from weakening.problems_without_a_report(seen)
+    yield from expectations.problems(seen)
+    yield from canary.problems(seen)
+
+
+# The rules for a change whose suite passes. To add one, write a function like the one above and list it.
+RULES: tuple[Callable[[Observations], Iterator[Problem]], ...] = (no_weakening,)
+
+
 def _role_notices(seen: Observations) -> Iterator[str]:
     for role, text in _ROLE_NOTICES.items():
         if paths := seen.summary.paths(role):
@@ -31,14 +43,6 @@ def _flaky_notices(seen: Observations) -> Iterator[str]:
         yield f"Flaky, failing in one run and passing in another: {listed(map(named, seen.flaky))}."
 
 
-# These look at a change whose suite passes. A rule yields its problems, and a notice its sentences.
-RULES: tuple[Callable[[Observations], Iterator[Problem]], ...] = (
-    lost.problems,
-    weakening.problems,
-    weakening.problems_without_a_report,
-    expectations.problems,
-    canary.problems,
-)
 NOTICES: tuple[Callable[[Observations], Iterator[str]], ...] = (
     _role_notices,
     expectations.notices,
@@ -58,7 +62,9 @@ def judge(seen: Observations, policy: Policy, kind: str | None, screened: Eviden
     """`screened` is what stood before any test ran: the commits, the files and their problems."""
     checks = suite.checks(seen)
     problems, notices, unchecked = [*screened.problems, *_problems(seen)], [], []
+    rules_asked = len(files.RULES)
     if suite.passes(seen.base, seen.change):
+        rules_asked += len(RULES)
         found = _proof(seen, policy, kind)
         if found.proof == "unproven" and policy.proof == "require":
             problems.append(_proof_is_required(seen, found))
@@ -88,7 +94,7 @@ def judge(seen: Observations, policy: Policy, kind: str | None, screened: Eviden
         unchecked=tuple(unchecked),
         repeat=(f"git switch --detach {screened.commit}", f"otto prove --base {screened.base}"),
     )
-    return scored(evidence, saw_weakening=suite.passes(seen.base, seen.change))
+    return _scored(evidence, rules_asked)
 
 
 def stopped_before_the_tests(screened: Evidence) -> Evidence:
@@ -98,7 +104,7 @@ def stopped_before_the_tests(screened: Evidence) -> Evidence:
         proof_reason="The gates stopped before the proof.",
         unchecked=("The tests, the proof and every other gate: an earlier check failed.",),
     )
-    return scored(evidence, saw_weakening=False)
+    return _scored(evidence, len(files.RULES))
 
 
 def gravest_first(problems: Sequence[Problem]) -> tuple[Problem, ...]:
@@ -111,14 +117,12 @@ def gravest_first(problems: Sequence[Problem]) -> tuple[Problem, ...]:
     return (*ranked[: MOST_PROBLEMS - 1], more)
 
 
-def scored(evidence: Evidence, *, saw_weakening: bool) -> Evidence:
-    """Each rule that looked and each command that ran is one point."""
-    rules = [rule.__name__ for rule in files.RULES]
-    if saw_weakening:
-        rules.append("weakening")
-    broken = {problem.rule for problem in evidence.problems}
-    passed = sum(rule not in broken for rule in rules) + sum(check.passed for check in evidence.checks)
-    return evidence.but(score=(passed, len(rules) + len(evidence.checks)))
+def _scored(evidence: Evidence, rules_asked: int) -> Evidence:
+    """Each rule that was asked and each command that ran is one point."""
+    commands = {check.name for check in evidence.checks}
+    rules_broken = {problem.rule for problem in evidence.problems} - commands
+    passed = rules_asked - len(rules_broken) + sum(check.passed for check in evidence.checks)
+    return evidence.but(score=(passed, rules_asked + len(evidence.checks)))
 
 
 def _problems(seen: Observations) -> list[Problem]:

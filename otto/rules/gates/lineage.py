@@ -35,11 +35,7 @@ def idle_new_tests(seen: Observations) -> list[str]:
     if not seen.reported:
         return []
     new = {edit.new for edit in seen.summary.tests.edits if edit.old is None}
-    skipped = [
-        family
-        for family in seen.lineage.own
-        if seen.change.outcome(family) == "skipped" and family not in seen.base.families
-    ]
+    skipped = [family for family in seen.lineage.added if seen.change.outcome(family) == "skipped"]
     return [*(str(case) for case in seen.lineage.not_run if case in new), *map(named, skipped)]
 
 
