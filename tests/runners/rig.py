@@ -57,8 +57,8 @@ class Folder:
         job = ProcessSpec(["sh", "-c", command], self.place, frozenset(), timeout, self.log, env=self.env)
         return Ran(sandbox().run(job).code, os.fsdecode(self.log.read_bytes()), Results())
 
-    def run(self, command, only=None, report_glob=None):
-        recording = Recording(self.place, only=only, report_glob=report_glob)
+    def run(self, command, only=None, report_glob=None, **options):
+        recording = Recording(self.place, only=only, report_glob=report_glob, **options)
         ran = self.plain(recording.script(command))
         return Ran(ran.code, ran.output, recording.results())
 

@@ -24,9 +24,25 @@ _SOURCE = Path(__file__).parent
 
 
 class Recording:
-    """One run of a command. `only` narrows it to the families of those tests."""
+    """One run of a command.
 
-    def __init__(self, place: Place, *, only: Collection[TestResult] | None, report_glob: str | None) -> None:
+    `only` narrows it to the families of those tests.
+    `forgiving` lets the command go on: a runner that records a failure and ends normally exits with 0.
+    `altered` says that the code was altered on purpose, as it is in any narrowed run, so that linters
+    are skipped and coverage thresholds do not apply.
+    """
+
+    def __init__(
+        self,
+        place: Place,
+        *,
+        only: Collection[TestResult] | None,
+        report_glob: str | None,
+        forgiving: bool = False,
+        altered: bool = False,
+    ) -> None:
+        self._forgiving = forgiving
+        self._altered = altered or only is not None
         self._place = place
         self._portable = Portable(place)
         place.home.mkdir(parents=True, exist_ok=True)
@@ -35,8 +51,7 @@ class Recording:
         if only is not None and any(test.runner == "junit" for test in only):
             only = None  # nothing says which of the command's runners wrote that report
         self._reports = Reports(place.path, report_glob)
-        self._maven = maven.narrowing(only or ())
-        self._narrowed = only is not None
+        self._maven = maven.settings(only or (), forgiving=forgiving, altered=self._altered)
         self._install_hooks()
         self._write_plan(only)
 
@@ -58,8 +73,8 @@ class Recording:
         shutil.copytree(_SOURCE / "node", folder / "node_modules/otto-hooks")
         (folder / "bin").mkdir()
         (folder / "events").touch()
-        if self._narrowed:
-            (folder / "narrowed").touch()  # so that a starting Python need not read the plan
+        if self._altered:
+            (folder / "altered").touch()  # so that a starting Python need not read the plan
         (folder / "otto.pth").write_text(
             f"import os, sys; {str(folder)!a} in os.environ.get('PATH', '') and sys.version_info >= (3, 8) "
             f"and (sys.path.insert(0, {str(python)!a}), __import__('otto_hooks.start').start.start())\n"
@@ -67,7 +82,8 @@ class Recording:
         values = {
             "@FOLDER@": str(folder),
             "@PYTHON@": str(Path(sys.executable).resolve()),
-            "@LINTERS@": " ".join(LINTERS) if self._narrowed else "",
+            "@FORGIVING@": json.dumps(self._forgiving),
+            "@LINTERS@": " ".join(LINTERS) if self._altered else "",
         }
         for script in (_SOURCE / "shell").iterdir():
             text = script.read_text()
@@ -80,6 +96,8 @@ class Recording:
         plan = {
             "root": str(self._place.path.resolve()),
             "only": None if only is None else [self._portable.as_reported(test) for test in only],
-            "linters": LINTERS if self._narrowed else {},
+            "forgiving": self._forgiving,
+            "altered": self._altered,
+            "linters": LINTERS if self._altered else {},
         }
         (self._folder / "plan.json").write_text(json.dumps(plan))

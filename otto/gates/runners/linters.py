@@ -1,4 +1,4 @@
-"""Programs that judge the code's form, and so are skipped in a narrowed run, which is on altered code.
+"""Programs that judge the code's form, and so are skipped when it was altered on purpose.
 
 Each has a regular expression, valid in Python and JavaScript, for the arguments with which it is skipped.
 A formatter that filters its input may be part of a build, and runs.

@@ -1,4 +1,4 @@
-"""Narrowing Maven, which takes its settings from a variable."""
+"""Maven, which takes its settings from a variable."""
 
 import re
 import shlex
@@ -9,13 +9,23 @@ from otto.model.results import TestResult
 _SKIPPED = ("checkstyle", "jacoco", "pmd", "cpd", "spotbugs", "spotless.check", "rat")
 
 
-def narrowing(only: Collection[TestResult]) -> str:
-    """Shell code that narrows Surefire to the classes of these tests, if they are all its own."""
+def settings(only: Collection[TestResult], *, forgiving: bool, altered: bool) -> str:
+    """Shell code that sets the variable."""
+    options = _narrowing(only)
+    if forgiving:
+        options.append("-Dmaven.test.failure.ignore=true")
+    if altered:
+        options += [f"-D{plugin}.skip=true" for plugin in _SKIPPED]
+    if not options:
+        return ""
+    return f'export MAVEN_OPTS="${{MAVEN_OPTS-}} "{shlex.quote(" ".join(options))}; '
+
+
+def _narrowing(only: Collection[TestResult]) -> list[str]:
+    """Options that narrow Surefire to the classes of these tests, if they are all its own."""
     classes = {test.groups[0] if test.runner == "maven" and test.groups else "" for test in only}
     if not classes or not all(re.fullmatch(r"\w+", name) for name in classes):
-        return ""
+        return []
     # The star takes in nested classes.
-    options = [f"-Dtest={','.join(f'{name}*' for name in sorted(classes))}"]
-    options += ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]
-    options += [f"-D{plugin}.skip=true" for plugin in _SKIPPED]
-    return f'export MAVEN_OPTS="${{MAVEN_OPTS-}} "{shlex.quote(" ".join(options))}; '
+    tests = ",".join(f"{name}*" for name in sorted(classes))
+    return [f"-Dtest={tests}", "-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]

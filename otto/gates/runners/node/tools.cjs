@@ -4,7 +4,7 @@ const { ChildProcess } = require("child_process");
 const { writeSync } = require("fs");
 const { basename } = require("path");
 const { afterLoading } = require("./loading.cjs");
-const { addHooks, claim, narrowed, plan, realPath } = require("./report.cjs");
+const { addHooks, claim, plan, realPath } = require("./report.cjs");
 
 // Otto cannot read these. A runner that one of their tests starts must not be taken for the project's.
 const OTHER_RUNNERS = ["ava", "jasmine", "karma", "playwright", "qunit", "tap", "tape", "uvu"];
@@ -34,7 +34,7 @@ function skipLinter() {
   for (const name of programNames()) {
     const pattern = plan.linters[name];
     if (typeof pattern === "string" && new RegExp(pattern).test(process.argv.slice(2).join(" "))) {
-      writeSync(2, `[Otto skipped ${name} in this narrowed run.]\n`);
+      writeSync(2, `[Otto skipped ${name} because it altered the code.]\n`);
       process.exit(0);
     }
   }
@@ -63,7 +63,7 @@ exports.install = () => {
   addHooks(process.env);
   passHooksOn();
   if (programNames().some((name) => OTHER_RUNNERS.includes(name))) claim.take("other");
-  if (narrowed) {
+  if (plan.altered) {
     skipLinter();
     forgiveTypeErrors();
     dropCoverageThresholds();

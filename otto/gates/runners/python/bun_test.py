@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from .commands import MAX_PATTERN, Option, follow, parse, plain, show, values, words_without
 from .environment import FOLDER
-from .report import NARROWED, ROOT, Claim, Entry, Family, from_root, not_loaded, wanted
+from .report import NARROWED, ROOT, Entry, Family, Turn, from_root, not_loaded, wanted
 
 _WITH_VALUE = """t test-name-pattern timeout rerun-each retry seed r preload require import reporter
     reporter-outfile coverage-reporter coverage-dir max-concurrency path-ignore-patterns shard timings
@@ -21,7 +21,7 @@ def run(command: list[str]) -> int | None:
     options = parse(command[1:], _WITH_VALUE.split())
     if values(options, "")[:1] != ["test"] or values(options, "h", "help", "cwd"):
         return None
-    Claim.take("bun")
+    Turn.take("bun")
     at = next(index for index, option in enumerate(options) if not option.name)
     head, options = [command[0], *words_without(options[: at + 1])], options[at + 1 :]
     arguments = _narrowed(options) if NARROWED else words_without(options, "bail")

@@ -10,7 +10,7 @@ from .cargo_output import DOC_GROUPS, CargoOutput
 from .cargo_targets import KINDS, SELECTORS, Target, chosen_targets
 from .commands import Option, cut, follow, parse, values, words_without
 from .environment import FOLDER
-from .report import NARROWED, Claim, Family, not_loaded, wanted
+from .report import NARROWED, Family, Turn, not_loaded, wanted
 
 _WITH_VALUE = """p package exclude F features j jobs profile target target-dir manifest-path lockfile-path
     message-format color config Z C"""
@@ -28,7 +28,7 @@ def run(command: list[str]) -> int | None:
     harness = parse(passed_on[1:], _HARNESS_WITH_VALUE)
     if values(options + harness, "no-run", "h", "help", "list"):
         return None
-    Claim.take("cargo")
+    Turn.take("cargo")
     cargo = [head[0], *words_without(before, "q", "quiet")]
     run = _Run(cargo, options, harness, quiet=bool(values(before + options + harness, "q", "quiet")))
     return run.narrowed() if NARROWED else run.whole()

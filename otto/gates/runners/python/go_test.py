@@ -6,7 +6,7 @@ from typing import Iterable
 
 from .commands import MAX_PATTERN, Option, ask, cut, follow, parse, show, values, words_without
 from .go_events import GoEvents
-from .report import NARROWED, Claim, from_root, wanted
+from .report import NARROWED, Turn, from_root, wanted
 
 MAX_RESTARTS = 20  # of one package, each after a test crashed it
 _WITH_VALUE = """C p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags mod modfile
@@ -25,7 +25,7 @@ def run(command: list[str]) -> int | None:
     options, unknown = _known_options(own)
     if values(options + unknown, "c", "n", "list", "h", "help"):
         return None
-    Claim.take("go")
+    Turn.take("go")
 
     patterns = values(options, "")
     where = [word for each in options if each.name in ("C", "tags", "mod", "modfile") for word in each.words]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .report import Claim
+from .report import Turn
 
 
 def patch(config_module: Any) -> None:
@@ -12,10 +12,10 @@ def patch(config_module: Any) -> None:
 
     def get_config(*arguments: Any, **options: Any) -> Any:
         config = original(*arguments, **options)
-        if Claim.take("pytest"):
+        if Turn.take("pytest"):
             from .pytest_plugin import register
 
-            config.add_cleanup(Claim.release)
+            config.add_cleanup(Turn.release)
             register(config)
         return config
 

@@ -10,6 +10,8 @@ import pytest
 
 from .environment import add_hooks
 from .report import (
+    ALTERED,
+    FORGIVING,
     NARROWED,
     Entry,
     Family,
@@ -28,6 +30,10 @@ Wrapper = Generator[None, Any, None]
 
 def register(config: Any) -> None:
     config.pluginmanager.register(Recorder(), "otto-recorder")
+    if FORGIVING:
+        config.pluginmanager.register(Forgiver(), "otto-forgiver")
+    if ALTERED:
+        config.pluginmanager.register(WithoutCoverage(), "otto-without-coverage")
     if NARROWED:
         modern = hasattr(pytest, "version_tuple")  # since 7.0, which renamed a hook's argument
         config.pluginmanager.register(Narrower() if modern else OldNarrower(), "otto-narrower")
@@ -111,15 +117,39 @@ class Recorder:
             session.exitstatus = 2  # as it would be if the other tests had not been run
 
 
-class BaseNarrower:
-    def __init__(self) -> None:
-        self._wanted = wanted("pytest")
-        self._paths = with_folders(self._wanted)
+class Forgiver:
+    """Counts for itself, since pytest-cov adds a missed threshold to the session's failed tests."""
 
+    def __init__(self) -> None:
+        self._failed = False
+        self._interrupted = False
+
+    def pytest_collectreport(self, report: Any) -> None:
+        self._failed |= report.failed
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self._failed |= report.failed
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self._interrupted = True  # also by pytest.exit, which may give any code
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+        if exitstatus == 1 and self._failed and not self._interrupted:
+            session.exitstatus = 0
+
+
+class WithoutCoverage:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: Any) -> Wrapper:
         early_config.known_args_namespace.cov_source = []  # pytest-cov then stays out
         yield
+
+
+class BaseNarrower:
+    def __init__(self) -> None:
+        self._wanted = wanted("pytest")
+        self._paths = with_folders(self._wanted)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> Wrapper:

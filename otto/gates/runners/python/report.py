@@ -18,6 +18,8 @@ with open(f"{FOLDER}/plan.json", encoding="utf-8") as _file:
     _PLAN = loads(_file.read())
 ROOT: str = _PLAN["root"]
 NARROWED: bool = _PLAN["only"] is not None
+FORGIVING: bool = _PLAN["forgiving"]
+ALTERED: bool = _PLAN["altered"]
 
 _EVENTS = os.open(f"{FOLDER}/events", os.O_WRONLY | os.O_APPEND)
 _PROCESS = os.urandom(4).hex()
@@ -51,7 +53,7 @@ def from_root(path: str | os.PathLike[str]) -> str:
     return os.path.relpath(real, ROOT) if f"{real}/".startswith(f"{ROOT}/") else real
 
 
-class Claim:
+class Turn:
     """While a runner holds it, any other runner in this process or below it is some test's own business."""
 
     holder: str | None = None
@@ -125,7 +127,7 @@ def skips_linter(name: str, arguments: Sequence[str]) -> bool:
     pattern = _PLAN["linters"].get(name)
     if pattern is None or not re.search(pattern, " ".join(arguments)):
         return False
-    write(2, f"[Otto skipped {name} in this narrowed run.]\n".encode())
+    write(2, f"[Otto skipped {name} because it altered the code.]\n".encode())
     return True
 
 

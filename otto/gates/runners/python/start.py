@@ -80,7 +80,7 @@ def _asked_by_dash_m(frame: FrameType | None) -> bool:
 
 
 def _skip_if_linter(name: str) -> None:
-    if os.path.exists(f"{FOLDER}/narrowed"):
+    if os.path.exists(f"{FOLDER}/altered"):
         from .report import skips_linter
 
         if skips_linter(name, sys.argv[1:]):

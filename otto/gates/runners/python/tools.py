@@ -7,7 +7,7 @@ import subprocess
 from typing import Any
 
 from .environment import FOLDER, add_hooks
-from .report import Claim, skips_linter
+from .report import Turn, skips_linter
 
 
 def keep_out_of_coverage(inorout: Any) -> None:
@@ -25,7 +25,7 @@ def pass_hooks_on(_launcher: Any) -> None:
     original: Any = subprocess.Popen.__init__
 
     def init(self: Any, args: Any, *rest: Any, **options: Any) -> None:
-        if not Claim.holder and options.get("env") is not None:
+        if not Turn.holder and options.get("env") is not None:
             options["env"] = dict(options["env"])
             add_hooks(options["env"])
             if isinstance(args, (list, tuple)):

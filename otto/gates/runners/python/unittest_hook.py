@@ -9,8 +9,8 @@ import unittest
 from fnmatch import fnmatch
 from typing import Any, Iterator
 
-from .report import NARROWED, Claim, from_root, wanted, with_folders
-from .unittest_result import Listener, family_of, is_load_failure
+from .report import FORGIVING, NARROWED, Turn, from_root, wanted, with_folders
+from .unittest_result import Listener, family_of, is_forgiven, is_load_failure
 
 WANTED = wanted("unittest")
 _PATHS = with_folders(WANTED)
@@ -19,17 +19,19 @@ _PATHS = with_folders(WANTED)
 def patch(_module: Any) -> None:
     _patch_suite(unittest.BaseTestSuite)
     _patch_program(unittest.TestProgram)
+    if FORGIVING:
+        _patch_runner(unittest.TextTestRunner)
     if NARROWED:
         _patch_discovery(unittest.TestLoader)
 
 
 def _patch_suite(suite_class: Any) -> None:
     def call(suite: Any, result: Any, *arguments: Any, **options: Any) -> Any:
-        loading = Claim.holder == "loader"
+        loading = Turn.holder == "loader"
         if loading:
-            Claim.release()
+            Turn.release()
         # Django's workers each call a part of a parallel suite, and record that.
-        if hasattr(suite, "subsuites") or not Claim.take("unittest"):
+        if hasattr(suite, "subsuites") or not Turn.take("unittest"):
             return suite.run(result, *arguments, **options)
         try:
             if NARROWED:
@@ -37,7 +39,7 @@ def _patch_suite(suite_class: Any) -> None:
             with Listener(result, list(each_test(suite))):
                 return suite.run(result, *arguments, **options)
         finally:
-            Claim.release()
+            Turn.release()
 
     suite_class.__call__ = call
 
@@ -46,29 +48,44 @@ def _patch_program(program_class: Any) -> None:
     original = program_class.__init__
 
     def init(program: Any, *arguments: Any, **options: Any) -> None:
-        if not Claim.take("loader"):
+        if not Turn.take("loader"):
             original(program, *arguments, **options)
             return
         try:
             original(program, *arguments, **options)
         except SystemExit as end:
-            if not (NARROWED and end.code == 5):  # no tests: they may be those of the command's next step
-                raise
-            sys.exit(0)
+            if NARROWED and end.code == 5:  # no tests: they may be those of the command's next step
+                sys.exit(0)
+            if is_forgiven(getattr(program, "result", None)):
+                sys.exit(0)
+            raise
         except Exception as error:
             Listener.could_not_load(error)
             raise
         finally:
-            Claim.release()
+            Turn.release()
 
     program_class.__init__ = init
+
+
+def _patch_runner(runner_class: Any) -> None:
+    """For a project's own script, which asks the result how to exit. The summary is printed by then."""
+    original = runner_class.run
+
+    def run(runner: Any, test: Any) -> Any:
+        result = original(runner, test)
+        if not Turn.holder and is_forgiven(result):
+            result.wasSuccessful = lambda: True
+        return result
+
+    runner_class.run = run
 
 
 def _patch_discovery(loader_class: Any) -> None:
     original = loader_class._find_test_path
 
     def find(loader: Any, path: str, pattern: str, *arguments: Any, **options: Any) -> Any:
-        if Claim.holder in (None, "loader") and _can_be_left_out(path, pattern):
+        if Turn.holder in (None, "loader") and _can_be_left_out(path, pattern):
             return None, False
         return original(loader, path, pattern, *arguments, **options)
 

@@ -10,13 +10,21 @@ import traceback
 import unittest
 from typing import Any, Callable
 
-from .report import ROOT, Entry, Family, describe, from_root, not_imported, worst
+from .report import FORGIVING, ROOT, Entry, Family, describe, from_root, not_imported, worst
 
 _CLOCKS = (time.perf_counter,)  # in a tuple, where freezegun does not look
 
 
 def is_load_failure(test: Any) -> bool:
     return type(test).__name__ == "_FailedTest"
+
+
+def is_forgiven(result: Any) -> bool:
+    """An error in tearing down a class or module is no test's result, so alone it is not forgiven."""
+    if not FORGIVING or not isinstance(result, unittest.TestResult) or result.shouldStop:
+        return False
+    errors = [test for test, _ in result.errors if not re.match(r"tearDown(Class|Module) \(", str(test))]
+    return bool(errors or result.failures or result.unexpectedSuccesses)
 
 
 def family_of(test: Any) -> Family:

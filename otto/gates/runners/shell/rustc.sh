@@ -1,5 +1,5 @@
 #!/bin/sh
-# Stands before rustc in a narrowed run, so that no lint is an error.
+# Stands before rustc when the code was altered, so that no lint is an error.
 case " $* " in
 *" --cap-lints"*) exec "$@" ;;
 *) exec "$@" --cap-lints=warn ;;
