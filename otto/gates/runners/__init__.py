@@ -51,7 +51,9 @@ class Recording:
         if only is not None and any(test.runner == "junit" for test in only):
             only = None  # nothing says which of the command's runners wrote that report
         self._reports = Reports(place.path, report_glob)
-        self._maven = maven.settings(only or (), forgiving=forgiving, altered=self._altered)
+        # A failure that Maven or Gradle ignores would be lost where nobody looks for their reports.
+        self._forgiving_jvm = forgiving and self._reports.expected
+        self._maven = maven.settings(only or (), forgiving=self._forgiving_jvm, altered=self._altered)
         self._install_hooks()
         self._write_plan(only)
 
@@ -82,7 +84,7 @@ class Recording:
         values = {
             "@FOLDER@": str(folder),
             "@PYTHON@": str(Path(sys.executable).resolve()),
-            "@FORGIVING@": json.dumps(self._forgiving),
+            "@FORGIVING@": json.dumps(self._forgiving_jvm),
             "@LINTERS@": " ".join(LINTERS) if self._altered else "",
         }
         for script in (_SOURCE / "shell").iterdir():

@@ -35,7 +35,7 @@ class Reports:
         if glob:
             self._specs["junit"] = report_spec(glob)
         # Searching a large tree twice for each run is wasted where no such report can appear.
-        self._expected = bool(glob) or _has_jvm_build(root)
+        self.expected = bool(glob) or _has_jvm_build(root)
         self._before = self._stamps(self._files())
 
     def read(self, hooked: Sequence[RunnerEvent]) -> list[RunnerEvent]:
@@ -56,7 +56,7 @@ class Reports:
 
     def _files(self) -> list[str]:
         files: list[str] = []
-        folders = [""] if self._expected else []
+        folders = [""] if self.expected else []
         while folders and len(files) + len(folders) < MAX_ENTRIES:
             folder = folders.pop()
             for entry in _entries(self._root / folder):

@@ -1,7 +1,7 @@
 // Jest, however it was started: its settings are changed once it has read them.
 "use strict";
 const { afterLoading } = require("./loading.cjs");
-const { Wanted, claim, escapeRegExp, narrowed } = require("./report.cjs");
+const { Wanted, claim, escapeRegExp, isForgiven, narrowed, plan } = require("./report.cjs");
 
 const WORTH_WORKERS = 4; // files
 
@@ -20,8 +20,6 @@ function narrow({ globalConfig, configs, ...rest }) {
     ...rest,
     globalConfig: {
       ...globalConfig,
-      collectCoverage: false,
-      coverageThreshold: undefined,
       maxWorkers: wanted.paths.size < WORTH_WORKERS ? 1 : globalConfig.maxWorkers,
       passWithNoTests: true,
       testNamePattern: wanted.pattern(globalConfig.testNamePattern),
@@ -29,9 +27,36 @@ function narrow({ globalConfig, configs, ...rest }) {
     configs: configs.map((project) => ({
       ...project,
       testPathIgnorePatterns: [...project.testPathIgnorePatterns, otherFiles],
-      transform: project.transform.map(withoutTypeCheck),
     })),
   };
+}
+
+function withoutChecks({ globalConfig, configs, ...rest }) {
+  return {
+    ...rest,
+    globalConfig: { ...globalConfig, collectCoverage: false, coverageThreshold: undefined },
+    configs: configs.map((project) => ({ ...project, transform: project.transform.map(withoutTypeCheck) })),
+  };
+}
+
+// Jest asks for this code once a run has come to its normal end.
+function forgive({ globalConfig, ...rest }) {
+  return {
+    ...rest,
+    globalConfig: {
+      ...globalConfig,
+      get testFailureExitCode() {
+        return isForgiven() ? 0 : globalConfig.testFailureExitCode;
+      },
+    },
+  };
+}
+
+function adjust(read) {
+  let settings = record(read);
+  if (narrowed) settings = narrow(settings);
+  if (plan.altered) settings = withoutChecks(settings);
+  return plan.forgiving ? forgive(settings) : settings;
 }
 
 function withoutTypeCheck([pattern, transformer, options]) {
@@ -47,7 +72,6 @@ exports.install = () => {
     const { readConfigs } = jestConfig;
     jestConfig.readConfigs = (...args) => {
       if (!claim.take("jest")) return readConfigs(...args);
-      const adjust = (read) => (narrowed ? narrow(record(read)) : record(read));
       const read = readConfigs(...args);
       return read.then ? read.then(adjust) : adjust(read);
     };

@@ -2,7 +2,17 @@
 "use strict";
 const { readFileSync } = require("fs");
 const { afterLoading } = require("./loading.cjs");
-const { Entry, Wanted, claim, describe, fromRoot, narrowed, notLoaded } = require("./report.cjs");
+const {
+  Entry,
+  Wanted,
+  Workers,
+  claim,
+  describe,
+  fromRoot,
+  isForgiven,
+  narrowed,
+  notLoaded,
+} = require("./report.cjs");
 
 const wanted = new Wanted("mocha");
 let recorded = null; // the instance of Mocha that holds the claim
@@ -110,7 +120,9 @@ function patch({ prototype }) {
     if (this.options.parallel && this._runnerClass?.name === "ParallelBufferedRunner" && !claim.holder()) {
       this.options.bail = false;
       this.files = this.files.filter(isNeeded);
-      return run.call(this, done);
+      const workers = new Workers();
+      for (const file of this.files) workers.files.add(fromRoot(file));
+      return run.call(this, (failures) => done?.(failures && workers.areForgiven() ? 0 : failures));
     }
     if (!isRecorded(this)) return run.call(this, done);
     if (!this._lazyLoadFiles && !this.loadAsync) {
@@ -122,7 +134,8 @@ function patch({ prototype }) {
     const runner = run.call(this, (failures) => {
       recorded = null;
       claim.release();
-      done?.(loadFailed ? failures || 1 : failures);
+      if (isForgiven() && !this.isWorker) done?.(0);
+      else done?.(loadFailed ? failures || 1 : failures);
     });
     listen(runner);
     return runner;

@@ -5,9 +5,24 @@
 "use strict";
 const { AsyncResource } = require("async_hooks");
 const { existsSync, readFileSync } = require("fs");
-const { Entry, Wanted, claim, describe, fromRoot, narrowed, notLoaded, realPath } = require("./report.cjs");
+const {
+  Entry,
+  Wanted,
+  Workers,
+  claim,
+  describe,
+  exitWithZeroIf,
+  fromRoot,
+  isForgiven,
+  narrowed,
+  notLoaded,
+  plan,
+  realPath,
+} = require("./report.cjs");
 
 const wanted = new Wanted("node");
+const workers = new Workers();
+const roots = new WeakSet(); // whose end is awaited
 const files = new WeakMap(); // of each test or suite at the top of a file
 const entries = new WeakMap(); // null for a test that is left out
 const script = process.argv[1] ? fromRoot(mainFile()) : "";
@@ -107,11 +122,31 @@ function wantedFrom(file) {
 // `node --test` and run() make a test of each file, which starts a process for it.
 function launch(create, file) {
   if (claim.holder() === "node" && !begun) claim.release();
+  workers.files.add(fromRoot(file));
   const test = create();
   if (narrowed && !claim.holder() && !wantedFrom(fromRoot(file)).length) {
     Object.assign(test, { fn() {}, skipped: true });
   }
   return test;
+}
+
+// The process of a single file keeps its exit code, which is for its launcher to read.
+function forgiveAtEndOf(root) {
+  const isOurs = [null, "node"].includes(claim.holder());
+  if (!plan.forgiving || !isOurs || process.env.NODE_TEST_CONTEXT || roots.has(root)) return;
+  roots.add(root);
+  // A launcher ends its root on these signals too. Listening where nobody does would keep them from killing.
+  let signalled = false;
+  for (const signal of ["SIGINT", "SIGTERM"].filter((name) => process.listenerCount(name))) {
+    process.prependOnceListener(signal, () => {
+      signalled = true;
+    });
+  }
+  root.postRun = (...args) => {
+    delete root.postRun;
+    exitWithZeroIf(() => !signalled && (isForgiven() || workers.areForgiven()));
+    return root.postRun(...args);
+  };
 }
 
 function watch(prototype) {
@@ -120,9 +155,10 @@ function watch(prototype) {
 
   prototype.createSubtest = function (Factory, name, options, fn, overrides) {
     const create = (more) => createSubtest.call(this, Factory, name, options, fn, { ...overrides, ...more });
-    if (narrowed && this.config) {
+    if (plan.altered && this.config) {
       Object.assign(this.config, { lineCoverage: 0, branchCoverage: 0, functionCoverage: 0 });
     }
+    if (!this.parent) forgiveAtEndOf(this);
     if (Factory.name === "FileTest") return launch(create, name);
     claim.take("node");
     if (!recording()) return create();
@@ -192,7 +228,10 @@ exports.install = () => {
       const own = Object.getPrototypeOf(this);
       watch(isSuite(this) ? Object.getPrototypeOf(own) : own);
       // With --test-isolation=none, the root was made before this hook was loaded.
-      if (this.parent && claim.take("node")) files.set(this, callingFile() ?? script);
+      if (this.parent && claim.take("node")) {
+        files.set(this, callingFile() ?? script);
+        forgiveAtEndOf(this.parent);
+      }
     },
   });
   if (isTestFile()) {

@@ -1,7 +1,7 @@
 // What every hook shares: the plan of the run, the environment, and the file of events.
 "use strict";
 // Bound now, since tests replace what modules hold.
-const { openSync, readFileSync, realpathSync, writeSync } = require("fs");
+const { fstatSync, openSync, readFileSync, realpathSync, writeSync } = require("fs");
 const { isAbsolute, relative, resolve } = require("path");
 const { fileURLToPath } = require("url");
 const { stringify } = JSON;
@@ -18,6 +18,8 @@ const plan = JSON.parse(readFileSync(`${FOLDER}/plan.json`, "utf8"));
 const narrowed = plan.only !== null;
 const events = openSync(`${FOLDER}/events`, "a");
 const thisProcess = Math.random().toString(36).slice(2);
+const FAILURES = ["failed", "errored", "not-loaded"];
+const failures = new Set(); // the keys under which this process last recorded one
 let keys = 0;
 let holder = null;
 
@@ -51,6 +53,7 @@ const claim = {
   take(runner) {
     if (holder) return false;
     holder = runner;
+    failures.clear();
     removeHooks(process.env);
     return true;
   },
@@ -112,6 +115,8 @@ function escapeRegExp(text) {
 }
 
 function append(event) {
+  if (FAILURES.includes(event.status)) failures.add(event.key);
+  else failures.delete(event.key);
   // The first line break ends whatever half line a killed process left.
   writeSync(events, `\n${stringify(event)}\n`);
 }
@@ -146,6 +151,43 @@ function notLoaded(path, message) {
   });
 }
 
+// Whether this is a forgiving run, and the runner in this process has recorded a failure.
+function isForgiven() {
+  return plan.forgiving && failures.size > 0;
+}
+
+// The same, for a runner that has other processes run its files, and record them.
+class Workers {
+  files = new Set(); // as paths from the root
+  #start = fstatSync(events).size;
+
+  areForgiven() {
+    if (!plan.forgiving) return false;
+    const latest = new Map();
+    for (const line of readFileSync(`${FOLDER}/events`).subarray(this.#start).toString().split("\n")) {
+      try {
+        const event = JSON.parse(line);
+        latest.set(event.key, event);
+      } catch {} // an empty line, or half of one
+    }
+    return [...latest.values()].some(
+      ({ status, path, id = "" }) =>
+        FAILURES.includes(status) && (this.files.has(path) || this.files.has(id.split(" > ")[0])),
+    );
+  }
+}
+
+// For a runner that has come to its normal end, and leaves its verdict in process.exitCode.
+function exitWithZeroIf(forgiven) {
+  let crashed = false;
+  process.on("uncaughtExceptionMonitor", () => {
+    crashed = true;
+  });
+  process.on("exit", (code) => {
+    if (code === 1 && !crashed && forgiven()) process.exitCode = 0;
+  });
+}
+
 // Anything can be thrown.
 function describe(error) {
   try {
@@ -159,11 +201,14 @@ function describe(error) {
 module.exports = {
   Entry,
   Wanted,
+  Workers,
   addHooks,
   claim,
   describe,
   escapeRegExp,
+  exitWithZeroIf,
   fromRoot,
+  isForgiven,
   narrowed,
   notLoaded,
   plan,

@@ -5,7 +5,19 @@ const { readFileSync, readdirSync } = require("fs");
 const Module = require("module");
 const { dirname, join } = require("path");
 const { pathToFileURL } = require("url");
-const { Entry, Wanted, claim, describe, fromRoot, narrowed, notLoaded, realPath } = require("./report.cjs");
+const {
+  Entry,
+  Wanted,
+  claim,
+  describe,
+  exitWithZeroIf,
+  fromRoot,
+  isForgiven,
+  narrowed,
+  notLoaded,
+  plan,
+  realPath,
+} = require("./report.cjs");
 
 class Reporter {
   #entries = new Map();
@@ -91,14 +103,17 @@ function narrow(vitest, filters) {
   const testNamePattern = new RegExp(wanted.pattern(vitest.config.testNamePattern?.source));
   for (const { config } of [vitest, ...vitest.projects]) {
     Object.assign(config, { testNamePattern, passWithNoTests: true });
-    if (config.coverage) config.coverage.enabled = false;
-    if (config.typecheck) config.typecheck.ignoreSourceErrors = true;
   }
   const asked = (filters ?? []).map((filter) => filter.replace(/^(\.+\/?)+|:\d+$/g, "").toLowerCase());
   const files = wanted.files.filter(
     (file) => !asked.length || asked.some((part) => file.toLowerCase().includes(part)),
   );
   return files.length ? files : ["no file of this run"];
+}
+
+function dropChecks(config) {
+  if (config.coverage) config.coverage.enabled = false;
+  if (config.typecheck) config.typecheck.ignoreSourceErrors = true;
 }
 
 async function findPrototype(folder) {
@@ -128,11 +143,16 @@ async function findPrototype(folder) {
 
 function patch(prototype) {
   const { start } = prototype;
-  prototype.start = function (filters) {
+  prototype.start = async function (filters) {
     prototype.start = start;
     this.reporters.push(new Reporter(this));
-    for (const { config } of [this, ...this.projects]) config.bail = 0;
-    return start.call(this, narrowed ? narrow(this, filters) : filters);
+    for (const { config } of [this, ...this.projects]) {
+      config.bail = 0;
+      if (plan.altered) dropChecks(config);
+    }
+    const result = await start.call(this, narrowed ? narrow(this, filters) : filters);
+    if (plan.forgiving) exitWithZeroIf(isForgiven);
+    return result;
   };
 }
 

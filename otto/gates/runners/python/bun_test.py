@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from .commands import MAX_PATTERN, Option, follow, parse, plain, show, values, words_without
 from .environment import FOLDER
-from .report import NARROWED, ROOT, Entry, Family, Turn, from_root, not_loaded, wanted
+from .report import ALTERED, NARROWED, ROOT, Entry, Family, Turn, forgive, from_root, not_loaded, wanted
 
 _WITH_VALUE = """t test-name-pattern timeout rerun-each retry seed r preload require import reporter
     reporter-outfile coverage-reporter coverage-dir max-concurrency path-ignore-patterns shard timings
@@ -24,6 +24,8 @@ def run(command: list[str]) -> int | None:
     Turn.take("bun")
     at = next(index for index, option in enumerate(options) if not option.name)
     head, options = [command[0], *words_without(options[: at + 1])], options[at + 1 :]
+    if ALTERED:
+        options = [option for option in options if option.name != "coverage"]
     arguments = _narrowed(options) if NARROWED else words_without(options, "bail")
     if arguments is None:
         return 0
@@ -37,8 +39,10 @@ def run(command: list[str]) -> int | None:
     for entry in output.entries:
         entry.withdraw()
     statuses = {status for file in files for status in _record(file, from_root(file.get("name", "")), ())}
-    # In a narrowed run, neither a coverage threshold nor a title that matches nothing is a failure.
-    return 0 if NARROWED and "failed" not in statuses and not output.unhandled else code
+    if "failed" in statuses or output.unhandled:
+        return forgive(code) if code == 1 else code
+    # What is left to fail is a coverage threshold in bun's settings, or a title that matches nothing.
+    return 0 if NARROWED or (ALTERED and statuses) else code
 
 
 def _narrowed(options: list[Option]) -> list[str] | None:
@@ -48,7 +52,7 @@ def _narrowed(options: list[Option]) -> list[str] | None:
     files = {file for file in files if os.path.exists(file) and file.startswith(f"{os.getcwd()}/")}
     if not files:
         return None
-    arguments = [*words_without(options, "", "bail", "coverage", "parallel"), *sorted(files)]
+    arguments = [*words_without(options, "", "bail", "parallel"), *sorted(files)]
     # By the last title alone, since versions of bun join the others differently.
     names = "|".join(sorted({re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", test.name) for test in tests}))
     fits = len(names) < MAX_PATTERN and names.isprintable()

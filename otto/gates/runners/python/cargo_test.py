@@ -10,8 +10,9 @@ from .cargo_output import DOC_GROUPS, CargoOutput
 from .cargo_targets import KINDS, SELECTORS, Target, chosen_targets
 from .commands import Option, cut, follow, parse, values, words_without
 from .environment import FOLDER
-from .report import NARROWED, Family, Turn, not_loaded, wanted
+from .report import ALTERED, NARROWED, Family, Turn, forgive, not_loaded, wanted
 
+FAILED = 101  # the exit code
 _WITH_VALUE = """p package exclude F features j jobs profile target target-dir manifest-path lockfile-path
     message-format color config Z C"""
 _HARNESS_WITH_VALUE = ("test-threads", "skip", "format", "color", "logfile", "shuffle-seed", "Z")
@@ -29,9 +30,14 @@ def run(command: list[str]) -> int | None:
     if values(options + harness, "no-run", "h", "help", "list"):
         return None
     Turn.take("cargo")
+    if ALTERED:
+        # Altered code has unused variables, which `deny(warnings)` would refuse. Unlike RUSTFLAGS,
+        # a wrapper does not make Cargo compile the dependencies again.
+        os.environ.setdefault("RUSTC_WRAPPER", f"{FOLDER}/rustc.sh")
     cargo = [head[0], *words_without(before, "q", "quiet")]
     run = _Run(cargo, options, harness, quiet=bool(values(before + options + harness, "q", "quiet")))
-    return run.narrowed() if NARROWED else run.whole()
+    code = run.narrowed() if NARROWED else run.whole()
+    return forgive(code) if code == FAILED else code
 
 
 class _Run:
@@ -56,9 +62,6 @@ class _Run:
     def narrowed(self) -> int:
         if not self._targets:  # Cargo is left to say what is wrong
             return self.whole()
-        # Altered code has unused variables, which `deny(warnings)` would refuse. Unlike RUSTFLAGS,
-        # a wrapper does not make Cargo compile the dependencies again.
-        os.environ.setdefault("RUSTC_WRAPPER", f"{FOLDER}/rustc.sh")
         docs = {test for test in wanted("cargo") if test.groups == DOC_GROUPS}
         functions = wanted("cargo") - docs
         targets = self._targets_of(functions, doc=False)

@@ -32,6 +32,7 @@ class GoEvents:
     def __init__(self, folders: dict[str, str], style: str) -> None:
         self.crashed: list[str] = []  # packages that ended before their last test did
         self.tried: dict[str, set[str]] = defaultdict(set)  # by package, the test functions that have run
+        self.misused = False  # the command names a package or an option that there is not
         self._folders, self._style = folders, style
         self._packages: dict[str, _Package] = defaultdict(_Package)
         self._build_output: dict[str, list[str]] = defaultdict(list)
@@ -121,7 +122,10 @@ class GoEvents:
 
     def _not_loaded(self, package: str, output: list[str]) -> None:
         lines = [line for line in output if line.strip() and not line.startswith("#")]
-        not_loaded(self._folders.get(package, package), "".join(lines))
+        message = "".join(lines)
+        if package not in self._folders or "flag provided but not defined" in message:
+            self.misused = True
+        not_loaded(self._folders.get(package, package), message)
 
 
 def _message(text: str, cause: str) -> str:

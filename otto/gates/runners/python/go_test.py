@@ -6,7 +6,7 @@ from typing import Iterable
 
 from .commands import MAX_PATTERN, Option, ask, cut, follow, parse, show, values, words_without
 from .go_events import GoEvents
-from .report import NARROWED, Turn, from_root, wanted
+from .report import ALTERED, NARROWED, Turn, forgive, from_root, wanted
 
 MAX_RESTARTS = 20  # of one package, each after a test crashed it
 _WITH_VALUE = """C p asmflags buildmode compiler gccgoflags gcflags installsuffix ldflags mod modfile
@@ -36,11 +36,12 @@ def run(command: list[str]) -> int | None:
     flags = [*words_without(options, "", "json", "failfast", "skip"), "-json", "-failfast=false"]
     if not values(options, "count"):
         flags.append("-count=1")
+    if ALTERED:
+        flags.append("-vet=off")
     if NARROWED and folders:  # with no package at all, go is left to say what is wrong
         tests = [test for test in wanted("go") if test.path in folders.values()]
         if not tests:
             return 0
-        flags.append("-vet=off")
         names = _exactly(test.name for test in tests)
         if not values(options, "run") and len(names) < MAX_PATTERN:
             flags.append(f"-run={names}")
@@ -64,7 +65,7 @@ def run(command: list[str]) -> int | None:
                 go_test(_arguments([package], patterns), [_exactly(events.tried[package])])
     if code and patterns and _style(options) != "json":
         show("FAIL\n")  # go leaves this last line out of its JSON
-    return code
+    return forgive(code) if code == 1 and not events.misused else code
 
 
 def _known_options(words: list[str]) -> tuple[list[Option], list[Option]]:

@@ -24,6 +24,7 @@ ALTERED: bool = _PLAN["altered"]
 _EVENTS = os.open(f"{FOLDER}/events", os.O_WRONLY | os.O_APPEND)
 _PROCESS = os.urandom(4).hex()
 _numbers = count()
+_failures: set[str] = set()  # the keys under which this process last recorded one
 
 
 class Family(NamedTuple):
@@ -131,10 +132,19 @@ def skips_linter(name: str, arguments: Sequence[str]) -> bool:
     return True
 
 
+def forgive(code: int) -> int:
+    """The exit code for a runner that has come to its normal end, and was recorded by this process."""
+    return 0 if FORGIVING and _failures else code
+
+
 def _new_key() -> str:
     return f"{_PROCESS}.{getpid()}.{next(_numbers)}"
 
 
 def _append(event: dict[str, Any]) -> None:
+    if event["status"] in ("failed", "errored", "not-loaded"):
+        _failures.add(event["key"])
+    else:
+        _failures.discard(event["key"])
     # The first line break ends whatever half line a killed process left.
     write(_EVENTS, f"\n{dumps(event)}\n".encode())

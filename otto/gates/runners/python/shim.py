@@ -9,7 +9,7 @@ from importlib import import_module
 
 from .report import skips_linter
 
-RUNNERS = {"go": ".go_test", "cargo": ".cargo_test", "bun": ".bun_test"}
+RUNNERS = {"go": ".go_test", "cargo": ".cargo_test", "bun": ".bun_test", "mvn": ".maven_crash"}
 
 
 def main() -> None:

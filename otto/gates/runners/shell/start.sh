@@ -10,6 +10,10 @@ otto_folder=@FOLDER@
             ln -s ../shim.sh "$otto_folder/bin/$name"
         fi
     done
+    forgiving=@FORGIVING@
+    if [ "$forgiving" = true ] && command -v mvn; then
+        ln -s ../shim.sh "$otto_folder/bin/mvn"
+    fi
     # For `PYTHONPATH=src .venv/bin/python`, which passes both PYTHONPATH and PATH by.
     for venv in * .[!.]* */venv */.venv */*/.venv .tox/* .nox/* "$HOME"/.cache/pypoetry/virtualenvs/* \
         "$HOME"/.local/share/virtualenvs/* "$HOME"/.local/share/hatch/env/virtual/*/*/*; do
