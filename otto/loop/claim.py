@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from otto.loop.endings import Withdrawn
 from otto.loop.run import Run
 from otto.model.ledger import Ledger, TicketState
-from otto.model.tickets import STATES, Label, Ticket
+from otto.model.tickets import Ticket
 from otto.ports import Copy, Workspace
 from otto.rules import feedback as feedback_rules
-from otto.rules import trust
+from otto.rules import queue
 from otto.rules.feedback import Feedback
 
 STALE_AFTER = 10  # seconds after which the ticket is worth another request
@@ -84,7 +84,7 @@ class TicketClaim:
         backlog.refresh(self.number)
         if self.ledger.stage == "review":
             backlog.refresh_pull(self.number)
-        if not self.state.ticket.open or not self._is_still_wanted():
+        if not self._is_still_wanted():
             raise Withdrawn
 
     def _is_still_wanted(self) -> bool:
@@ -92,6 +92,4 @@ class TicketClaim:
         if state.ledger.stage == "review":
             same_base = state.pull is not None and state.pull.base == self.base_branch
             return same_base and feedback_rules.still_wanted(state, people, self.feedback)
-        expected = {Label.AUTO, Label.IN_PROGRESS} if state.ledger.stage == "working" else {Label.AUTO}
-        labels = state.ticket.labels & {Label.AUTO, *STATES}
-        return labels == expected and not trust.edited_since_vouched(state, people)
+        return queue.still_wanted(state, people)

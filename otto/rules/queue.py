@@ -4,8 +4,8 @@ import re
 from collections.abc import Container, Iterable
 
 from otto.model.ledger import VERSION, TicketState
-from otto.model.tickets import Label, Ticket
-from otto.rules import markers, trust
+from otto.model.tickets import STATES, Label, Ticket
+from otto.rules import markers, stages, trust
 from otto.rules.trust import People
 
 _PRIORITY_LABEL = re.compile(r"(?<![a-z0-9])(?:p|prio(?:rity)?\W{0,3})([0-3])(?![a-z0-9])")
@@ -70,6 +70,18 @@ def not_eligible(state: TicketState, people: People, still_open: Container[int])
         return "Is locked or full, so Otto could not keep its ledger there."
     waits = dict.fromkeys([*ticket.blockers, *(f"#{n}" for n in depends_on(ticket) if n in still_open)])
     return f"Waits for {', '.join(waits)}." if waits else None
+
+
+def still_wanted(state: TicketState, people: People) -> bool:
+    """Whether Otto may go on with a ticket that it has in hand, and that has no pull request yet."""
+    expected = {Label.AUTO}
+    if state.ledger.stage == "working" and stages.was_labelled(state):
+        expected.add(Label.IN_PROGRESS)
+    if not state.ticket.open or state.ticket.labels & {Label.AUTO, *STATES} != expected:
+        return False
+    if goal_days(state, people):  # it may rest on the word of the operator who filed it
+        return not trust.edited_since_vouched(state, people)
+    return not trust.distrusted(state, people)
 
 
 def in_order(states: Iterable[TicketState]) -> list[TicketState]:
