@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from otto.loop import calls, plan
+from otto.loop import calls, plan, storage
 from otto.loop.claim import TicketClaim
 from otto.model.answers import Implementation
-from otto.model.errors import Interrupted
+from otto.model.errors import Interrupted, OttoError
 from otto.model.evidence import Evidence
 from otto.model.jobs import Reply
 from otto.model.work import Progress, Work
@@ -37,8 +37,11 @@ def attempt(claim: TicketClaim, progress: Progress) -> Progress:
         return progress
     try:
         return _take_in(claim, progress, copy, _answer(reply), last_failure)
-    except Interrupted:  # the work goes with the copy, which is not the ticket's fault
-        claim.update(spending.refunded(claim.ledger))
+    except Interrupted:
+        try:  # the files are paid for, and no second signal interrupts
+            storage.store_in_haste(claim, _take_in(claim, progress, copy, _answer(reply), last_failure))
+        except (OttoError, OSError):  # the work goes with the copy, which is not the ticket's fault
+            claim.update(spending.refunded(claim.ledger))
         raise
 
 
@@ -84,6 +87,7 @@ def _prompt(claim: TicketClaim, progress: Progress) -> str:
         conflicts=progress.conflicts,
         failure=claim.ledger.attempts.failure,
         work=work,
+        problems=[*verdicts.red(work), *verdicts.held(work)] if work else [],
         disputes=verdicts.disputes(work) if work else {},
     )
 

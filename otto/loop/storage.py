@@ -4,7 +4,7 @@ refs/otto/work/N is the commit. refs/otto/gated/N is a commit on top of it, whos
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
@@ -47,17 +47,20 @@ def stored_if_cut_short(claim: TicketClaim, progress: Progress) -> Iterator[None
     except LeaseLost:
         raise
     except (Exception, Interrupted):
-        if progress.store_due:
-            with suppress(Outage):
-                progress = _store_once(claim, progress)
-        if (
-            progress.store_due
-            and progress.work
-            and not progress.stored_at
-            and not verdicts.red(progress.work)
-        ):
-            claim.update(spending.refunded(claim.ledger))
+        store_in_haste(claim, progress)
         raise
+
+
+def store_in_haste(claim: TicketClaim, progress: Progress) -> None:
+    """One try. If GitHub is down and good work is lost by that, its attempt is not counted."""
+    work = progress.work
+    if not work or not progress.store_due:
+        return
+    try:
+        _store_once(claim, progress)
+    except Outage:
+        if not progress.stored_at and not verdicts.red(work):
+            claim.update(spending.refunded(claim.ledger))
 
 
 def push_to_branch(claim: TicketClaim, work: Work) -> None:
@@ -81,6 +84,7 @@ def not_the_authors(claim: TicketClaim, progress: Progress, work: Work) -> list[
 
 
 def _store_once(claim: TicketClaim, progress: Progress) -> Progress:
+    """Work that may not be pushed, or that GitHub refuses, goes on without being stored."""
     work, tried = progress.work, replace(progress, store_due=False)
     assert work
     ignore = not_the_authors(claim, progress, work)

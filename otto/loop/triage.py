@@ -58,7 +58,8 @@ def _reviewed(claim: TicketClaim, answer: Triage) -> Triage:
     prompt = calls.prompt(claim, "review", diff=None, triage=answer)
     review = calls.answer(claim, "review", prompt, claim.tip, Review)
     questions, advice = list(answer.questions), [answer.reason]
-    for finding in review.findings[:10]:
+    critical_first = sorted(review.findings, key=lambda finding: finding.severity != "critical")
+    for finding in critical_first[:10]:
         claim.run.journal.emit("finding", **finding.model_dump())
         said = f"The plan's reviewer: {finding.text[:300]}"
         if finding.severity == "critical":

@@ -103,3 +103,12 @@ def test_an_author_that_asks_is_not_retried(world, repo):
     world.run()
     assert "Which colour?" in notes(issue)[0]
     assert len(world.prompts("implement")) == 1
+
+
+def test_a_critical_finding_about_a_plan_halts_it_however_many_come_first(world, repo):
+    issue = repo.open_issue("Add a cart")
+    world.will("triage", verdict="go", size="L", tasks=["Write it"])
+    minor = [{"severity": "minor", "text": f"Nit {number}."} for number in range(10)]
+    world.will("review", findings=[*minor, {"severity": "critical", "text": "It forgets taxes."}])
+    world.run()
+    assert ("It forgets taxes." in notes(issue)[0], world.prompts("implement")) == (True, [])

@@ -1,5 +1,6 @@
 """Every paid call is entered first and held to the caps, and no finished work is thrown away."""
 
+import shutil
 import signal
 
 import pytest
@@ -179,3 +180,21 @@ def test_a_signal_in_the_review_keeps_the_gated_work_and_counts_as_no_kill(world
     checks = [event for event in world.events("check") if event.get("ticket")]
     assert (world.run().outcomes, len(world.prompts("implement"))) == ({1: "shipped"}, 1)
     assert [event for event in world.events("check") if event.get("ticket")] == checks
+
+
+def test_a_signal_just_after_the_author_has_ended_loses_no_work(world, issue):
+    ended, reading, git = world.folder / "ended", world.folder / "reading", world.folder / "bin" / "git"
+    git.parent.mkdir()
+    git.write_text(
+        f'#!/bin/sh\ncase "$*" in *write-tree*) mv {ended} {reading} 2>/dev/null && exec sleep 60;; esac\n'
+        f'exec {shutil.which("git")} "$@"\n'
+    )
+    git.chmod(0o755)
+    world.will("implement", f"{FIX}; touch {ended}")
+    otto = world.start("--json", PATH=f"{git.parent}:{world.environ['PATH']}")
+    until(reading.exists)
+    otto.signal(signal.SIGTERM)
+    assert otto.wait().stopped == "interrupted"
+
+    world.new_home()
+    assert (world.run().outcomes, len(world.prompts("implement"))) == ({1: "shipped"}, 1)
