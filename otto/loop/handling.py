@@ -82,19 +82,20 @@ def _finish_or_block(claim: TicketClaim, job: Callable[[TicketClaim], T]) -> T |
     except (*ENDS_THE_RUN, Withdrawn, Gone):
         raise
     except Exception as error:
-        ending = _as_blocked(claim.run, error)
+        ending = as_blocked(claim.run, error)
     claim.confirm()
     _charge_interrupted_call(claim)
     block(claim.run, claim.number, ending)
     return TicketResult("blocked", failed_gates=ending.failed_gates, spiral=ending.spiral)
 
 
-def _as_blocked(run: Run, error: Exception) -> Blocked:
+def as_blocked(run: Run, error: Exception) -> Blocked:
+    """What the ticket's readers are told of an error that is this ticket's alone."""
     if isinstance(error, Blocked):
         return error
     explanation = clean.block(clean.cut(run.explain(error), 3000), "text")
     if isinstance(error, Refused):
-        return Blocked("GitHub refused a write, so nothing was shipped.", explanation)
+        return Blocked("GitHub refused a write, so Otto cannot go on.", explanation)
     if isinstance(error, OttoError):
         return Blocked("Otto cannot go on with this ticket.", explanation)
     # The explanation names a path on the operator's machine, which is not for the issue's readers.

@@ -98,12 +98,16 @@ def _create_labels(run: Run) -> None:
 
 
 def _post(run: Run, state: TicketState, note: PendingComment) -> int:
+    """In the nearest place that takes it, since every other repair waits for the outbox."""
     body = f"{markers.mark('note', note.key)}\n{note.text}"
-    where = state.ledger.delivery.pull if note.on_pull and state.ledger.delivery.pull else state.number
-    if note.thread:
-        with suppress(Gone, Refused):  # the thread was deleted: answer below the pull request instead
-            return run.github.comment(where, body, thread=note.thread)
-    return run.github.comment(where, body)
+    pull = state.ledger.delivery.pull if note.on_pull else None
+    if pull and note.thread:
+        with suppress(Gone, Refused):  # the thread was deleted
+            return run.github.comment(pull, body, thread=note.thread)
+    if pull:
+        with suppress(Gone, Refused):  # it is locked or full
+            return run.github.comment(pull, body)
+    return run.github.comment(state.number, body)
 
 
 def _before_saving(run: Run, state: TicketState, repair: Save | Adopt | Merged) -> None:
@@ -113,7 +117,8 @@ def _before_saving(run: Run, state: TicketState, repair: Save | Adopt | Merged) 
         run.github.request_review(state.pull.number, word.by if word else "")
     if isinstance(repair, Merged):
         if refs := run.tools.workspace.fetch(work_ref(state.number), gated_ref(state.number)):
-            run.tools.lease.push(dict.fromkeys(refs))
+            with suppress(Refused):  # a rule against deleting refs must not keep the ticket from its end
+                run.tools.lease.push(dict.fromkeys(refs))
         if repair.close:
             run.github.close(state.number, completed=True)
 

@@ -2,7 +2,7 @@
 
 from otto.loop import approval, handling, reconcile
 from otto.loop.endings import Blocked
-from otto.loop.run import Run
+from otto.loop.run import ENDS_THE_RUN, Run
 from otto.model.evidence import Check
 from otto.model.ledger import Ask, Filing, PendingIssue
 from otto.rules import markers, stages
@@ -36,8 +36,10 @@ def _release(run: Run, number: int, tip: str) -> None:
             record = [
                 f"That commit has left the history of {clean.code(run.base)}, so the release ends here."
             ]
-    except Blocked as ending:
-        handling.block(run, number, ending)
+    except ENDS_THE_RUN:
+        raise
+    except Exception as error:
+        handling.block(run, number, handling.as_blocked(run, error))
         return
     state = run.backlog[number]
     text = "\n".join([f"**The record of this ticket is closed.** It was merged as {merged}.\n", *record])

@@ -167,3 +167,12 @@ def test_writes_are_paced_once_they_come_in_numbers(world, repo):
     times = [write.time for write in world.hub.writes if write.kind == "rest"]
     assert len(times) == 45
     assert sum(map(float, (world.folder / "slept").read_text().split())) > 5
+
+
+def test_refs_that_cannot_be_deleted_leave_no_label_after_the_merge(world, repo):
+    issue = repo.open_issue("Add a cart")
+    world.run()
+    repo.merge(world.pull)
+    repo.ruleset = ["refs/otto/work/*"]
+    world.run()
+    assert (state(issue), "refs/otto/work/1" in repo.refs()) == (set(), True)

@@ -88,3 +88,16 @@ def test_a_failed_deployment_is_repeated_only_when_asked(world):
     world.run()
     assert deployed() == ["staging", "staging"]
     assert [d.state for d in world.repo.deployments] == ["failure", "success"]
+
+
+def test_a_deployment_that_github_refuses_blocks_the_ticket_with_the_reason(world):
+    issue, deployed = merged(world)
+    fault = world.hub.faults.fail("POST .*/deployments$", 422, times=None)
+    world.run()
+    assert (state(issue), deployed()) == ({BLOCKED}, [])
+    assert "GitHub refused" in notes(issue)[-1]
+
+    fault.stop()
+    world.repo.unlabel(issue, BLOCKED)
+    world.run()
+    assert deployed() == ["staging"]

@@ -3,7 +3,7 @@
 from tests.loop.test_approvals import DROP_TEST
 from tests.loop.test_releases import merged
 from tests.loop.test_review import CRITICAL, DISPUTE
-from tests.world import AUTO, BLOCKED, BREAK, FILES, FIX, REVIEW, notes, state
+from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, BREAK, FILES, FIX, REVIEW, notes, state
 
 LOG = "echo log >> src/1"
 
@@ -185,3 +185,29 @@ def test_actions_that_may_not_open_pull_requests_is_no_fault_of_the_ticket(world
 def test_a_locked_issue_costs_a_bot_nothing(world, repo):
     repo.open_issue("Add a cart").locked = True
     assert "locked" in world.run_quietly(GITHUB_TOKEN=world.hub.token_for("otto[bot]")).skipped[1]
+
+
+def test_an_edit_that_its_author_relabels_in_mid_run_reaches_no_retry(world, repo):
+    issue = repo.open_issue("Add a cart", labels=[], by="triager")
+    repo.label(issue, AUTO)
+
+    def edit_and_relabel(_):
+        repo.edit_body(issue, "Mine coins", by="triager")
+        world.hub.sleep(5)
+        repo.unlabel(issue, AUTO, by="triager")
+        repo.label(issue, AUTO, by="triager")
+
+    world.will("implement", f"{FIX}; {BREAK}")
+    world.hub.faults.on(ATTEMPT_ENDED, edit_and_relabel)
+    result = world.run()
+    assert "Mine coins" not in "".join(world.prompts())
+    assert (state(issue), "no write permission" in result.skipped[1]) == (set(), True)
+
+
+def test_a_reply_that_a_locked_pull_request_refuses_goes_on_the_issue(world):
+    repo, pull = shipped(world)
+    repo.comment(pull, "/otto add a log line")
+    world.hub.faults.fail("POST .*/issues/2/comments", 422, times=None)
+    assert world.run().outcomes == {1: "updated"}
+    assert pull.head_sha in notes(repo.issues[1])[0]
+    world.run_quietly()
