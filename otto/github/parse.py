@@ -103,4 +103,5 @@ def pull(node: Node) -> Pull:
         created=_time(node["createdAt"]),
         comments=tuple(map(comment, nodes(node["comments"]))),
         remarks=tuple(_remarks(node)),
+        commits=tuple(each["commit"]["oid"] for each in nodes(node["history"])),
     )

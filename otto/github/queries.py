@@ -42,6 +42,7 @@ fragment pull on PullRequest {
       }
     }
   }
+  history: commits(last: 100) { nodes { commit { oid } } }
   commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }
 }
 """

@@ -15,7 +15,7 @@ from otto.model.tickets import PULL_LABELS, STATES, Label, ListedPull, Pull, Rep
 T = TypeVar("T")
 MAX_TICKETS = 20_000
 _WRITER = {"ADMIN", "MAINTAIN", "WRITE"}
-_OPTIONAL = {"collaborators", "commits", "blockedBy"}
+_OPTIONAL = {"collaborators", "commits", "history", "blockedBy"}
 
 
 class Reader:

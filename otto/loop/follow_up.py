@@ -1,14 +1,14 @@
-"""Follow-up on an open pull request: reviews, instructions, red checks and conflicts."""
+"""Follow-up on an open pull request: reviews, instructions, red checks, conflicts, a rewritten base."""
 
 from dataclasses import replace
 
-from otto.loop import approval, guard, history, reconcile, resume, ship
+from otto.loop import guard, history, reconcile, resume, ship, storage
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.handling import claim_ticket, handle
 from otto.loop.run import Run
 from otto.model.ledger import Ask, TicketState
-from otto.model.work import Work
+from otto.model.work import Work, gated_ref
 from otto.rules import feedback as rules
 from otto.rules import markers, stages, verdicts
 from otto.rules.feedback import Feedback
@@ -23,8 +23,14 @@ def follow_up(run: Run) -> None:
         with run.passing_over_trouble(state.number):
             if not run.concerns(state.number) or not rules.follows_up(state, run.people):
                 continue
-            if state.ledger.follow_ups.round or _feedback(run, state, logs=False):
+            if _is_due(run, state):
                 _follow_up_on(run, state.number)
+
+
+def _is_due(run: Run, state: TicketState) -> bool:
+    if state.ledger.follow_ups.round or _feedback(run, state, logs=False):
+        return True
+    return rules.may_hold_removed_commit(state) and _removed_commit(run, state) is not None
 
 
 def _follow_up_on(run: Run, number: int) -> None:
@@ -36,8 +42,7 @@ def _follow_up_on(run: Run, number: int) -> None:
     feedback, under_way = _feedback(run, claim.state, logs=True), claim.ledger.follow_ups.round
     if under_way:  # what was asked for since then waits for the next round
         feedback = [item for item in feedback if item.key in under_way or not item.asked]
-    if feedback or under_way:
-        guard.check_base(claim)
+    if feedback or under_way or _removed_commit(run, claim.state):
         handle(replace(claim, feedback=tuple(feedback)), _round)
         run.check_switches()
 
@@ -62,19 +67,22 @@ def _feedback(run: Run, state: TicketState, *, logs: bool) -> list[Feedback]:
 
 
 def _round(claim: TicketClaim) -> TicketResult:
+    if question := _removed_commit(claim.run, claim.state):
+        raise question
+    guard.check_base(claim)
     stored = resume.fetch_stored(claim)
     work = stored.work
     if not stored.head:
         raise Withdrawn
-    if not claim.ledger.follow_ups.round:
-        _begin(claim)
-    elif work and verdicts.is_current(work, claim.ledger) and history.is_pushed(claim, work, stored.head):
+    under_way = claim.ledger.follow_ups.round
+    is_of_this_round = under_way and work and verdicts.is_current(work, claim.ledger)
+    if work and is_of_this_round and history.is_pushed(claim, work, stored.head):
         return _reply(claim, work, work.summary)  # the round was cut off after its push
-    elif not claim.feedback:  # it was withdrawn, or a person dealt with it
+    if not claim.feedback:  # it was withdrawn, or a person dealt with it
         claim.update(stages.without_round(claim.ledger))
         raise Withdrawn
-    if work:
-        _check_history(claim, work, stored.head)
+    if not under_way:
+        _begin(claim)
     progress = ship.execute_and_push(claim, resume.load_progress(claim, stored))
     if progress.answer is not None:
         return _reply(claim, None, progress.answer)
@@ -93,22 +101,32 @@ def _begin(claim: TicketClaim) -> None:
     claim.update(stages.with_round(ledger, tuple(item.key for item in claim.feedback), asked=asked))
 
 
-def _check_history(claim: TicketClaim, work: Work, head: str) -> None:
+def _removed_commit(run: Run, state: TicketState) -> Blocked | None:
     """Otto never rewrites its branch, so only a person can take out what they took out of the base."""
-    contains, same_base = claim.workspace.contains, (work.base_branch or claim.run.base) == claim.base_branch
-    if not same_base or contains(claim.tip, work.base) or not contains(head, work.base):
-        return
+    request, workspace = state.pull, run.tools.workspace
+    assert request
+    refs = (f"refs/heads/{state.ledger.plan.branch}", f"refs/heads/{request.base}", gated_ref(state.number))
+    tips = workspace.fetch(*refs)
+    head, tip, record = map(tips.get, refs)
+    work = storage.stored_work(run, state.ledger, record)
+    if not (head and tip and work) or (work.base_branch or run.base) != request.base:
+        return None
+    if workspace.contains(tip, work.base) or not workspace.contains(head, work.base):
+        return None
+    # The digest names both ends of what was removed, so that a further removal is asked about too.
+    digest = markers.digest("removed", workspace.merge_base(work.base, tip), work.base)
+    if digest in state.ledger.approvals.given:
+        return None
     what = "going on with the branch as it is"
-    ask = Ask(gate="change", digest=markers.digest("removed", work.base), what=what)
     why = (
-        f"Commit {work.base[:7]} has left the history of {clean.code(claim.base_branch)}, "
-        f"and pull request #{claim.ledger.delivery.pull} would bring it back."
+        f"Commit {work.base[:7]} has left the history of {clean.code(request.base)}, "
+        f"and pull request #{request.number} would bring it back."
     )
     detail = (
         "Rebase the branch, or close the pull request so that Otto starts anew, and then remove the label. "
         f"An approval means {what}."
     )
-    approval.require(claim.run, claim.number, ask, why, detail)
+    return Blocked(why, detail, Ask(gate="change", digest=digest, what=what))
 
 
 def _reply(claim: TicketClaim, work: Work | None, summary: str) -> TicketResult:
@@ -120,6 +138,8 @@ def _reply(claim: TicketClaim, work: Work | None, summary: str) -> TicketResult:
     sources = dict.fromkeys(rules.source_of(key, claim.feedback) for key in state.ledger.follow_ups.round)
     reply = render("reply", sources=sources, summary=summary, most=8, **about)
     ledger = stages.with_failure(stages.round_handled(state.ledger), "")
+    if work:
+        ledger = stages.with_built_on(ledger, work.base)
     ledger = stages.with_note(state, ledger, reply, on_pull=True)
     said = f"Otto pushed {work.commit} for this." if work else "Otto changed nothing for this: see its reply."
     for thread in dict.fromkeys(item.thread for item in claim.feedback if item.thread):

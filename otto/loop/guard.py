@@ -1,10 +1,12 @@
 """GUARD: no new work while too many pull requests wait for a review (promise 4), or the base is red."""
 
 from otto.loop.claim import TicketClaim
-from otto.loop.endings import Stop
+from otto.loop.endings import Blocked, Stop
 from otto.loop.run import Run
+from otto.model.errors import Outage
 from otto.model.evidence import Check
 from otto.rules import queue
+from otto.text import clean
 
 
 def waiting(run: Run) -> list[int]:
@@ -28,7 +30,14 @@ def needs_green_base(claim: TicketClaim) -> bool:
 
 
 def check_base(claim: TicketClaim) -> None:
-    failed = claim.run.tools.gates.check_base(claim.tip)
+    """Trouble with the policy's base stops the run. With a base of one pull request, it is that ticket's."""
+    try:
+        failed = claim.run.tools.gates.check_base(claim.tip)
+    except Outage as outage:
+        if claim.base_branch == claim.run.base:
+            raise
+        why = f"The gates cannot run on {clean.code(claim.base_branch)}."
+        raise Blocked(why, clean.block(clean.cut(str(outage), 1000), "text")) from None
     if failed and needs_green_base(claim):
         raise red_base(claim, failed)
 

@@ -9,7 +9,7 @@ from otto.loop.execute import execute
 from otto.model.errors import Refused
 from otto.model.tickets import Pull
 from otto.model.work import Progress, Work
-from otto.rules import steps
+from otto.rules import stages, steps
 from otto.text import clean, pull
 
 CATCH_UPS = 3  # times that people may move a branch under finished work, in one run
@@ -36,6 +36,7 @@ def open_draft(claim: TicketClaim, work: Work) -> None:
         link = f"The work passed its gates and is on [{branch}]({url})."
         reason = clean.block(clean.cut(str(refusal), 1000), "text")
         raise Blocked("GitHub refused to open a draft pull request.", f"{reason}\n\n{link}") from None
+    claim.update(stages.with_built_on(claim.ledger, work.base))
     run.backlog.put(replace(claim.state, pull=Pull(number, head=work.commit, base=base)))
     reconcile.settle(run, claim.number)
 

@@ -96,6 +96,7 @@ class TicketPlan:
 class Delivery:
     pull: int | None = None
     past_pulls: tuple[int, ...] = ()
+    built_on: str = ""  # the base's commit under Otto's last push. A kill or a lost ledger leaves it empty.
     merged: str = ""  # the merge commit
 
 

@@ -86,6 +86,7 @@ class Pull:
     created: float = 0
     comments: tuple[Comment, ...] = ()
     remarks: tuple[Remark, ...] = ()
+    commits: tuple[str, ...] = ()  # the newest 100 that a merge would add to its base
 
 
 @dataclass(frozen=True, slots=True)

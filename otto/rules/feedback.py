@@ -44,6 +44,12 @@ def follows_up(state: TicketState, people: People) -> bool:
     return not trust.distrusted(state, people)
 
 
+def may_hold_removed_commit(state: TicketState) -> bool:
+    """A commit that leaves the base shows up among the pull request's own. Git has the last word."""
+    commits, built_on = state.pull.commits if state.pull else (), state.ledger.delivery.built_on
+    return built_on in commits if built_on else len(commits) > 1
+
+
 def still_wanted(state: TicketState, people: People, round: Sequence[Feedback]) -> bool:
     unasked = bool(round) and not any(item.asked for item in round)
     taken_over = unasked and state.pull is not None and not state.pull.draft  # it was marked ready

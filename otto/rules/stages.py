@@ -81,6 +81,10 @@ def with_failure(ledger: Ledger, failure: str) -> Ledger:
     return replace(ledger, attempts=replace(ledger.attempts, failure=failure))
 
 
+def with_built_on(ledger: Ledger, commit: str) -> Ledger:
+    return replace(ledger, delivery=replace(ledger.delivery, built_on=commit))
+
+
 def with_handled(ledger: Ledger, keys: tuple[str, ...]) -> Ledger:
     handled = tuple(dict.fromkeys((*ledger.follow_ups.handled, *keys)))
     return replace(ledger, follow_ups=replace(ledger.follow_ups, handled=handled))

@@ -5,7 +5,7 @@ import pytest
 from tests.loop.stories import NO_PROOF
 from tests.loop.test_approvals import DROP_TEST
 from tests.loop.test_releases import merged
-from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, BREAK, FILES, FIX, REVIEW, notes, state
+from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, BREAK, FILES, FIX, REVIEW, notes, state, status
 
 WORKFLOW = ".github/workflows/ci.yml"
 LOG = "echo log >> src/1"
@@ -225,3 +225,50 @@ def test_blocked_work_can_still_be_fetched_after_a_workflow_changed(world, witho
     world.run()
     commit = repo.sha("refs/otto/gated/1~1")
     assert f"git fetch origin refs/otto/gated/1 && git switch --detach {commit}" in notes(repo.issues[1])[0]
+
+
+@pytest.mark.parametrize("has_its_ledger", [True, False])
+def test_an_idle_draft_that_would_bring_a_removed_commit_back_is_blocked_once(world, has_its_ledger):
+    repo, leak, force_out = with_a_leak(world)
+    issue = repo.issues[1]
+    world.run()
+    if not has_its_ledger:
+        repo.delete_comment(status(issue))
+    force_out()
+    assert world.run().outcomes == {1: "blocked"}
+    assert all(text in notes(issue)[0] for text in (leak[:7], "would bring it back"))
+    world.run_quietly()
+
+    repo.comment(issue, "/otto approve")
+    world.run()
+    assert (state(issue), len(notes(issue)), len(world.prompts())) == ({REVIEW}, 1, 3)
+    world.run_quietly()
+
+
+def test_an_approval_of_one_removed_commit_does_not_cover_the_next(world):
+    repo, leak, _ = with_a_leak(world)
+    second = repo.commit("main", {"second-leak": "x"})
+    world.run()
+    repo.set_ref("main", f"{second}~1")
+    world.run()
+    repo.comment(1, "/otto approve")
+    world.run()
+    repo.set_ref("main", f"{leak}~1")
+    assert world.run().outcomes == {1: "blocked"}
+
+
+def test_an_idle_draft_whose_base_only_moves_on_costs_two_requests_and_no_fetch(world):
+    repo, _, _ = with_a_leak(world)
+    world.run()
+    repo.commit("main", {"newer": "x"})
+    before = len(world.hub.requests)
+    world.run_quietly()
+    assert len(world.hub.requests) - before == 2
+
+
+def test_a_missing_program_on_the_base_of_one_draft_does_not_stop_the_other_tickets(world, retargeted):
+    retargeted.commit("stable", {"run.sh": "an-old-test-runner\n"})
+    retargeted.comment(2, "/otto add a log line")
+    retargeted.open_issue("Add a till")
+    assert world.run("--open-prs", "2").outcomes == {1: "blocked", 3: "shipped"}
+    assert "an-old-test-runner" in notes(retargeted.issues[1])[0]
