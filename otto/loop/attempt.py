@@ -18,11 +18,12 @@ from otto.text.excerpt import excerpt
 
 
 def attempt(claim: TicketClaim, progress: Progress) -> Progress:
-    run, is_first = claim.run, not claim.copies.exists("author")
+    run = claim.run
+    is_first_of_this_run = not claim.copies.exists("author")
     run.phase("EXECUTE")
     run.check_caps()  # before setup takes its time
     copy = _working_copy(claim, progress)
-    claim.confirm(if_stale=is_first)
+    claim.confirm(if_stale=is_first_of_this_run)  # before a retry, always
     mark_as_working(claim)
     if not claim.feedback:  # these go into the prompt now, and so are no feedback on the pull request later
         told = tuple(item.key for item in feedback.instructions(claim.state, run.people))
@@ -48,9 +49,11 @@ def attempt(claim: TicketClaim, progress: Progress) -> Progress:
 def _take_in(
     claim: TicketClaim, progress: Progress, copy: Copy, answer: Implementation, last_failure: str
 ) -> Progress:
+    """The files become new work. In a follow-up that changed and merged nothing, only the words are kept."""
     tree = plan.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task + 1)
-    only_talk = claim.feedback and progress.parents == (progress.head,) and not answer.questions
-    if only_talk and not claim.workspace.changes(progress.head, tree):
+    merged_nothing = progress.parents == (progress.head,)
+    may_be_an_answer = claim.feedback and merged_nothing and not answer.questions
+    if may_be_an_answer and not claim.workspace.changes(progress.head, tree):
         return replace(progress, answer=answer.summary)
     work = _with_history(claim, progress, _new_work(claim, progress, tree, answer), last_failure)
     work = _with_dispositions(claim, work, progress.work, answer)
@@ -136,6 +139,7 @@ def _new_work(claim: TicketClaim, progress: Progress, tree: str, answer: Impleme
 
 
 def _with_history(claim: TicketClaim, progress: Progress, work: Work, last_failure: str) -> Work:
+    """What it inherits, whether it repeats the last attempt, and whether its task changed nothing."""
     ledger, last, changes = claim.ledger, progress.work, claim.workspace.changes
     work = verdicts.with_history(work, last, progress.past, ledger)
     if last_failure:

@@ -61,7 +61,8 @@ def _with_problems_of_the_branch(claim: TicketClaim, progress: Progress, work: W
     if not progress.head or not verdicts.held(work) or verdicts.red(work):
         return work
     branch = Evidence(base=history.base_of(claim, progress.head, progress.tip), commit=progress.head)
-    keys = verdicts.keys(_judge(claim, progress, replace(work, evidence=branch)).problems)
+    on_the_branch = _judge(claim, progress, replace(work, evidence=branch))
+    keys = verdicts.keys(on_the_branch.problems)
     if progress.head == work.last_pushed:  # Otto's own, under an approval that it can no longer match
         return replace(work, standing=keys)
     return replace(work, waived=(*work.waived, *keys))

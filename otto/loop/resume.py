@@ -30,9 +30,8 @@ def fetch_stored(claim: TicketClaim) -> Stored:
             head = ""
     if not work:
         return Stored(head=head)
-    return Stored(
-        work, work_ref(number) if tips.get(work_ref(number)) == work.commit else gated_ref(number), head
-    )
+    has_own_ref = tips.get(work_ref(number)) == work.commit
+    return Stored(work, work_ref(number) if has_own_ref else gated_ref(number), head)
 
 
 def load_progress(claim: TicketClaim, stored: Stored) -> Progress:
@@ -47,11 +46,12 @@ def load_progress(claim: TicketClaim, stored: Stored) -> Progress:
         if any(item.kind == "conflict" for item in claim.feedback):
             progress = history.merge_in_tip(claim, progress)
     elif stored.work and _stands_on_removed_history(claim, progress, stored.work):
-        return _regated(claim, history.move_to_tip(claim, progress, stored.work.base), also_judged=True)
+        moved = history.move_to_tip(claim, progress, stored.work.base)
+        return _regated(claim, moved, even_if_it_passed=True)
     else:
         progress = history.merge_in_tip(claim, progress)
     progress = replace(progress, base=history.base_of(claim, progress.start, claim.tip))
-    return _regated(claim, progress, also_judged=False)
+    return _regated(claim, progress, even_if_it_passed=False)
 
 
 def _with_stored_work(claim: TicketClaim, progress: Progress, work: Work, ref: str) -> Progress:
@@ -61,10 +61,14 @@ def _with_stored_work(claim: TicketClaim, progress: Progress, work: Work, ref: s
     if pushed:
         work = replace(work, last_pushed=work.commit)
     if not _may_go_on(claim, progress, work, pushed=pushed):
-        return replace(progress, past=work if passed or pushed else replace(work, summary=""))
-    if passed and work.task < ledger.attempts.task:
+        if not passed and not pushed:  # it is given up, so no pull request may tell of it
+            work = replace(work, summary="")
+        return replace(progress, past=work)
+    if passed and work.task < ledger.attempts.task:  # a finished task, which the next builds on
         return steps.starting_from(replace(progress, past=work), work.commit)
-    progress = replace(progress, work=work if current else replace(work, fallback=None), stored_at=ref)
+    if not current:  # it is a start for the new request, but may never ship in its place
+        work = replace(work, fallback=None)
+    progress = replace(progress, work=work, stored_at=ref)
     return progress if pushed else steps.starting_from(progress, work.commit, work.parents)
 
 
@@ -84,14 +88,14 @@ def _stands_on_removed_history(claim: TicketClaim, progress: Progress, work: Wor
     return not contains(claim.tip, work.base) and contains(progress.start, work.base)
 
 
-def _regated(claim: TicketClaim, progress: Progress, *, also_judged: bool) -> Progress:
-    """Work whose files have changed under it goes through the gates again, unless it has its verdict."""
+def _regated(claim: TicketClaim, progress: Progress, *, even_if_it_passed: bool) -> Progress:
+    """Work that awaits its verdict goes back to the gates if newer commits have changed its files."""
     work = progress.work
     if not work or not verdicts.is_current(work, claim.ledger):
         return progress
     if (progress.start, progress.base) == (work.commit, work.base):
         return progress
     could_ship = work.status == "improve" or verdicts.has_passed(work, claim.ledger)
-    if work.status in ("pending", "gated") or (also_judged and could_ship):
+    if work.status in ("pending", "gated") or (even_if_it_passed and could_ship):
         return history.for_the_gates(claim, progress)
     return progress

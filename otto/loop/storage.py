@@ -64,6 +64,7 @@ def store_in_haste(claim: TicketClaim, progress: Progress) -> None:
 
 
 def push_to_branch(claim: TicketClaim, work: Work) -> None:
+    """The record goes along. If that is what GitHub refuses, it gets the default branch's files."""
     try:
         _push(claim, work, {claim.branch_ref: work.commit}, record_on=work.commit)
     except Refused:

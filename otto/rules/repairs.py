@@ -47,6 +47,7 @@ def missing_label(state: TicketState, _: Context) -> Repair | None:
 
 
 def unrelayed_word(state: TicketState, _: Context) -> Repair | None:
+    """The label that Otto is to move for a writer, unless it or anyone else has moved one since."""
     relay, events = state.ledger.approvals.relay, trust.vouching_events(state.ticket)
     if not relay or relay.after != (events[-1].id if events else ""):
         return None
@@ -181,16 +182,26 @@ def unblocked_by_hand(state: TicketState, context: Context) -> Repair | None:
     return Save(ledger, "A writer unblocked it: fresh budget.")
 
 
+def _blocked_at(state: TicketState) -> float:
+    added = (e.at for e in state.ticket.events if e.kind == "labeled" and e.label == Label.BLOCKED)
+    return max(added, default=0)
+
+
+def _unheard_orders(state: TicketState, people: People) -> list[tuple[Comment, trust.Order]]:
+    """Those that follow Otto's question. Where a person blocked it, those that follow the label."""
+    ledger = state.ledger
+    orders = [(c, order) for c, order in trust.orders(state, people) if c.id > ledger.approvals.heard]
+    if ledger.stage == "blocked" and not ledger.by_hand:
+        return orders
+    return [(c, order) for c, order in orders if c.at >= _blocked_at(state)]
+
+
 def unheard_order(state: TicketState, context: Context) -> Repair | None:
+    """A writer's last `/otto` command on a blocked ticket."""
     ledger, labelled = state.ledger, Label.BLOCKED in state.ticket.labels
     if not (labelled or ledger.stage == "blocked") or not (state.ticket.open or ledger.delivery.merged):
         return None
-    added = (e.at for e in state.ticket.events if e.kind == "labeled" and e.label == Label.BLOCKED)
-    blocked_at = max(added, default=0)
-    # Where a person blocked it, there is no comment of Otto's to count from.
-    since = blocked_at if ledger.by_hand or ledger.stage != "blocked" else 0
-    orders = trust.orders(state, context.people)
-    unheard = [(c, order) for c, order in orders if c.id > ledger.approvals.heard and c.at >= since]
+    unheard = _unheard_orders(state, context.people)
     if not unheard or (not labelled and trust.unvouched(state, context.people)):
         return None
     comment, order = unheard[-1]
@@ -206,7 +217,7 @@ def unheard_order(state: TicketState, context: Context) -> Repair | None:
         return Save(replace(stages.rejected(ledger), why=why), why, ("rejected", word.by))
     else:  # it answers the question, and vouches for nothing that changed since
         ledger, approval = stages.with_approval(ledger, ask.digest, word.by), ("approved", word.by)
-        word = word.but(at=min(word.at, blocked_at))
+        word = word.but(at=min(word.at, _blocked_at(state)))
     ledger = stages.unblock(state, ledger)
     if labelled:
         ledger = stages.relayed(state, ledger, word, Label.BLOCKED, context.people.me)

@@ -44,6 +44,7 @@ def awaits_working_label(state: TicketState) -> bool:
 
 
 def enter(state: TicketState, stage: Stage, ledger: Ledger | None = None) -> Ledger:
+    """`since` notes when the stage's label was last added, so that `was_labelled` sees only a newer time."""
     ledger, label = ledger or state.ledger, STAGE_LABELS.get(stage)
     since = "" if label in state.ticket.labels else _last_added(state.ticket, label)
     approvals = replace(ledger.approvals, asking=None)
