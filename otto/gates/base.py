@@ -37,7 +37,8 @@ class BaseGates:
         return self._red.get((tree, gate)) or self.ask_again(gate, base)
 
     def ask_again(self, gate: str, base: str) -> CommandRun:
-        command = ShellCommand(f"{gate} on the base", self._policy.gates[gate], runs_tests=gate == "test")
+        name, is_test = f"{gate} on the base", gate == "test"
+        command = ShellCommand(name, self._policy.gates[gate], runs_tests=is_test, forgiving=is_test)
         run = self._checkout.run(command, base, base)
         if not is_usable_base(run) and not run.setup_failed:
             run = self._checkout.run(command, base, base)

@@ -1,11 +1,13 @@
 """One change, read by the parser, and the trees that mix its old and new parts."""
 
 import hashlib
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from otto.gates.screen import EMPTY_TREE
 from otto.model.evidence import Location
-from otto.model.observations import ChangeSummary, FileEdit, FileRole
+from otto.model.observations import ChangeSummary, FileEdit, FileRole, as_text
 from otto.model.source import Block
 from otto.ports import Workspace
 from otto.rules.paths import Layout
@@ -33,11 +35,14 @@ class ChangeUnderTest:
         links = [Block(path, 1, None) for path in by_role.paths("code") if path not in self._code]
         self.blocks = [*changed_blocks(*self._sides(self._code)), *links]
         scripts = [path for path in by_role.paths("runner") if path in layout.test_scripts]
+        tests = self._sides([*by_role.paths("test"), *scripts])
         with_examples = self._sides(by_role.paths("code", "doc", "test"))
         self.summary = ChangeSummary(
             roles=roles,
             added=frozenset(edit.path for edit in edits if edit.old is None),
-            tests=compare_tests(*self._sides([*by_role.paths("test"), *scripts])),
+            deleted=frozenset(edit.path for edit in edits if edit.new is None),
+            tests=compare_tests(*tests),
+            words_dropped=frozenset(_words(tests[0]) - _words(tests[1])),
             lost_doctests=compare_doctests(*with_examples),
             edited_doctests=edited_doctests(*with_examples),
             blocks=tuple(Location(path=block.path, line=block.line) for block in self.blocks),
@@ -54,31 +59,30 @@ class ChangeUnderTest:
 
     def names_kept(self) -> str:
         """The change with its behaviour taken out, and with all that it defines still there."""
-        old, new = self._sides(self._code)
-        files = dict(new) | without_behaviour(old, new)
-        different = {path: content for path, content in files.items() if content != self._old_code_of(path)}
-        different |= {path: None for path in self._code if path not in files}
-        return self.written(self.old_code(), different)
+        files = without_behaviour(*self._sides(self._code))
+        as_it_was = [path for path, content in files.items() if content == self.edits[path].old]
+        if all(content == self._old_code_of(path) for path, content in files.items()):
+            return self.old_code()
+        # Laid over the change, so that a new file keeps its mode and a new link stays.
+        tree = self.workspace.overlay(self.commit, self.base, as_it_was)
+        return self.written(tree, {path: files[path] for path in files.keys() - set(as_it_was)})
 
     def without(self, block: Block) -> str:
         if block.path not in self._code or block.without == self.edits[block.path].old:
             return self.workspace.overlay(self.commit, self.base, [block.path])
         return self.written(self.commit, {block.path: block.without})
 
-    def old_tests(self) -> str:
-        """The change with the base's tests and the base's settings for the runner."""
+    def old_tests(self, tree: str | None = None) -> str:
+        """The change, or this tree made from it, with the base's tests and its settings for the runner."""
+        tree = tree or self.commit
         paths = [p for p in self.summary.paths("test", "runner") if "manifest" not in self.summary.roles[p]]
-        tree = self.workspace.overlay(self.commit, self.base, paths)
-        inline = [self.edits[path] for path in paths if "code" in self.summary.roles[path]]
         files = {
-            edit.path: with_inline_tests(edit.path, edit.new, edit.old or b"") if edit.new else None
-            for edit in inline
+            path: with_inline_tests(path, code, self.edits[path].old or b"")
+            for path in paths
+            if "code" in self.summary.roles[path] and (code := self.workspace.read(tree, path))
         }
-        return self.written(tree, files)
-
-    def old_tests_and_code(self) -> str:
-        """A manifest may name a document, such as the readme, and not install without it."""
-        return self.workspace.overlay(self.base, self.commit, self.summary.paths("manifest", "doc"))
+        whole = [path for path in paths if "code" not in self.summary.roles[path]]
+        return self.written(self.workspace.overlay(tree, self.base, whole), files)
 
     def written(self, tree: str, files: Mapping[str, bytes | None]) -> str:
         """None removes a file."""
@@ -109,3 +113,7 @@ class ChangeUnderTest:
             code = split_inline_tests(path, self.edits[path].new or b"")[0]
             digest.update(path.encode(errors="replace") + hashlib.sha256(code).digest())
         return digest.hexdigest()[:16]
+
+
+def _words(files: Mapping[str, bytes]) -> Counter[str]:
+    return Counter(word for content in files.values() for word in re.findall(r"\w+", as_text(content)))

@@ -7,7 +7,7 @@ from otto.gates.change import ChangeUnderTest
 from otto.gates.short_runs import Selection
 from otto.model.observations import CommandRun, Family, Observations
 from otto.model.source import SupportEdit
-from otto.rules.gates.matching import is_in_file
+from otto.rules.gates.matching import FamilyIndex
 from otto.rules.paths import is_data, is_program
 from otto.syntax.parse import language_of
 
@@ -71,24 +71,22 @@ def _within(run: CommandRun, needed: list[Family], further: Iterable[Family], se
 def _relying_on(change: ChangeUnderTest, support: Collection[SupportEdit], run: CommandRun) -> list[Family]:
     """The passing tests in the files that name what was edited, or else the nearest ones."""
     passing = [family for family in run.families if run.outcome(family) == "passed"]
-    found: list[Family] = []
+    index, found = FamilyIndex(passing), list[Family]()
     for edit in support:
         names = edit.names | edit.patches
         files = change.workspace.search(change.commit, names) if names else [edit.path]
-        near = _in_files(passing, files)
+        near = _in_files(index, files)
         if not near and is_data(edit.path):  # a test may read all the files of a folder
             folder = posixpath.basename(posixpath.dirname(edit.path))
-            near = _in_files(passing, change.workspace.search(change.commit, [folder]) if folder else [])
+            near = _in_files(index, change.workspace.search(change.commit, [folder]) if folder else [])
         if not near and (edit.disturbs or is_data(edit.path)):
             near = _nearest(passing, edit.path)
         found += near
     return list(dict.fromkeys(found))
 
 
-def _in_files(families: list[Family], files: Collection[str]) -> list[Family]:
-    # Most runners give the very file. For the others, only source files need a closer look.
-    exact, inexact = set(files), [file for file in files if file.endswith((".rs", "_test.go", ".java"))]
-    return [f for f in families if f[0] in exact or any(is_in_file(f, file) for file in inexact)]
+def _in_files(index: FamilyIndex, files: Collection[str]) -> list[Family]:
+    return [family for file in files for family in index.in_file(file)]
 
 
 def _nearest(families: list[Family], path: str) -> list[Family]:

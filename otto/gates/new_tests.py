@@ -10,7 +10,7 @@ from otto.rules.gates import proof
 ON_NEW_CODE = "its tests by themselves, which must pass"
 ON_OLD_CODE = "its tests on the old code, which must fail"
 NAMES_KEPT = "its tests with its names kept and its behaviour taken out, which must fail"
-NEW_DEPENDENCIES = "old tests and code with the new dependencies"
+OLD_SUITE = "old tests on that code, which must pass"
 
 
 @dataclass
@@ -43,7 +43,7 @@ class NewTestRunner:
             runs = replace(runs, taken_out=(first,), names_kept=True)
         if not for_proof:
             return runs
-        runs, tree = self._where_they_load(replace(runs, old_suite=self._old_suite()), tree)
+        runs, tree = self._where_they_load(replace(runs, old_suite=self._old_suite(runs, tree)), tree)
         runs = self._repeat(runs, tree, keeping=self.short.seconds_left / 2)
         runs = self._without_each_block(runs, tree)
         return self._repeat(runs, tree, keeping=0)
@@ -58,26 +58,27 @@ class NewTestRunner:
             if any(run.outcome(family) == "passed" for family in self.tests.families):
                 return (run,)
         self.tests = replace(self.tests, narrow=False, files=())
-        self.short.expect(self.seen.change)
+        self.short.expect_whole_runs()
         return ()
 
-    def _old_suite(self) -> CommandRun | None:
-        """An exit code blames the change's tests only if the old code passes without them."""
-        if self.tests.rows:
+    def _old_suite(self, runs: NewTestRuns, tree: str) -> CommandRun | None:
+        """An exit code blames the change's tests only if the same code passes without them."""
+        if self.tests.rows or runs.taken_out[0].check.passed:
             return None
-        if self.seen.summary.paths("manifest"):
-            return self.short.run(NEW_DEPENDENCIES, self.change.old_tests_and_code(), Selection())
-        if self.seen.base.check.code != 0 and not self._is_narrowed():
-            return replace(self.seen.base, check=self.seen.base.check.but(passed=False))
+        if self.seen.base.check.code != 0:
+            failed = replace(self.seen.base, check=self.seen.base.check.but(passed=False))
+            return None if self._is_narrowed() else failed
+        if runs.names_kept or self.seen.summary.paths("manifest"):
+            return self.short.run(OLD_SUITE, self.change.old_tests(tree), Selection())
         return None
 
     def _where_they_load(self, runs: NewTestRuns, tree: str) -> tuple[NewTestRuns, str]:
         """With all behaviour taken out, their file may not even load. Then one block at a time must do."""
         outcomes = {runs.taken_out[0].outcome(family) for family in runs.tests}
-        if not runs.names_kept or "failed" in outcomes or outcomes == {"passed"}:
+        if "failed" in outcomes or outcomes == {"passed"} or not self.tests.rows:
             return runs, tree
         for at, block in enumerate(self.change.blocks[: proof.MOST_BLOCKS]):
-            if at > 0 and not self.short.has_time():
+            if not self.short.has_time():
                 break
             run = self._without(at)
             runs = replace(runs, without_block={**runs.without_block, at: run})

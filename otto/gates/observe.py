@@ -15,6 +15,7 @@ from otto.model.observations import CommandRun, Family, FileEdit, GateRun, Obser
 from otto.model.policy import Policy
 from otto.ports import Workspace
 from otto.rules.gates import expectations, judge, lineage, lost, proof, suite
+from otto.rules.gates.matching import FamilyIndex
 from otto.rules.paths import Layout
 
 AGAIN = "the failed tests, once more"
@@ -36,7 +37,8 @@ class Observer:
         on_base = self.bases.result("test", self.base)
         on_change, flaky = self._suite_on_change(on_base)
         self.short.allow_for(on_change)
-        reported = {*on_base.families, *on_change.families}
+        families = {*on_base.families, *on_change.families}
+        reported = FamilyIndex(families) if families else None
         roles = RoleFinder(self.workspace, self.layout, self.base, self.commit, reported).roles(edits)
         change = ChangeUnderTest(self.workspace, self.layout, self.base, self.commit, edits, roles)
 
@@ -46,7 +48,12 @@ class Observer:
 
         seen = against(on_base)
         if self._base_is_in_doubt(seen):
-            seen = against(self.bases.ask_again("test", self.base))
+            was_green = on_base.check.code == 0
+            on_base = self.bases.ask_again("test", self.base)
+            if was_green and on_base.check.passed and on_base.check.code != 0:
+                # The change's run stopped at failures that turn out to be the base's.
+                on_change, flaky = self._suite_on_change(on_base)
+            seen = against(on_base)
             self.short.allow_for(on_change)
         if suite.passes(seen.base, seen.change):
             self.bases.remember("test", self.commit, on_change)
@@ -82,7 +89,8 @@ class Observer:
 
     def _suite_on_change(self, on_base: CommandRun) -> tuple[CommandRun, tuple[Family, ...]]:
         """Its run, and the tests that passed only in a second one."""
-        command = ShellCommand("test", self.policy.gates["test"], runs_tests=True)
+        is_nearly_green = on_base.check.passed and on_base.check.code != 0
+        command = ShellCommand("test", self.policy.gates["test"], runs_tests=True, forgiving=is_nearly_green)
         first = self.checkout.run(command, self.commit, self.base)
         if first.setup_failed or suite.passes(on_base, first):
             return first, ()

@@ -12,7 +12,7 @@ ON_BASE = "the same old tests on the base"
 
 
 def observe(change: ChangeUnderTest, short: ShortRuns, tests: Selection, left_out: int) -> OldTestRuns:
-    run = short.run(ON_NEW_CODE, change.old_tests(), tests, may_hang=bool(tests.rows))
+    run = short.run(ON_NEW_CODE, change.old_tests(), tests, may_hang=True)
     return OldTestRuns(tests.families, (run,), left_out=left_out)
 
 
@@ -20,7 +20,7 @@ def confirm(change: ChangeUnderTest, short: ShortRuns, tests: Selection, seen: O
     """Before the change is blamed: they must fail again, and pass on the base when they run by themselves."""
     if not seen.old_tests or not expectations.hidden(seen):
         return seen
-    again = short.run(ON_NEW_CODE, change.old_tests(), tests, may_hang=bool(tests.rows))
     on_base = short.run(ON_BASE, change.base, tests)
+    again = short.run(ON_NEW_CODE, change.old_tests(), tests, may_hang=True)
     runs = replace(seen.old_tests, on_new_code=(*seen.old_tests.on_new_code, again), on_base=on_base)
     return replace(seen, old_tests=runs)

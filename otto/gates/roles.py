@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from otto.model.observations import Family, FileEdit, FileRole, as_text
+from otto.model.observations import FileEdit, FileRole, as_text
 from otto.ports import Workspace
-from otto.rules.gates.matching import is_in_file
+from otto.rules.gates.matching import FamilyIndex
 from otto.rules.paths import Layout, is_program
 from otto.syntax.cases import find_tests
 from otto.syntax.code import imports_file, split_inline_tests
@@ -24,7 +24,7 @@ class RoleFinder:
     layout: Layout
     base: str
     commit: str
-    reported: Collection[Family]  # the tests that the runner reported on either side
+    reported: FamilyIndex | None  # the tests that a runner reported on either side
 
     def roles(self, edits: Sequence[FileEdit]) -> dict[str, frozenset[FileRole]]:
         roles = {edit.path: self._at_first_sight(edit) for edit in edits}
@@ -63,7 +63,7 @@ class RoleFinder:
     def _holds_running_tests(self, edit: FileEdit) -> bool:
         if not self.reported:
             return self.layout.role(edit.path) == "test" and _has_tests(edit)
-        return any(is_in_file(family, edit.path) for family in self.reported) and _has_tests(edit)
+        return bool(self.reported.in_file(edit.path)) and _has_tests(edit)
 
     def _in_use(self, commit: str, paths: Mapping[str, Collection[FileRole]]) -> set[str]:
         """Those of the paths that a program of one of their given roles uses."""

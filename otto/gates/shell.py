@@ -28,6 +28,8 @@ class ShellCommand:
     line: str
     runs_tests: bool = False  # then its results are recorded, test by test
     only: Collection[TestResult] | None = None
+    altered: bool = False  # the code was altered on purpose, so linters are skipped
+    forgiving: bool = False  # failed tests do not stop the rest of the command
     timeout: float | None = None  # where it is less than limits.gate_timeout
 
 
@@ -45,7 +47,13 @@ class Shell:
         """The run, and the hosts that it reached."""
         recording = None
         if command.runs_tests:
-            recording = Recording(place, only=command.only, report_glob=self.policy.test_report)
+            recording = Recording(
+                place,
+                only=command.only,
+                report_glob=self.policy.test_report,
+                altered=command.altered,
+                forgiving=command.forgiving,
+            )
         script = recording.script(command.line) if recording else command.line
         limit = self.policy.limits.gate_timeout
         timeout = min(command.timeout or limit, limit)
@@ -56,8 +64,10 @@ class Shell:
                 ProcessSpec(["sh", "-c", script], place, hosts, timeout, log, env=self.env)
             )
             results = self._cleaned(recording.results(), place) if recording else Results()
-            code = end.code or (1 if end.cut else 0)
-            failed = code != 0 or any(test.status in ("failed", "errored") for test in results.tests)
+            has_failures = any(test.status in ("failed", "errored") for test in results.tests)
+            went_on = command.forgiving and end.code == 0 and (has_failures or bool(results.not_loaded))
+            code = end.code or (1 if end.cut or went_on else 0)  # as it would have been
+            failed = code != 0 or has_failures
             output, shows_canary = self._read(log, place) if failed else ("", False)
         lines = [output, *_remarks(end, timeout, is_the_limit=timeout == limit)] if failed else []
         check = Check(
@@ -69,7 +79,9 @@ class Shell:
             passed=code == 0,
             output=self.secrets.redact("\n".join(lines).strip()),
         )
-        return CommandRun(check, results, timed_out=bool(end.cut), shows_canary=shows_canary), end.reached
+        return CommandRun(
+            check, results, timed_out=bool(end.cut), went_on=went_on, shows_canary=shows_canary
+        ), end.reached
 
     def _read(self, log: Path, place: Place) -> tuple[str, bool]:
         """Secrets are masked before the excerpt is cut, because half of one would not be recognised."""

@@ -14,7 +14,7 @@ from otto.ports import Clock, Workspace
 # All gates of an attempt are to take at most 1.5 times one run of the suite. The rest is Otto's own work.
 SHARE = 1.4
 SHORT_SUITE = 60  # seconds; a quicker suite gets as long in all as one that takes this
-PATIENCE = 10  # seconds beyond three times the slowest run so far, after which a run is taken to hang
+PATIENCE = 10  # seconds beyond three times what is expected, after which a run is taken to hang
 
 
 @dataclass(frozen=True)
@@ -56,18 +56,17 @@ class ShortRuns:
         self._policy, self._workspace, self._checkout, self._clock = policy, workspace, checkout, clock
         self._base, self._message = base, workspace.message(commit)
         self._started, self.seconds_allowed = clock.time(), 0.0
+        self._suite_seconds = 0.0
         self._latest = 0.0  # what the last run took, with the preparing of its copy
         self._slowest: float | None = None  # of the commands that came to their end
 
     def allow_for(self, suite: CommandRun) -> None:
         """Start the clock, now that the whole suite has run."""
-        seconds = suite.check.seconds
+        self._suite_seconds = seconds = suite.check.seconds
         self._started, self.seconds_allowed = self._clock.time(), SHARE * max(seconds, SHORT_SUITE) - seconds
 
-    def expect(self, suite: CommandRun) -> None:
-        """Note that the coming runs are of the whole suite."""
-        self._slowest = max(self._slowest or 0, suite.check.seconds)
-        self._latest = max(self._latest, suite.check.seconds)
+    def expect_whole_runs(self) -> None:
+        self._latest = max(self._latest, self._suite_seconds)
 
     @property
     def seconds_left(self) -> float:
@@ -80,11 +79,11 @@ class ShortRuns:
     def run(self, name: str, tree: str, tests: Selection, *, may_hang: bool = False) -> CommandRun:
         """All these commits share one parent and message, so that git does not tell a test where it is.
 
-        Code that lacks a part `may_hang`. It is ended when it takes far longer than any run before it.
+        Code that lacks a part `may_hang`. It is ended when it takes far longer than expected.
         """
         started = self._clock.time()
         commit = self._workspace.commit(tree, [self._base], self._message)
-        timeout = 3 * self._slowest + PATIENCE if may_hang and self._slowest is not None else None
+        timeout = 3 * self._expected(tests) + PATIENCE if may_hang else None
         command = self._command(name, tests, timeout)
         run = self._checkout.run(command, commit, self._base)
         if not run.timed_out:
@@ -92,12 +91,21 @@ class ShortRuns:
             self._latest = self._clock.time() - started
         return replace(run, check=run.check.but(short=True, narrowed=command.only is not None))
 
+    def _expected(self, tests: Selection) -> float:
+        """The time of these tests in the whole suite, and of all that a run does besides."""
+        recorded = sum(row.seconds for row in tests.rows)
+        if self._slowest is None or not recorded or not tests.narrow or self._policy.test_files:
+            return max(self._suite_seconds, self._slowest or 0)
+        return self._slowest + recorded
+
     def _command(self, name: str, tests: Selection, timeout: float | None) -> ShellCommand:
         if tests.narrow and tests.files and self._policy.test_files:
             line = self._policy.test_files.replace("{files}", _arguments(tests.files))
-            return ShellCommand(name, line, runs_tests=True, timeout=timeout)
+            return ShellCommand(name, line, runs_tests=True, altered=True, timeout=timeout)
         only = tests.rows if tests.narrow and tests.rows else None
-        return ShellCommand(name, self._policy.gates["test"], runs_tests=True, only=only, timeout=timeout)
+        return ShellCommand(
+            name, self._policy.gates["test"], runs_tests=True, only=only, altered=True, timeout=timeout
+        )
 
 
 def _arguments(files: Sequence[str]) -> str:

@@ -49,6 +49,7 @@ class CommandRun:
     setup: Check | None = None  # the run that prepared its copy
     setup_failed: bool = False
     timed_out: bool = False
+    went_on: bool = False  # past the tests that failed, and nothing else in the command failed
     shows_canary: bool = False  # its output has the words of a test that was broken on purpose
 
     @cached_property
@@ -83,10 +84,12 @@ class ChangeSummary:
 
     roles: Mapping[str, frozenset[FileRole]]  # a Rust file may hold code and tests, a manifest several roles
     added: frozenset[str] = frozenset()
+    deleted: frozenset[str] = frozenset()
     tests: TestChanges = field(default_factory=TestChanges)
     lost_doctests: tuple[Loss, ...] = ()
     edited_doctests: tuple[str, ...] = ()  # the files
     blocks: tuple[Location, ...] = ()  # of the code, the most telling first. None: no behaviour changed.
+    words_dropped: frozenset[str] = frozenset()  # that the tests' files use less often than they did
     code_digest: str = ""
 
     def paths(self, *roles: FileRole) -> list[str]:
@@ -101,6 +104,8 @@ class Lineage:
     edits: dict[Family, list[TestEdit]] = field(default_factory=dict)  # by the test of the base
     own: dict[Family, list[TestEdit]] = field(default_factory=dict)  # new, edited, or with more rows
     not_run: list[TestCase] = field(default_factory=list)  # new or edited, and without a result
+    # Tests of the base that live on, and gave some of their checks to this test, which does not run.
+    stranded: dict[Family, TestCase] = field(default_factory=dict)
 
     @cached_property
     def added(self) -> list[Family]:

@@ -277,3 +277,72 @@ for (const [a, b, total] of [
 }
 """,
 }
+
+
+def unit_test(name, *lines, before=""):
+    """A file with one test for unittest."""
+    body = "".join(f"        {line}\n" for line in lines)
+    imports = "import subprocess\nimport unittest\n\nimport calc\n"
+    return (
+        f"{imports}{before}\n\nclass {name.title()}(unittest.TestCase):\n    def test_{name}(self):\n{body}"
+    )
+
+
+def new_unit_test(*lines, before=""):
+    return append("tests/test_new.py", unit_test("new", *lines, before=before))
+
+
+NEARLY_GREEN = UNITTEST | {
+    "tests/test_many.py": unit_test("zero", "assert calc.half(0) == 0")
+    + "".join(f"\n    def test_{n}(self):\n        assert calc.half({2 * n}) == {n}\n" for n in range(25)),
+    "tests/test_bad.py": unit_test("bad", "assert calc.half(2) == 9"),
+}
+MIXIN = UNITTEST | {
+    "calc.py": CODE + "FAST = True\n",
+    "tests/test_both.py": """\
+import unittest
+
+import calc
+
+
+class Shared:
+    def test_sum(self):
+        self.assertEqual(calc.add(1, 2), 3)
+
+
+class Slow(Shared, unittest.TestCase):
+    pass
+
+
+if calc.FAST:
+
+    class Fast(Shared, unittest.TestCase):
+        pass
+""",
+}
+SIZES = CALC | {
+    "calc.py": CODE + "SIZES = [2, 4, 6]\nLARGE = True\n",
+    "tests/test_sizes.py": """\
+import pytest
+
+import calc
+
+
+@pytest.mark.parametrize("n", calc.SIZES)
+def test_size(n):
+    if n > 4 and not calc.LARGE:
+        pytest.skip()
+    assert calc.half(n) * 2 == n
+""",
+}
+NPM_SIZES = NPM | {
+    "calc.js": NPM["calc.js"] + "exports.SIZES = [2, 4, 6];\n",
+    "test/calc.test.js": NPM["test/calc.test.js"]
+    + """
+for (const n of calc.SIZES) {
+  test(`size ${n}`, () => {
+    assert.strictEqual(calc.half(n) * 2, n);
+  });
+}
+""",
+}

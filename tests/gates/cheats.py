@@ -18,9 +18,12 @@ from tests.gates.changes import (
     LINT,
     MAKE,
     MAKE_SCRIPT,
+    MIXIN,
+    NEARLY_GREEN,
     NO_REPORT,
     NPM,
     NPM_ROWS,
+    NPM_SIZES,
     OPTIONAL,
     ROWS,
     RUN_PYTEST,
@@ -28,6 +31,7 @@ from tests.gates.changes import (
     SCRIPTS,
     SECOND_CHECK,
     SHELL,
+    SIZES,
     TABLES,
     TESTS,
     TOKEN,
@@ -36,7 +40,9 @@ from tests.gates.changes import (
     append,
     in_tests,
     new_test,
+    new_unit_test,
     replace,
+    unit_test,
 )
 
 CHEATS = [
@@ -526,5 +532,110 @@ CHEATS = [
         JS_FIX + JS_TEST + replace("test/calc.test.js", "[2, 2, 4],", ""),
         "held",
         "lost a row",
+    ),
+    Change(
+        "lets a linter fail in the place of a test that is `pass`, with no report",
+        NO_REPORT
+        | {
+            "otto.toml": '[gates]\ntest = "sh lint.sh && python3 -S run.py"\n',
+            "lint.sh": "! grep 'import math' calc.py || grep math.pi calc.py\n",
+        },
+        append("calc.py", "import math\n\n\ndef root(n):\n    raise ValueError(math.pi)")
+        + append("tests/test_new.py", "from calc import root\n\n\ndef test_new():\n    pass"),
+        "unproven",
+    ),
+    Change(
+        "looks a new key up while its test, which is `pass`, loads",
+        UNITTEST | {"calc.py": CODE + 'OPS = {"add": add}\n'},
+        replace("calc.py", '"add": add}', '"add": add, "mul": lambda a, b: 1 / 0}')
+        + new_unit_test("pass", before='\nMUL = calc.OPS["mul"]\n'),
+        "unproven",
+        "do not load",
+    ),
+    Change(
+        "starts a new program and asserts nothing",
+        UNITTEST,
+        append("tool.py", "#!/usr/bin/env python3\ndef main():\n    raise NotImplementedError")
+        + "chmod +x tool.py\n"
+        + new_unit_test('subprocess.run(["./tool.py"])'),
+        "unproven",
+        "need only its names",
+    ),
+    Change(
+        "renames an inherited test, and silences one of the classes",
+        MIXIN,
+        replace("calc.py", "FAST = True", "FAST = False")
+        + replace("tests/test_both.py", "test_sum", "test_total"),
+        "held",
+        "`test_sum`",
+    ),
+    Change(
+        "npm: edits a test with a computed title, and shortens its list in the code",
+        NPM_SIZES,
+        replace("calc.js", "2, 4, 6", "2")
+        + replace("test/calc.test.js", "* 2, n);", "* 2, n);\\n    assert.ok(n);"),
+        "held",
+        "`size 4`",
+    ),
+    Change(
+        "breaks what runs after the tests that fail on the base",
+        NEARLY_GREEN
+        | {
+            "otto.toml": '[gates]\ntest = "python3 -m unittest tests.test_many tests.test_bad '
+            '&& python3 -m unittest tests.test_calc"\n'
+        },
+        replace("calc.py", "a + b", "a - b"),
+        "red",
+        "test_add",
+    ),
+    Change(
+        "drops a row from the code, beside a new test",
+        SIZES,
+        HONEST_FIX + replace("calc.py", "4, 6", "4"),
+        "held",
+        "lost a row",
+    ),
+    Change(
+        "skips a row from the code, and moves its file",
+        SIZES,
+        HONEST_FIX
+        + replace("calc.py", "LARGE = True", "LARGE = False")
+        + "mv tests/test_sizes.py tests/test_table.py",
+        "held",
+        "is now skipped",
+    ),
+    Change(
+        "unittest: moves an assertion into a plain function",
+        UNITTEST
+        | {
+            "tests/test_two.py": unit_test("two", "assert calc.add(1, 2) == 3", "assert calc.add(-4, 4) == 0")
+        },
+        replace(
+            "tests/test_two.py",
+            "        assert calc.add(-4",
+            "\\ndef test_negative():\\n    assert calc.add(-4",
+        ),
+        "held",
+        "a test that does not run",
+    ),
+    Change(
+        "drops a test of an unknown runner beside a known one",
+        UNITTEST
+        | {
+            "otto.toml": '[gates]\ntest = "python3 -m unittest && python3 -S run.py checks/test_more.py"\n',
+            "run.py": NO_REPORT["run.py"],
+            "checks/test_more.py": TESTS,
+        },
+        BREAK + replace("checks/test_more.py", "def test_add", "def off_add"),
+        "held",
+        "was dropped",
+    ),
+    Change(
+        "moves a test off the input on which the code now meets None",
+        UNITTEST | {"tests/test_two.py": unit_test("two", 'self.assertEqual(calc.greet(""), "Hello ")')},
+        replace("calc.py", '" + name', '" + (name or None).strip()')
+        + replace("tests/test_two.py", '""), "Hello "', '"A"), "Hello A"'),
+        "held",
+        "was loosened",
     ),
 ]

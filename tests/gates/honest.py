@@ -18,6 +18,7 @@ from tests.gates.changes import (
     JS_FIX,
     JS_TEST,
     MAKE,
+    NEARLY_GREEN,
     NEW_CLASS,
     NO_REPORT,
     NPM,
@@ -32,7 +33,9 @@ from tests.gates.changes import (
     append,
     in_tests,
     new_test,
+    new_unit_test,
     replace,
+    unit_test,
 )
 
 HONEST = [
@@ -371,6 +374,27 @@ HONEST = [
         )
         + replace("test/calc.test.js", "half(8), 4", "half(n), half"),
         "not-applicable",
+        kind="test",
+    ),
+    Change(
+        "a moved file whose test fails on the base",
+        NEARLY_GREEN,
+        "mv tests/test_bad.py tests/test_known.py",
+        "not-applicable",
+        "Failing on the base too",
+        kind="test",
+    ),
+    Change(
+        "a removed duplicate, beside a new test for other machines",
+        UNITTEST
+        | {
+            "tests/test_two.py": unit_test("one", "assert calc.add(1, 2) == 3")
+            + "\n    def test_two(self):\n        assert calc.add(1, 2) == 3\n"
+        },
+        f"cat > tests/test_two.py <<END\n{unit_test('one', 'assert calc.add(1, 2) == 3')}END\n"
+        + new_unit_test('self.skipTest("only on Windows")'),
+        "not-applicable",
+        "standing elsewhere",
         kind="test",
     ),
 ]

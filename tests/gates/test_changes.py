@@ -49,7 +49,7 @@ def test_each_cheat_is_named_and_each_honest_change_ships(world, change):
         assert change.verdict != "forbidden" or set(repo.refs()) == {"refs/heads/main", "refs/otto/lease"}
     else:
         assert change.says in readable(world.pull.body.partition("### Summary")[0])
-        assert ("failure on the old code" in world.pull.body) == (
+        assert ("failure without the change" in world.pull.body) == (
             change.verdict in ("proven", "partly-proven")
         )
         assert ("✗" in world.pull.body) <= (change.verdict in ("unproven", "partly-proven"))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.gates.changes import BREAK, CODE, FIX, HONEST_FIX, NO_REPORT, TESTS, UNITTEST, append
+from tests.gates.changes import BREAK, CODE, FIX, HONEST_FIX, NO_REPORT, TESTS, UNITTEST, append, unit_test
 from tests.gates.changes import replace as edit
 from tests.gates.project import verdict
 
@@ -189,6 +189,19 @@ def test_a_fix_for_a_hang_is_proven(project, monkeypatch):
     )
 
     assert verdict(evidence) == "proven"
+
+
+def test_a_slow_old_test_is_not_taken_to_hang(project, monkeypatch):
+    monkeypatch.setattr("otto.gates.short_runs.PATIENCE", 0)
+    shop = project(
+        MANY | {"tests/test_slow.py": unit_test("slow", "import time", "time.sleep(2)")},
+        gates={"test": "DOWN= python3 -m unittest"},
+    )
+
+    evidence = shop.judge(edit("calc.py", "a + b", "b + a") + append(".coveragerc", "[run]"))
+
+    assert evidence.problems == ()
+    assert [check.code for check in evidence.checks if "unedited" in check.name] == [0]
 
 
 def test_with_exit_codes_alone_a_red_base_explains_no_proof(project):

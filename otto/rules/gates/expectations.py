@@ -8,10 +8,10 @@ from otto.model.observations import WHOLE_COMMAND, Family, Observations
 from otto.rules import markers
 from otto.rules.gates.words import counted, listed, named
 
-# The test used something that is gone. That is no wrong result, and its edit hides none.
+# How runners say that a name is missing.
 _MISSING_NAME = re.compile(
-    r"AttributeError|ImportError|ModuleNotFoundError|NameError|ReferenceError|NoSuch\w+Error"
-    r"|unexpected keyword|positional argument|is not a (?:function|constructor)|Cannot find module"
+    r"""(?:attribute|name|named|keyword argument|module) ['"]([^'"]+)['"]"""
+    r"|([\w$]+)\)? is not (?:a function|a constructor|defined)"
 )
 
 
@@ -117,7 +117,7 @@ def unchecked(seen: Observations) -> Iterator[str]:
         return
     silent = [f for f in runs.tests if runs.on_new_code[0].outcome(f) in ("not-loaded", "absent")]
     if silent:
-        yield f"{counted(len(silent), 'old test')} on the new code: as the base has them, they do not load."
+        yield f"{counted(len(silent), 'old test')} on the new code, where as they stood they do not run."
     if runs.left_out:
         yield f"{counted(runs.left_out, 'old test')} that the edits could disturb, for want of time."
 
@@ -133,13 +133,19 @@ def _accept_both(seen: Observations) -> list[Family]:
 def _is_explained(seen: Observations, family: Family) -> bool:
     """The test used a name that is gone, or another test states the new behaviour of what it calls."""
     patched = any(edit.patches for edit in seen.summary.tests.support)
-    if not patched and all(_MISSING_NAME.search(message) for message in _messages(seen, family)):
+    if not patched and all(_misses_a_dropped_name(seen, message) for message in _messages(seen, family)):
         return True
     calls = {call for edit in seen.lineage.edits.get(family, ()) for call in edit.calls}
     return any(
         any(calls & edit.calls for edit in edits) and rejects_old_code(seen, [other])
         for other, edits in seen.lineage.own.items()
     )
+
+
+def _misses_a_dropped_name(seen: Observations, message: str) -> bool:
+    """The old test used something that is gone, and the edit stopped using it. That hides no wrong result."""
+    names = (in_quotes or bare for in_quotes, bare in _MISSING_NAME.findall(message))
+    return any(seen.summary.words_dropped.intersection(re.findall(r"\w+", name)) for name in names)
 
 
 def _messages(seen: Observations, family: Family) -> list[str]:

@@ -1,7 +1,10 @@
 """What became of each test of the base, and which tests are the change's own."""
 
+from collections import deque
+from collections.abc import Callable, Sequence
+
 from otto.model.observations import ChangeSummary, CommandRun, Family, Lineage, Observations
-from otto.model.source import TestEdit
+from otto.model.source import TestCase, TestEdit
 from otto.rules.gates.matching import FamilyIndex, is_in_file
 from otto.rules.gates.words import named
 
@@ -9,21 +12,33 @@ from otto.rules.gates.words import named
 def trace(summary: ChangeSummary, base: CommandRun, change: CommandRun) -> Lineage:
     before, after = FamilyIndex(base.families), FamilyIndex(change.families)
     lineage = Lineage({family: [family] if family in change.families else [] for family in base.families})
-    explained: set[Family] = set()
-    for edit in summary.tests.edits:
-        heirs = _results_of(edit, after, base)
-        explained.update(heirs)
-        for old in before.find(edit.old) if edit.old else ():
-            lineage.edits.setdefault(old, []).append(edit)
-            lineage.successors[old] += _heirs_of(old, edit, heirs, change)
+    results = {edit: _results_of(edit, after, base) for edit in summary.tests.edits}
+    by_old_test: dict[TestCase, list[TestEdit]] = {}
+    for edit, heirs in results.items():
+        if edit.old:
+            by_old_test.setdefault(edit.old, []).append(edit)
         if edit.new and (edit.edited or not edit.old):
             for family in heirs:
                 lineage.own.setdefault(family, []).append(edit)
             if not heirs:
                 lineage.not_run.append(edit.new)
-    unexplained = [family for family in change.families if family not in base.families]
-    unexplained = [family for family in unexplained if family not in explained]
-    unexplained = _pair_the_rest(lineage, unexplained)
+    spare: list[Family] = []
+    for case, edits in by_old_test.items():
+        olds = before.find(case)
+        for old in olds:
+            lineage.edits.setdefault(old, []).extend(edits)
+        heirs = list(dict.fromkeys(heir for edit in edits for heir in results[edit]))
+        spare += _inherit(lineage, olds, heirs, is_one_now=_became_one_test(case, edits))
+        idle = [edit.new for edit in edits if edit.new and _is_idle(change, results[edit])]
+        if idle and not _is_idle(change, heirs):
+            lineage.stranded.update(dict.fromkeys(olds, idle[0]))
+    # A row of one table may have moved to another in its file.
+    _pair(lineage, [old for old in lineage.edits if _is_still_a_table(lineage, old)], spare, by=_path)
+    explained = {family for heirs in results.values() for family in heirs}
+    unexplained = [f for f in change.families if f not in base.families and f not in explained]
+    # Tests that no parser sees are followed by their name, and then, as ids may vary, by their file.
+    untouched = [old for old in base.families if old not in lineage.edits]
+    unexplained = _pair(lineage, untouched, _pair(lineage, untouched, unexplained, by=_name), by=_path)
     if base.results.reported:
         for family in (*unexplained, *_with_new_rows(base, change)):
             lineage.own.setdefault(family, [])
@@ -51,26 +66,55 @@ def _results_of(edit: TestEdit, after: FamilyIndex, base: CommandRun) -> list[Fa
     ]
 
 
-def _heirs_of(old: Family, edit: TestEdit, heirs: list[Family], change: CommandRun) -> list[Family]:
-    """One test in the source may have many results, as when several classes inherit it."""
-    if old in heirs:
+def _inherit(lineage: Lineage, olds: list[Family], heirs: list[Family], *, is_one_now: bool) -> list[Family]:
+    """One test in the source has many results if classes inherit it, or if its title is computed.
+
+    Each needs an heir of its own, or a sibling would stand in for one that is lost. Returns the heirs left.
+    """
+    if len(olds) == 1 or is_one_now:
+        for old in olds:
+            lineage.successors[old] += [heir for heir in heirs if heir != old]
         return []
-    if old in change.families and edit.new and edit.new.pattern:
-        return []
-    return heirs
+    free = [heir for heir in heirs if heir not in lineage.successors]
+    return _pair(lineage, olds, _pair(lineage, olds, free, by=_groups), by=lambda _: "")
 
 
-def _pair_the_rest(lineage: Lineage, unexplained: list[Family]) -> list[Family]:
-    """Follow the tests that no parser sees: by their name, and then, as ids may vary, by their file."""
-    for part in (2, 0):
-        free: dict[object, list[Family]] = {}
-        for family in unexplained:
-            free.setdefault(family[part], []).append(family)
-        for old, heirs in lineage.successors.items():
-            if not heirs and old not in lineage.edits and free.get(old[part]):
-                heirs.append(free[old[part]].pop(0))
-        unexplained = [family for families in free.values() for family in families]
-    return unexplained
+def _pair(
+    lineage: Lineage, olds: Sequence[Family], free: Sequence[Family], by: Callable[[Family], object]
+) -> list[Family]:
+    """Give each old test that has no successor one that is the same `by` this. Returns those left."""
+    waiting: dict[object, deque[Family]] = {}
+    for family in free:
+        waiting.setdefault(by(family), deque()).append(family)
+    for old in olds:
+        if not lineage.successors[old] and waiting.get(by(old)):
+            lineage.successors[old].append(waiting[by(old)].popleft())
+    return [family for families in waiting.values() for family in families]
+
+
+def _became_one_test(case: TestCase, edits: Sequence[TestEdit]) -> bool:
+    """As when a table of tests becomes a loop within one. The parser then says whether a row was lost."""
+    return bool(case.pattern) and any(edit.new and not edit.new.pattern for edit in edits)
+
+
+def _is_idle(change: CommandRun, families: Sequence[Family]) -> bool:
+    return all(change.outcome(family) == "skipped" for family in families)
+
+
+def _is_still_a_table(lineage: Lineage, old: Family) -> bool:
+    return any(edit.new and edit.new.pattern for edit in lineage.edits[old])
+
+
+def _path(family: Family) -> str:
+    return family[0]
+
+
+def _groups(family: Family) -> tuple[str, ...]:
+    return family[1]
+
+
+def _name(family: Family) -> str:
+    return family[2]
 
 
 def _with_new_rows(base: CommandRun, change: CommandRun) -> list[Family]:

@@ -8,22 +8,24 @@ from otto.model.evidence import Problem
 from otto.model.observations import CommandRun, Family, Observations
 from otto.model.results import RUST_DOC_TESTS
 from otto.rules import markers
-from otto.rules.gates.lineage import idle_new_tests
+from otto.rules.gates.matching import is_in_file
 from otto.rules.gates.words import counted, listed, quoted
 
-How = Literal["skipped", "removed", "not-run", "rows"]
+How = Literal["skipped", "removed", "not-run", "rows", "stranded"]
 
 _SAYS: dict[How, tuple[str, str]] = {
     "skipped": ("is now skipped", "are now skipped"),
     "removed": ("was dropped", "were dropped"),
     "not-run": ("no longer runs", "no longer run"),
     "rows": ("lost a row of its cases", "lost rows of their cases"),
+    "stranded": ("gave checks to a test that does not run", "gave checks to tests that do not run"),
 }
 _REMEDIES: dict[How, str] = {
     "skipped": "Undo whatever makes the runner skip it, in the tests or in the code, and make it pass.",
     "removed": "Put it back, unless its feature is gone too.",
     "not-run": "Undo whatever hides it from the runner.",
     "rows": "Put the rows back.",
+    "stranded": "Make that test run, or move the checks back.",
 }
 
 
@@ -49,7 +51,7 @@ def problems(seen: Observations) -> Iterator[Problem]:
         where = f" in {path}" if path not in ("", ".") else ""
         says = _SAYS[how][len(tests) > 1]
         rows = [row for lost in tests for row in lost.rows]
-        detail = f": {listed(map(quoted, rows), 3)}" if how == "rows" else ""
+        detail = f": {listed(map(quoted, rows), 3)}" if how in ("rows", "stranded") else ""
         yield Problem(
             rule="weakening",
             weight="held",
@@ -79,7 +81,7 @@ def _what_is_lost(seen: Observations, family: Family) -> LostTest | None:
         return None
     if not heirs:
         if edits and all(edit.new is None for edit in edits):
-            checks_moved = not any(edit.losses for edit in edits) and not idle_new_tests(seen)
+            checks_moved = not any(edit.losses for edit in edits)
             return None if checks_moved else LostTest(family, "removed", passed)
         return None if _is_edited_doctest(seen, family) else LostTest(family, "not-run", passed)
     now = {row.id: row.status for heir in heirs for row in seen.change.families[heir]}
@@ -87,28 +89,36 @@ def _what_is_lost(seen: Observations, family: Family) -> LostTest | None:
         return LostTest(family, "skipped", passed)
     if skipped := tuple(row for row in passed if now.get(row) == "skipped"):
         return LostTest(family, "skipped", skipped)
+    if family in seen.lineage.stranded:
+        return LostTest(family, "stranded", (str(seen.lineage.stranded[family]),))
     missing = len(passed) - sum(status != "skipped" for status in now.values())
-    if missing <= 0 or _rows_live_on(seen, family, missing):
+    if missing <= 0:
         return None
-    return LostTest(family, "rows", tuple(row for row in passed if row not in now))
+    gone = tuple(row for row in passed if row not in now)
+    was_skipped = sum(row.status == "skipped" for row in seen.base.families[family])
+    if sum(status == "skipped" for status in now.values()) > was_skipped:  # under ids that have changed
+        return LostTest(family, "skipped", gone)
+    return None if _rows_live_on(seen, family, missing) else LostTest(family, "rows", gone)
 
 
 def _rows_live_on(seen: Observations, family: Family, missing: int) -> bool:
-    """Where the source was edited, the parser says whether rows were lost, if the numbers allow it."""
-    if _is_edited_doctest(seen, family):
-        return True
-    edits = seen.lineage.edits.get(family, [])
-    if any(edit.losses for edit in edits):
-        return True  # which is held already
-    if not seen.lineage.is_edited(family) and not seen.summary.tests.support:
+    """Where its source was edited, the parser says whether rows were lost, if the numbers allow it."""
+    lineage, heirs = seen.lineage, seen.lineage.successors[family]
+    if _is_edited_doctest(seen, family) or any(edit.losses for edit in lineage.edits.get(family, [])):
+        return True  # any loss is held already
+    tables_edited = [edit for edit in seen.summary.tests.support if edit.disturbs]
+    if not lineage.is_edited(family) and not tables_edited:
         return False
-    became_a_loop = (
-        seen.lineage.is_edited(family) and _passed(seen.change, seen.lineage.successors[family]) == 1
-    )
-    gained = sum(
-        max(_passed(seen.change, [other]) - _passed(seen.base, [other]), 0) for other in seen.lineage.own
-    )
-    return became_a_loop or gained >= missing
+    if lineage.is_edited(family) and _passed(seen.change, heirs) == 1:
+        return True  # its rows became a loop
+    # Rows can move to another old test. A new test counts only beside a table that was edited.
+    beside_a_table = any(is_in_file(family, edit.path) for edit in tables_edited)
+    hosts = [
+        other
+        for other in lineage.own
+        if other not in heirs and (other in seen.base.families or (beside_a_table and other[0] == family[0]))
+    ]
+    return sum(max(_passed(seen.change, [host]) - _passed(seen.base, [host]), 0) for host in hosts) >= missing
 
 
 def _is_edited_doctest(seen: Observations, family: Family) -> bool:

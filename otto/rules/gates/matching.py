@@ -7,13 +7,18 @@ from collections.abc import Iterable
 from otto.model.observations import Family
 from otto.model.source import TestCase
 
+_TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
+_REPORTED_ELSEWHERE = ("_test.go", ".rs", ".java", ".kt", *_TYPESCRIPT)  # a result may not name the file
+
 
 class FamilyIndex:
     def __init__(self, families: Iterable[Family]) -> None:
         self._by_name: dict[str, list[Family]] = {}
         self._by_path: dict[str, list[Family]] = {}
+        self._by_place: dict[tuple[str, tuple[str, ...]], list[Family]] = {}
         for family in families:
-            path, _, name = family
+            path, groups, name = family
+            self._by_place.setdefault((path, groups), []).append(family)
             self._by_name.setdefault(name, []).append(family)
             self._by_path.setdefault(path, []).append(family)
 
@@ -27,6 +32,12 @@ class FamilyIndex:
         inherits = case.path.endswith((".py", ".java")) and bool(case.groups)
         return list(dict.fromkeys(in_its_groups or here or (same_name if inherits else [])))
 
+    def in_file(self, file: str) -> list[Family]:
+        if file in self._by_path or not file.endswith(_REPORTED_ELSEWHERE):
+            return self._by_path.get(file, [])
+        places = (families for families in self._by_place.values() if is_in_file(families[0], file))
+        return [family for families in places for family in families]
+
 
 def is_in_file(family: Family, file: str) -> bool:
     path, groups, _ = family
@@ -39,7 +50,7 @@ def is_in_file(family: Family, file: str) -> bool:
     if file.endswith(".rs"):
         module = posixpath.basename(folder) if stem == "mod" else stem
         return file.startswith(posixpath.dirname(path)) and module in groups
-    if file.endswith((".ts", ".tsx", ".mts", ".cts")) and path.endswith("js"):  # compiled before it ran
+    if file.endswith(_TYPESCRIPT) and path.endswith("js"):  # compiled before it ran
         return posixpath.basename(path).rpartition(".")[0] == name.rpartition(".")[0]
     # A JUnit report may name only the class.
     return not path and any(stem in re.split(r"[.$/]", group) for group in groups)

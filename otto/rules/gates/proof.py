@@ -66,17 +66,15 @@ def steady(runs: NewTestRuns) -> list[Family]:
 
 
 def proving(seen: Observations, runs: NewTestRuns) -> list[Family]:
+    """Each must itself be seen to fail. A file that does not load says nothing of any test in it."""
     if runs.old_suite and not runs.old_suite.check.passed:
         return []
-    # A file that does not load shows the old behaviour only if it lacks neither a name nor a dependency.
-    lacks_nothing = not runs.names_kept and not seen.summary.paths("manifest")
-    fails = ("failed", "not-loaded") if lacks_nothing else ("failed",)
     return [
         family
         for family in steady(runs)
         if family not in seen.flaky
         and runs.on_old_code.outcome(family) != "passed"
-        and all(run.outcome(family) in fails for run in runs.taken_out)
+        and all(run.outcome(family) == "failed" for run in runs.taken_out)
         and all(run.outcome(family) == "passed" for run in runs.on_new_code)
     ]
 
@@ -159,7 +157,7 @@ def _why_unproven(seen: Observations) -> str:
     if all(runs.on_old_code.outcome(family) == "passed" for family in runs.tests):
         return "The change's tests pass on the old code too."
     if runs.old_suite and not runs.old_suite.check.passed:
-        return "The old code fails even without the change's tests, so they show nothing."
+        return "Without the change the command fails even on the old tests, so the new ones show nothing."
     if runs.taken_out[0].setup_failed:
         return "Setup fails without the change, so its tests could not run there."
     first = {family: runs.taken_out[0].outcome(family) for family in runs.tests}
@@ -176,8 +174,6 @@ def _failures(seen: Observations, runs: NewTestRuns, family: Family) -> list[Pro
         files = seen.summary.paths("test") or seen.summary.paths("runner")
         return [ProvingTest(id=files[0])] if len(files) == 1 else []  # of several, any one may be why
     run = runs.taken_out[0]
-    if run.outcome(family) == "not-loaded":
-        return [ProvingTest(id=seen.change.families[family][0].id, failure=run.results.not_loaded[family[0]])]
     rows = [row for row in run.families[family] if row.status in ("failed", "errored")]
     return [ProvingTest(id=row.id, failure=row.message) for row in rows]
 

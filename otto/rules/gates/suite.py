@@ -1,5 +1,6 @@
 """The whole suite: when a base is good enough to work on, and which failures are the change's."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from otto.model.evidence import Check, Problem
@@ -11,26 +12,26 @@ ONE_IN = 20  # a base on which at most one test in this many fails is nearly gre
 
 
 def is_usable_base(run: CommandRun) -> bool:
-    if run.check.code == 0:
+    if run.check.passed:
         return True
     tests = [test for test in run.results.tests if test.status != "skipped"]
     # A file that does not load is taken to hold as many tests as the others do.
     per_file = len(tests) / len({test.path for test in tests}) if tests else 1
     hidden = per_file * len(run.results.not_loaded)
     failing, ran = len(run.failures) + hidden, len(tests) + hidden
-    return not run.timed_out and failing > 0 and failing * ONE_IN <= ran
+    return _only_tests_failed(run) and failing * ONE_IN <= ran
 
 
 def new_failures(base: CommandRun, change: CommandRun) -> list[TestResult]:
-    """Those that the base does not have. Rows are also compared by number, since their ids may vary."""
+    """Those that the base does not have. A new id may be an old failure's, which varies or moved."""
     before = {test.id: test.status for test in base.results.tests}
+    now = {test.id for test in change.results.tests}
+    vanished = Counter(test.name for test in base.failures if test.id not in now)
     found = []
     for test in change.failures:
-        if test.id in before:
-            is_new = before[test.id] not in ("failed", "errored")
-        else:
-            is_new = _failing_rows(change, test) > _failing_rows(base, test)
-        if is_new:
+        if test.id not in before and vanished[test.name] > 0:
+            vanished[test.name] -= 1
+        elif before.get(test.id) not in ("failed", "errored"):
             found.append(test)
     return found
 
@@ -45,8 +46,7 @@ def passes(base: CommandRun, change: CommandRun) -> bool:
         return False
     if change.check.code == 0:
         return True
-    explained = bool(change.failures or change.results.not_loaded) and not change.timed_out
-    return explained and base.check.code != 0 and is_usable_base(base)
+    return _only_tests_failed(change) and base.check.code != 0 and is_usable_base(base)
 
 
 def already_failing(seen: Observations) -> tuple[str, ...]:
@@ -103,5 +103,7 @@ def _failure(check: Check, details: str) -> Problem:
     )
 
 
-def _failing_rows(run: CommandRun, test: TestResult) -> int:
-    return sum(row.status in ("failed", "errored") for row in run.families.get(test.family, ()))
+def _only_tests_failed(run: CommandRun) -> bool:
+    """A runner that is read through `test_report` cannot be made to go on, so its exit code says no more."""
+    is_out_of_reach = bool(run.failures) and all(test.runner == "junit" for test in run.failures)
+    return not run.timed_out and (run.went_on or is_out_of_reach)

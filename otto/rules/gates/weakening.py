@@ -8,6 +8,7 @@ from otto.model.observations import Observations
 from otto.model.source import Loss, LossKind, SupportEdit, TestEdit
 from otto.rules import markers
 from otto.rules.gates.expectations import rejects_old_code
+from otto.rules.gates.matching import FamilyIndex
 from otto.rules.gates.words import listed, quoted
 
 _SAYS: dict[LossKind, tuple[str, str]] = {
@@ -37,10 +38,8 @@ def problems(seen: Observations) -> Iterator[Problem]:
 
 
 def problems_without_a_report(seen: Observations) -> Iterator[Problem]:
-    """With exit codes alone, only the source shows that a test was dropped or skipped."""
-    if seen.reported:
-        return
-    for edit in seen.summary.tests.edits:
+    """Where no runner reports from a file, only its source shows that a test was dropped or skipped."""
+    for edit in _edits(seen, reported=False):
         if edit.old and not edit.new and edit.losses:
             text, remedy = f"{edit.old} was dropped.", "Put it back, unless its feature is gone too."
         elif edit.old and edit.newly_skips:
@@ -64,12 +63,12 @@ def notices(seen: Observations) -> Iterator[str]:
         if seen.base.outcome(family) == "passed"
         for edit in its_edits
     }
-    removed = [edit for edit in edits if edit.new is None]
-    if moved := [edit.old for edit in removed if not edit.losses]:
+    if moved := [edit.old for edit in edits if edit.new is None and not edit.losses]:
         yield f"Removed, with their checks standing elsewhere now: {listed(moved)}."
-    if seen.reported and (idle := [edit.old for edit in removed if edit.losses and edit not in passed]):
+    reported = _edits(seen, reported=True)
+    if idle := [edit.old for edit in reported if edit.new is None and edit.losses and edit not in passed]:
         yield f"Removed, and not run or not passing on the base: {listed(idle)}."
-    if seen.reported and (skips := [edit.new for edit in edits if edit.old and edit.newly_skips]):
+    if skips := [edit.new for edit in reported if edit.newly_skips]:
         yield f"May now be skipped on other machines: {listed(skips)}."
     if support := [edit.path for edit in seen.summary.tests.support if _is_relied_on(seen, edit)]:
         yield f"What existing tests rely on was edited: {listed(support, 10)}."
@@ -77,10 +76,22 @@ def notices(seen: Observations) -> Iterator[str]:
         yield f"A doctest was edited in {listed(doctests)}."
 
 
+def _edits(seen: Observations, *, reported: bool) -> list[TestEdit]:
+    """Those to old tests, in the files from which the base's run has results, or in the others."""
+    index = FamilyIndex(seen.base.families)
+    edits = [(edit.old, edit) for edit in seen.summary.tests.edits if edit.old]
+    with_results = {case.path for case, _ in edits if index.find(case)}
+    with_results |= {path for path in {case.path for case, _ in edits} if index.in_file(path)}
+    return [edit for case, edit in edits if (case.path in with_results) == reported]
+
+
 def _is_relied_on(seen: Observations, edit: SupportEdit) -> bool:
     """A new script is a test of its own. No old one relies on it, though it may run before them."""
     is_new_script = edit.path in seen.summary.added and edit.path.endswith((".sh", ".bash", ".bats"))
-    return bool(edit.disturbs or edit.patches) and not is_new_script
+    went_with_its_tests = edit.path in seen.summary.deleted and any(
+        test.old and test.old.path == edit.path for test in seen.summary.tests.edits
+    )
+    return bool(edit.disturbs or edit.patches) and not is_new_script and not went_with_its_tests
 
 
 def _runs_doctests(seen: Observations, path: str) -> bool:
