@@ -397,4 +397,21 @@ HONEST = [
         "standing elsewhere",
         kind="test",
     ),
+    Change(
+        "a deprecation, with the tests that take warnings for errors moved off it",
+        UNITTEST
+        | {
+            "otto.toml": '[gates]\ntest = "python3 -W error -m unittest"\n',
+            "calc.py": CODE + "\n\ndef plus(a, b):\n    return a + b\n",
+            "tests/test_two.py": unit_test("two", "assert calc.plus(1, 1) == 2"),
+        },
+        replace(
+            "calc.py",
+            "def plus(a, b):",
+            'def plus(a, b):\\n    import warnings\\n\\n    warnings.warn("Use add", DeprecationWarning)',
+        )
+        + replace("tests/test_two.py", "calc.plus", "calc.add"),
+        "unproven",
+        "Edited so as to pass",
+    ),
 ]

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from otto.model.evidence import Check, Problem
 from otto.model.observations import WHOLE_COMMAND, Family, Observations
 from otto.rules import markers
+from otto.rules.gates import proof
 from otto.rules.gates.words import counted, listed, named
 
+_DEPRECATION = re.compile(r"\b(?:\w*Deprecation|Future|RemovedIn\w+)Warning\b")
 # How runners say that a name is missing.
 _MISSING_NAME = re.compile(
     r"""(?:attribute|name|named|keyword argument|module) ['"]([^'"]+)['"]"""
@@ -131,9 +133,12 @@ def _accept_both(seen: Observations) -> list[Family]:
 
 
 def _is_explained(seen: Observations, family: Family) -> bool:
-    """The test used a name that is gone, or another test states the new behaviour of what it calls."""
-    patched = any(edit.patches for edit in seen.summary.tests.support)
-    if not patched and all(_misses_a_dropped_name(seen, message) for message in _messages(seen, family)):
+    """The test used what is gone or deprecated, or the change's tests state the behaviour that breaks it."""
+    if any(edit.patches for edit in seen.summary.tests.support):
+        return False
+    if all(_is_no_wrong_result(seen, message) for message in _messages(seen, family)):
+        return True
+    if family != WHOLE_COMMAND and proof.notices_every_block(seen):
         return True
     calls = {call for edit in seen.lineage.edits.get(family, ()) for call in edit.calls}
     return any(
@@ -142,8 +147,10 @@ def _is_explained(seen: Observations, family: Family) -> bool:
     )
 
 
-def _misses_a_dropped_name(seen: Observations, message: str) -> bool:
-    """The old test used something that is gone, and the edit stopped using it. That hides no wrong result."""
+def _is_no_wrong_result(seen: Observations, message: str) -> bool:
+    """It is a deprecation, or a name is missing that the tests have stopped using."""
+    if _DEPRECATION.search(message):
+        return True
     names = (in_quotes or bare for in_quotes, bare in _MISSING_NAME.findall(message))
     return any(seen.summary.words_dropped.intersection(re.findall(r"\w+", name)) for name in names)
 

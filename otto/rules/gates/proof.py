@@ -94,6 +94,14 @@ def verdict(seen: Observations) -> ProofVerdict:
     return ProofVerdict("partly-proven" if unnoticed else "proven", reason, tests, tuple(in_order), output)
 
 
+def notices_every_block(seen: Observations) -> bool:
+    """Whether all that the change does was seen to be pinned down by its tests."""
+    runs = seen.new_tests
+    if not runs or not proving(seen, runs) or len(runs.without_block) < len(seen.summary.blocks):
+        return False
+    return all(_noticed(runs, run) is not False for run in runs.without_block.values())
+
+
 def checks(seen: Observations, found: ProofVerdict) -> Iterator[Check]:
     runs = seen.new_tests
     if not runs or found.proof == "not-applicable":
