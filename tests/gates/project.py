@@ -1,6 +1,7 @@
 """A repository with the real mirror, sandbox and gates around it."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -71,7 +72,7 @@ class Project:
     @property
     def commands(self):
         """Each without the part before it that records the tests."""
-        return [job.argv[-1].partition("start.sh; ")[2] or job.argv[-1] for job in self.jobs]
+        return [re.sub(r"^\. .*start\.sh'?; (export [^;]*; )*", "", job.argv[-1]) for job in self.jobs]
 
     def work(self, script):
         """The commit that an agent leaves by running `script`."""
