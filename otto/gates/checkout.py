@@ -37,6 +37,7 @@ class GateCheckout:
         self._policy, self._workspace, self._shell, self._layout = policy, workspace, shell, layout
         self._store = shell.scratch / f"snapshot-{uuid.uuid4().hex[:8]}"
         self._prepared: PreparedCopy | None = None
+        self._failed: CommandRun | None = None  # the last setup that failed twice
         self.setup_hosts: frozenset[str] | None = None  # those that setup used at a base, once known
 
     @property
@@ -101,6 +102,8 @@ class GateCheckout:
 
     def _set_up(self, commit: str, hosts: Hosts) -> PreparedCopy | CommandRun:
         """Setup that fails is tried once more, in a new copy."""
+        if self._failed and self._failed.check.commit == commit:
+            return self._failed
         self.close()
         if not self._policy.setup:
             self.learn(frozenset())
@@ -111,6 +114,7 @@ class GateCheckout:
             if run.check.passed:
                 return self._save(copy, commit, run.check.but(flaky=again))
             copy.remove()
+        self._failed = run
         return run
 
     def _save(self, copy: Copy, commit: str, setup: Check | None) -> PreparedCopy:

@@ -119,7 +119,7 @@ def _hand_back(claim: TicketClaim) -> None:
 
 
 def _charge_interrupted_call(claim: TicketClaim) -> None:
-    ledger = spending.interrupted(claim.state, claim.run.policy.limits)
+    ledger = spending.without_a_reply(claim.state, claim.run.policy.limits)
     reconcile.charge_estimate(claim.run, claim.ledger, ledger)
     claim.update(ledger)
 

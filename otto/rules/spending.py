@@ -57,7 +57,7 @@ def refunded(ledger: Ledger) -> Ledger:
     return replace(ledger, attempts=replace(attempts, used=used, retries=max(retries, 0)))
 
 
-def interrupted(state: TicketState, limits: Limits) -> Ledger:
+def without_a_reply(state: TicketState, limits: Limits) -> Ledger:
     """A call that never came back is charged as much as the last in its role, or a tenth of the cap."""
     ledger, activity = state.ledger, state.ledger.spend.running
     if activity is None or activity == "gates" or stages.awaits_working_label(state):
@@ -83,7 +83,7 @@ def after_kill(state: TicketState, stored: Work | None, limits: Limits) -> Ledge
         return caught_up(ended(ledger, activity, usage), stored)
     if stages.awaits_working_label(state):
         return running(ledger, None)
-    ledger = interrupted(state, limits)
+    ledger = without_a_reply(state, limits)
     return replace(ledger, spend=replace(ledger.spend, cut_offs=ledger.spend.cut_offs + 1))
 
 

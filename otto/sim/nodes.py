@@ -282,7 +282,7 @@ class Nodes:
     def pull(self, repo: Repo, pull: SimPull) -> Json:
         def commits(**window: Any) -> Json:
             shas = [pull.head_sha]
-            if window != {"last": 1}:  # the usual question needs no git
+            if window != {"last": 1} and repo.tip(pull.base):  # the usual question needs no git
                 shas = [
                     one.sha for one in repo.store.log("--reverse", f"{pull.base}..{pull.head_sha}")
                 ] or shas
