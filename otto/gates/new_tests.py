@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from otto.gates.change import ChangeUnderTest
 from otto.gates.short_runs import Selection, ShortRuns
 from otto.model.observations import CommandRun, NewTestRuns, Observations
-from otto.rules.gates import proof
+from otto.rules.gates import expectations, proof
 
 ON_NEW_CODE = "its tests by themselves, which must pass"
 ON_OLD_CODE = "its tests on the old code, which must fail"
@@ -35,7 +35,8 @@ class NewTestRunner:
             on_new_code=on_new_code,
             seconds_allowed=self.short.seconds_allowed,
         )
-        if all(on_old_code.outcome(family) == "passed" for family in runs.tests):
+        all_pass = all(on_old_code.outcome(family) == "passed" for family in runs.tests)
+        if all_pass and not expectations.failing(self.seen):
             return runs
         if (names_kept := self.change.names_kept()) != tree:
             tree = names_kept

@@ -414,4 +414,18 @@ HONEST = [
         "unproven",
         "Edited so as to pass",
     ),
+    Change(
+        "npm: a test that expects a new class of error, which the old code leaves undefined",
+        NPM
+        | {
+            "calc.js": NPM["calc.js"] + "exports.refuse = () => {\n  throw new TypeError();\n};\n",
+            "test/calc.test.js": NPM["test/calc.test.js"]
+            + '\ntest("refuses", () => {\n  assert.throws(calc.refuse, TypeError);\n});\n',
+        },
+        replace("calc.js", "new TypeError", "new exports.Refusal")
+        + append("calc.js", "exports.Refusal = class extends Error {};")
+        + replace("test/calc.test.js", "TypeError", "calc.Refusal"),
+        "unproven",
+        "Changed expectation: `refuses`",
+    ),
 ]

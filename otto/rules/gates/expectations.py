@@ -39,10 +39,9 @@ def rejects_old_code(seen: Observations, families: Iterable[Family]) -> bool:
         edits_old_tests = set(seen.summary.paths("test", "runner")) - seen.summary.added
         families = [WHOLE_COMMAND] if edits_old_tests else []
     for family in families:
-        outcome = runs.on_old_code.outcome(family)
-        if outcome == "not-loaded":  # which says nothing of any one test in the file
-            outcome = runs.taken_out[0].outcome(family)
-        if family in runs.tests and outcome != "passed":
+        # With a name missing, a file may not load, and in JavaScript a test may even pass.
+        on_old_code, names_kept = runs.on_old_code.outcome(family), runs.taken_out[0].outcome(family)
+        if family in runs.tests and (on_old_code == "failed" or names_kept != "passed"):
             return True
     return False
 
