@@ -20,7 +20,7 @@ AGENT = """\
 case $OTTO_ROLE in
 triage) echo '{"verdict": "go"}' ;;
 review) echo '{"findings": []}' ;;
-*) mkdir -p src tests; touch src/NAME; echo 'test -f src/NAME' > tests/test_NAME.sh ;;
+*) mkdir -p src tests; echo done > src/NAME; echo 'grep -q done src/NAME' > tests/test_NAME.sh ;;
 esac
 """
 FILES = {

@@ -33,7 +33,9 @@ class ChangeUnderTest:
         by_role = ChangeSummary(roles)
         self._code = [path for path in by_role.paths("code") if self.edits[path].change.mode in _FILE_MODES]
         links = [Block(path, 1, None) for path in by_role.paths("code") if path not in self._code]
-        self.blocks = [*changed_blocks(*self._sides(self._code)), *links]
+        same_text = [self.edits[path] for path in self._code if self.edits[path].old == self.edits[path].new]
+        modes = [Block(edit.path, 1, edit.old) for edit in same_text]
+        self.blocks = [*changed_blocks(*self._sides(self._code)), *links, *modes]
         scripts = [path for path in by_role.paths("runner") if path in layout.test_scripts]
         tests = self._sides([*by_role.paths("test"), *scripts])
         with_examples = self._sides(by_role.paths("code", "doc", "test"))

@@ -428,4 +428,10 @@ HONEST = [
         "unproven",
         "Changed expectation: `refuses`",
     ),
+    Change(
+        "a program that is made executable",
+        SHELL,
+        "chmod +x sign.sh\n" + append("check.sh", '[ "$(./sign.sh 2)" = + ]'),
+        "proven",
+    ),
 ]

@@ -7,7 +7,8 @@ import pytest
 from otto.sim.model import Model, Script
 from tests import needs
 from tests.agents import real
-from tests.world import AUTO
+from tests.world import AUTO, notes
+from tests.world import status as status_comment
 
 
 def script(prompt):
@@ -43,4 +44,5 @@ def test_a_model_that_refuses_is_infrastructure_and_leaves_the_ticket_as_it_was(
     with Model(lambda _: Script(status=status)) as model:
         issue = set_up(world, "codex", model)
         assert world.run(code=1).stopped == "infrastructure"
-    assert (issue.labels, issue.comments) == ([AUTO], [])
+    assert (issue.labels, notes(issue)) == ([AUTO], [])
+    assert "in the queue" in status_comment(issue).body
