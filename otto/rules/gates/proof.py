@@ -127,7 +127,7 @@ def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
     if made < needed:
         yield (
             f"Luck: {bound}, so the tests ran {made} times and not {needed}. "
-            f"Tests that pass by a coin toss get through that once in {max(2**made // runs.coins, 1):,}."
+            f"A test that passes by a coin toss gets through that once in {2**made:,}."
         )
     blocks = seen.summary.blocks
     if untried := [block for at, block in enumerate(blocks) if at not in runs.without_block]:
