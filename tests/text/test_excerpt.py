@@ -51,3 +51,8 @@ def test_a_huge_file_of_any_bytes_is_read_in_little_memory(tmp_path):
 
 def test_the_end_of_one_endless_line_is_kept():
     assert excerpt(". " * 100_000 + "3 failed").endswith(". 3 failed")
+
+
+def test_skipped_tests_with_error_in_their_titles_do_not_crowd_out_the_failure():
+    skipped = "".join(f"  ↓ throws an error for {n}\n" for n in range(200))
+    assert "got 1" in excerpt(f"{skipped}AssertionError: got 1\n" + "cleaning up\n" * 200, 600)
