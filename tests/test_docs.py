@@ -75,7 +75,7 @@ def test_the_readmes_path_leads_to_a_first_pull_request(world):
     cwd = world.folder / "cwd"
     subprocess.run(["git", "clone", "-q", repo.store.path, cwd], check=True)
     subprocess.run(["git", "remote", "set-url", "origin", repo.clone_url], cwd=cwd, check=True)
-    init, doctor, dry_run, once, _ = commands(PAGES[ROOT / "README.md"])
+    _, init, doctor, dry_run, once, _ = commands(PAGES[ROOT / "README.md"])
     with Model(script) as model:
         world.environ |= real.environ("claude", model.url, world.folder / "user")
         world.environ |= {"OTTO_SANDBOX": None, "GITHUB_REPOSITORY": None}
