@@ -4,16 +4,18 @@ otto_folder=@FOLDER@
 (
     # A program that is missing must stay so, since scripts test for it.
     linters=@LINTERS@
+    set --
     for name in python python3 python3.8 python3.9 python3.10 python3.11 python3.12 python3.13 python3.14 \
         pytest py.test coverage django-admin uv poetry node go cargo bun $linters; do
         if command -v "$name" || { [ "$name" = bun ] && [ -x node_modules/.bin/bun ]; }; then
-            ln -s ../shim.sh "$otto_folder/bin/$name"
+            set -- "$@" "$otto_folder/bin/$name"
         fi
     done
     forgiving=@FORGIVING@
     if [ "$forgiving" = true ] && command -v mvn; then
-        ln -s ../shim.sh "$otto_folder/bin/mvn"
+        set -- "$@" "$otto_folder/bin/mvn"
     fi
+    tee "$@" < "$otto_folder/shim.sh" && chmod +x "$@"  # two processes, however many there are
     # For `PYTHONPATH=src .venv/bin/python`, which passes both PYTHONPATH and PATH by.
     for venv in * .[!.]* */venv */.venv */*/.venv .tox/* .nox/* "$HOME"/.cache/pypoetry/virtualenvs/* \
         "$HOME"/.local/share/virtualenvs/* "$HOME"/.local/share/hatch/env/virtual/*/*/*; do
