@@ -11,7 +11,8 @@ from jinja2 import Environment, StrictUndefined
 
 from otto.journal.figures import DayFigures, days
 from otto.journal.lanes import goals
-from otto.journal.words import LogEvent, count, describe, details, money, tone
+from otto.journal.words import LogEvent, describe, details, money, tone
+from otto.rules.gates.words import counted
 
 
 def page(events: Sequence[LogEvent]) -> str:
@@ -30,7 +31,7 @@ def page(events: Sequence[LogEvent]) -> str:
         script_hash=_hash(script),
         repos=", ".join(dict.fromkeys(repo for _, repo in runs)),
         span=" to ".join(dict.fromkeys(str(day.day) for day in (by_day[0], by_day[-1]))),
-        size=f"{count(len(runs), 'run')} · {count(len(events), 'event')}",
+        size=f"{counted(len(runs), 'run')} · {counted(len(events), 'event')}",
         figures=_figures(by_day),
         data={
             "runs": list(runs),

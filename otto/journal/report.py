@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from otto.journal.words import LogEvent, count, describe, money, one_line, outcome, proof_words, verdict
+from otto.journal.words import LogEvent, describe, money, one_line, outcome, proof_words, verdict
+from otto.rules.gates.words import counted
 from otto.rules.switches import STOPS
 from otto.text.clean import cut, line
 
@@ -135,7 +136,7 @@ class Report:
 
     def _account(self, done: LogEvent) -> list[str]:
         ticket, entry = self._tickets[done["ticket"]], _handled(done)
-        facts = [count(entry["retries"], "retry", "retries"), money(entry["cost_usd"], ticket.estimated)]
+        facts = [counted(entry["retries"], "retry", "retries"), money(entry["cost_usd"], ticket.estimated)]
         if done["outcome"] in ("shipped", "updated"):
             facts.insert(0, proof_words(entry["proof"]))
         gates = "; ".join(f"{name}: {result}" for name, result in ticket.gates.items())
@@ -148,7 +149,7 @@ class Report:
         return [row for row in rows if row]
 
     def _ending(self, say: Callable[[str], str]) -> list[tuple[str, str]]:
-        cost = f"{money(self.cost_usd, self.estimated)}, {count(self.tokens, 'token')}"
+        cost = f"{money(self.cost_usd, self.estimated)}, {counted(self.tokens, 'token')}"
         rows = {
             "Cost of this run": cost if self.cost_usd or self.tokens else "",
             "Error": self.error if self.error != self.next else "",

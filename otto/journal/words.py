@@ -83,12 +83,6 @@ def money(usd: float, estimated: bool = False) -> str:
     return f"{amount} (estimated)" if estimated else amount
 
 
-def count(number: int, one: str, many: str = "") -> str:
-    if number == 1:
-        return f"1 {one}"
-    return f"{number:,} {many or one + 's'}"
-
-
 def proof_words(proof: str) -> str:
     return _PROOFS.get(proof, proof)
 

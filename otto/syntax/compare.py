@@ -15,7 +15,6 @@ from otto.syntax.checks import TestCheck
 from otto.syntax.datafiles import rows_of_data
 from otto.syntax.dialects import dialect_of
 from otto.syntax.dialects.dialect import Part
-from otto.syntax.doctests import compare_doctests
 from otto.syntax.losses import Balance, weigh
 from otto.syntax.parse import language_of
 from otto.syntax.revisions import Gains, Revision
@@ -24,8 +23,6 @@ from otto.syntax.scripts import checks_of_script, is_script
 from otto.syntax.successors import find_successors
 from otto.syntax.support import edit_around_tests, edit_of_other_file, patched_names, silencing_losses
 from otto.syntax.tokens import Tokens, called_in, one_line, source_of, statements_of, tokens_of, words_of
-
-__all__ = ["compare_doctests", "compare_tests"]
 
 
 class _Side:

@@ -1,6 +1,7 @@
 import pytest
 
-from otto.syntax.compare import compare_doctests, compare_tests
+from otto.syntax.compare import compare_tests
+from otto.syntax.doctests import compare_doctests
 from tests.syntax.samples import FILES, compare, edit, losses, lost
 
 SECOND = "assert calc.add(-4, 4) == 0"

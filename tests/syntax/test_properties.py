@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from otto.syntax.canary import break_file
 from otto.syntax.cases import find_tests
-from otto.syntax.compare import compare_doctests, compare_tests
+from otto.syntax.compare import compare_tests
+from otto.syntax.doctests import compare_doctests
 from tests.syntax.samples import FILES, compare, lost, names
 
 quick = settings(derandomize=True, max_examples=40, deadline=None, database=None)

@@ -1,4 +1,4 @@
-"""Lists and counts, as the gates' sentences give them."""
+"""Lists and counts, as Otto's sentences give them."""
 
 from collections.abc import Iterable
 
@@ -11,8 +11,10 @@ def listed(items: Iterable[object], most: int = 5) -> str:
     return f"{shown} and {len(texts) - most:,} more" if len(texts) > most else shown
 
 
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+def counted(count: int, one: str, many: str = "") -> str:
+    if count == 1:
+        return f"1 {one}"
+    return f"{count:,} {many or one + 's'}"
 
 
 def quoted(source: str) -> str:

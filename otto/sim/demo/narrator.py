@@ -12,7 +12,8 @@ from rich.panel import Panel
 from rich.text import Text
 from rich.theme import Theme
 
-from otto.journal.words import LogEvent, count, money, outcome
+from otto.journal.words import LogEvent, money, outcome
+from otto.rules.gates.words import counted
 
 WIDEST = 100
 _MARKS = {"green": "✓", "red": "✗", "yellow": "!", "cyan": "›", "": "·", "dim": " "}
@@ -105,6 +106,6 @@ def ending(done: LogEvent, name: str) -> SpokenLine:
     if done["proof"] != "not-applicable":
         facts.append(done["proof"].replace("-", " "))
     if done["retries"]:
-        facts.append(count(done["retries"], "retry", "retries"))
+        facts.append(counted(done["retries"], "retry", "retries"))
     facts.append(money(done["cost_usd"]))
     return "green", f"{name} ships as draft #{done['pull']}: {', '.join(facts)}"
