@@ -81,10 +81,11 @@ class NewTestRunner:
         for at, block in enumerate(self.change.blocks[: proof.MOST_BLOCKS]):
             if not self.short.has_time():
                 break
-            run = self._without(at)
+            without = self.change.without(block)
+            run = self._run_without(at, without)
             runs = replace(runs, without_block={**runs.without_block, at: run})
             if proof.proving(self.seen, found := replace(runs, taken_out=(run,))):
-                return found, self.change.without(block)
+                return found, without
         return runs, tree
 
     def _repeat(self, runs: NewTestRuns, tree: str, *, keeping: float) -> NewTestRuns:
@@ -110,12 +111,13 @@ class NewTestRunner:
         for at, block in enumerate(self.change.blocks[: proof.MOST_BLOCKS]):
             if at in found:
                 continue
-            if self.change.without(block) == tree:  # the change has no other block
+            without = self.change.without(block)
+            if without == tree:  # the change has no other block
                 found[at] = runs.taken_out[0]
             elif self.short.has_time():
-                found[at] = self._without(at)
+                found[at] = self._run_without(at, without)
         return replace(runs, without_block=found)
 
-    def _without(self, at: int) -> CommandRun:
+    def _run_without(self, at: int, tree: str) -> CommandRun:
         name = f"its tests without {self.seen.summary.blocks[at]}, which must fail"
-        return self.short.run(name, self.change.without(self.change.blocks[at]), self.tests, may_hang=True)
+        return self.short.run(name, tree, self.tests, may_hang=True)

@@ -11,7 +11,7 @@ from otto.model.evidence import Check
 from otto.model.jobs import Finished, Hosts, Place, ProcessSpec
 from otto.model.observations import CommandRun
 from otto.model.policy import Policy
-from otto.model.results import Results, TestResult
+from otto.model.results import FAILING, Results, TestResult
 from otto.ports import Sandbox
 from otto.rules.secrets import Secrets
 from otto.syntax.canary import MARKER
@@ -64,7 +64,7 @@ class Shell:
                 ProcessSpec(["sh", "-c", script], place, hosts, timeout, log, env=self.env)
             )
             results = self._cleaned(recording.results(), place) if recording else Results()
-            has_failures = any(test.status in ("failed", "errored") for test in results.tests)
+            has_failures = any(test.status in FAILING for test in results.tests)
             went_on = command.forgiving and end.code == 0 and (has_failures or bool(results.not_loaded))
             code = end.code or (1 if end.cut or went_on else 0)  # as it would have been
             failed = code != 0 or has_failures

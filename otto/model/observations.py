@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from otto.model.evidence import Change, Check, Location
-from otto.model.results import Results, TestResult
+from otto.model.results import FAILING, Results, TestResult
 from otto.model.source import Loss, TestCase, TestChanges, TestEdit
 
 FileRole = Literal["code", "test", "doc", "runner", "manifest", "checker", "workflow", "tooling"]
@@ -61,7 +61,7 @@ class CommandRun:
 
     @cached_property
     def failures(self) -> list[TestResult]:
-        return [test for test in self.results.tests if test.status in ("failed", "errored")]
+        return [test for test in self.results.tests if test.status in FAILING]
 
     def outcome(self, family: Family) -> FamilyOutcome:
         if self.setup_failed:
@@ -69,7 +69,7 @@ class CommandRun:
         if family == WHOLE_COMMAND:
             return "failed" if self.check.code else "passed"
         statuses = {row.status for row in self.families.get(family, ())}
-        if statuses & {"failed", "errored"}:
+        if statuses & FAILING:
             return "failed"
         if "passed" in statuses:
             return "passed"

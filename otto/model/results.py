@@ -5,6 +5,7 @@ from typing import Literal
 from otto.model.record import Record
 
 Status = Literal["passed", "failed", "errored", "skipped"]
+FAILING: frozenset[Status] = frozenset({"failed", "errored"})
 RUST_DOC_TESTS = ("doc tests",)  # their `groups`
 
 

@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+from otto.rules.scripts import MAKEFILES
+
 _REQUIREMENTS = (
     "requirements.txt",
     "requirements-dev.txt",
@@ -25,7 +26,7 @@ _FOR_TESTS = ("test", "tests", "testing", "dev")
 _NESTED_REQUIREMENTS = tuple(f"requirements/{name}.txt" for name in _FOR_TESTS)
 _PACKAGES = ("tests/__init__.py", "test/__init__.py")
 
-FILES = (*_PYTHON, *_NESTED_REQUIREMENTS, *_PACKAGES, "package.json", *_MAKEFILES)
+FILES = (*_PYTHON, *_NESTED_REQUIREMENTS, *_PACKAGES, "package.json", *MAKEFILES)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def _python(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
     declared = any(name in names for name in _PYTHON)
     if not declared and not any(name.endswith(".py") or name == "pytest.ini" for name in names):
         return None
-    said = "\n".join(texts.get(name, "") for name in (*_PYTHON, *_NESTED_REQUIREMENTS, *_MAKEFILES))
+    said = "\n".join(texts.get(name, "") for name in (*_PYTHON, *_NESTED_REQUIREMENTS, *MAKEFILES))
     has_pytest = "pytest" in said or "pytest.ini" in names or "conftest.py" in names
     if "package.json" in names and not has_pytest and _scripts(texts).get("test"):
         return None
@@ -147,7 +148,7 @@ def _node(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
 
 
 def _make(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
-    makefile = next((name for name in _MAKEFILES if name in names), None)
+    makefile = next((name for name in MAKEFILES if name in names), None)
     if makefile is None:
         return None
     rules = re.findall(r"^([\w .-]+)::?(?![:=])", texts.get(makefile, ""), re.MULTILINE)

@@ -14,6 +14,7 @@ from otto.model.observations import (
     Observations,
 )
 from otto.model.policy import Policy
+from otto.model.results import FAILING
 from otto.rules.gates.lineage import idle_new_tests
 from otto.rules.gates.words import counted, listed, named
 
@@ -182,7 +183,7 @@ def _failures(seen: Observations, runs: NewTestRuns, family: Family) -> list[Pro
         files = seen.summary.paths("test") or seen.summary.paths("runner")
         return [ProvingTest(id=files[0])] if len(files) == 1 else []  # of several, any one may be why
     run = runs.taken_out[0]
-    rows = [row for row in run.families[family] if row.status in ("failed", "errored")]
+    rows = [row for row in run.families[family] if row.status in FAILING]
     return [ProvingTest(id=row.id, failure=row.message) for row in rows]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from otto.model.evidence import Check, Problem
 from otto.model.observations import CommandRun, Observations
-from otto.model.results import TestResult
+from otto.model.results import FAILING, TestResult
 from otto.rules.gates.words import counted, listed, quoted
 
 ONE_IN = 20  # a base on which at most one test in this many fails is nearly green
@@ -31,7 +31,7 @@ def new_failures(base: CommandRun, change: CommandRun) -> list[TestResult]:
     for test in change.failures:
         if test.id not in before and vanished[test.name] > 0:
             vanished[test.name] -= 1
-        elif before.get(test.id) not in ("failed", "errored"):
+        elif before.get(test.id) not in FAILING:
             found.append(test)
     return found
 
