@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from otto.gates.runners.events import RunnerEvent
 from otto.model.jobs import Place
 from otto.model.results import Results, TestResult
+from otto.text.clean import cut
 
 MAX_ID = 500
 MAX_MESSAGE = 300
@@ -78,12 +79,8 @@ def one_line(message: str) -> str:
     text = _STACK.split(text)[0]
     lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     if lines and _HEADING.search(lines[0]):
-        return _shorten(" ".join(lines[:6]))
-    return _shorten(lines[0]) if lines else ""
-
-
-def _shorten(line: str) -> str:
-    return line if len(line) <= MAX_MESSAGE else f"{line[: MAX_MESSAGE - 1]}…"
+        return cut(" ".join(lines[:6]), MAX_MESSAGE)
+    return cut(lines[0], MAX_MESSAGE) if lines else ""
 
 
 class _Ids:
