@@ -113,6 +113,8 @@ class AgentCall(ABC):
             return f"The agent timed out: it was still running after {self.policy.timeout:g} s."
         if finished.cut == "stall":
             return f"The agent stalled: it showed no sign of work for {self.policy.stall:g} s."
+        if finished.cut:
+            return f"Otto ended the agent, because the machine was about to run out of {finished.cut}."
         if finished.code < 0:
             names = {member.value: member.name for member in signal.Signals}
             return f"The agent was killed by {names.get(-finished.code, f'signal {-finished.code}')}."

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import psutil
 
-from otto.agents import choose
+from otto.cli.agents import open_agents
 from otto.cli.secrets import known_secrets
 from otto.cli.settings import Settings
 from otto.github.api import Api
@@ -17,14 +17,11 @@ from otto.github.client import Client
 from otto.github.login import AppLogin, Login
 from otto.loop.preflight import preflight
 from otto.loop.run import Run
-from otto.model.jobs import Hosts, Place, Reply, Role
 from otto.model.options import Options
 from otto.model.policy import Policy
 from otto.model.tickets import Repository
 from otto.ports import Agent, Clock, Journal, Sandbox
 from otto.rules import markers
-from otto.rules.policy import reviewer
-from otto.rules.secrets import Secrets
 from otto.sandbox import open_sandbox
 from otto.workspace.lease import GitLease
 from otto.workspace.mirror import Mirror
@@ -56,20 +53,6 @@ class Connection(ExitStack):
             return self.toolbox
 
         return preflight(self.github, journal, self.clock, self.secrets, options, outfit)
-
-
-class RenewalGuard:
-    """An agent's CLI may renew its login during a call. The new tokens are secrets too."""
-
-    def __init__(self, agent: Agent, secrets: Secrets) -> None:
-        self.name, self._agent, self._secrets = agent.name, agent, secrets
-
-    def ask(self, role: Role, prompt: str, place: Place, hosts: Hosts) -> Reply:
-        try:
-            return self._agent.ask(role, prompt, place, hosts)
-        finally:
-            for value in choose.secrets(os.environ):
-                self._secrets.add(value)
 
 
 @dataclass
@@ -142,20 +125,16 @@ class Toolbox:
 
     @cached_property
     def agents(self) -> tuple[Agent, Agent]:
-        settings = self.connection.settings
-        extra = settings.passed(settings.otto_agent_env)
-        author, second = (
-            choose.open_agent(
-                policy,
-                sandbox=self.sandbox,
-                journal=self.journal,
-                environ=os.environ,
-                extra_env=extra,
-                scratch=self._scratch,
-            )
-            for policy in (self.policy.agent, reviewer(self.policy))
+        connection = self.connection
+        return open_agents(
+            self.policy,
+            settings=connection.settings,
+            sandbox=self.sandbox,
+            journal=self.journal,
+            secrets=connection.secrets,
+            clock=connection.clock,
+            scratch=self._scratch,
         )
-        return RenewalGuard(author, self.connection.secrets), RenewalGuard(second, self.connection.secrets)
 
     def free_bytes(self) -> int:
         return int(min(psutil.virtual_memory().available, psutil.disk_usage(str(self._scratch)).free))

@@ -61,7 +61,15 @@ class Shell:
         with TemporaryDirectory(dir=self.scratch) as folder:
             log = Path(folder, "log")
             end = self.sandbox.run(
-                ProcessSpec(["sh", "-c", script], place, hosts, timeout, log, env=self.env)
+                ProcessSpec(
+                    ["sh", "-c", script],
+                    place,
+                    hosts,
+                    timeout,
+                    log,
+                    env=self.env,
+                    installs=command.name == "setup",
+                )
             )
             results = self._cleaned(recording.results(), place) if recording else Results()
             has_failures = any(test.status in FAILING for test in results.tests)
@@ -111,7 +119,9 @@ class Shell:
 
 def _remarks(end: Finished, timeout: float, *, is_the_limit: bool) -> list[str]:
     remarks = []
-    if end.cut and is_the_limit:
+    if end.cut not in (None, "timeout", "stall"):
+        remarks.append(f"[Otto ended it, because the machine was about to run out of {end.cut}.]")
+    elif end.cut and is_the_limit:
         remarks.append(f"[Otto ended it after {timeout:g} s, which is limits.gate_timeout.]")
     elif end.cut:
         remarks.append(f"[Otto ended it after {timeout:.0f} s, far longer than these tests took before.]")

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-Role = Literal["triage", "implement", "review", "goal"]
+Role = Literal["triage", "implement", "review", "goal", "setup"]
+Resource = Literal["memory", "disk space", "processes"]
 Hosts = frozenset[str] | None  # the names, or host:ports, that may be reached; None is the whole network
 
 
@@ -30,13 +31,15 @@ class ProcessSpec:
     env: Mapping[str, str] = field(default_factory=dict)  # on top of the sandbox's allow-list
     stall: float | None = None  # end it after this long with no sign of work
     read_only: bool = False  # the working copy cannot be written
+    installs: bool = False  # it is `setup`
+    services: tuple[str, ...] = ()  # host:ports of Otto's own on loopback, reached whatever `hosts` is
 
 
 @dataclass(frozen=True)
 class Finished:
     code: int  # negative for a signal
     seconds: float
-    cut: Literal["timeout", "stall"] | None = None  # why Otto ended it, if it did
+    cut: Literal["timeout", "stall"] | Resource | None = None  # why Otto ended it, if it did
     reached: frozenset[str] = frozenset()
     refused: frozenset[str] = frozenset()
 

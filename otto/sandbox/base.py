@@ -49,5 +49,5 @@ class Unconfined:
         return Launch(job.argv, self.operator.prepare(job), job.place.path)
 
     def open_proxy(self, job: ProcessSpec, stack: ExitStack) -> Proxy:
-        rules = NetworkRules.of(job.hosts, self.services, self.operator.mirrors)
+        rules = NetworkRules.of(job.hosts, self.services | parse_all(job.services), self.operator.mirrors)
         return stack.enter_context(closing(Proxy(rules, self.operator.environ)))

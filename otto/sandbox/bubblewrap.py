@@ -11,7 +11,8 @@ from otto.model.errors import UsageError
 from otto.model.jobs import ProcessSpec
 from otto.sandbox.base import WITHOUT_SANDBOX, Unconfined
 from otto.sandbox.network import Address, authority, is_loopback, literal
-from otto.sandbox.proxy import Proxy, proxy_variables
+from otto.sandbox.proxy import Proxy
+from otto.sandbox.proxy_settings import proxy_variables
 from otto.sandbox.runner import Launch
 from otto.sandbox.view import FileView, exists, real
 

@@ -13,7 +13,6 @@ from urllib.parse import SplitResult, unquote, urlsplit
 from otto.sandbox.network import Address, NetworkRules, authority, is_local, parse
 from otto.sandbox.output import BLOCK
 
-DIRECT = "localhost,127.0.0.1,::1"
 MAX_CONNECTIONS = 256
 MAX_HEADERS = 200
 CONNECT_SECONDS = 30
@@ -22,13 +21,6 @@ HOP_HEADERS = {b"host", b"connection", b"keep-alive", b"proxy-connection", b"pro
 
 class Rejected(Exception):
     """The status and the sentence that the client gets."""
-
-
-def proxy_variables(port: int, direct: str = DIRECT) -> dict[str, str]:
-    """What makes programs use the proxy."""
-    url = f"http://127.0.0.1:{port}"
-    lower = {"http_proxy": url, "https_proxy": url, "no_proxy": direct}
-    return lower | {name.upper(): value for name, value in lower.items()} | {"NODE_USE_ENV_PROXY": "1"}
 
 
 def upstream(environ: Mapping[str, str], scheme: str, target: Address) -> SplitResult | None:

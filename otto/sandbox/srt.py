@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from otto.model.errors import UsageError
 from otto.model.jobs import Finished, ProcessSpec
 from otto.sandbox.base import WITHOUT_SANDBOX, Unconfined
-from otto.sandbox.proxy import DIRECT
+from otto.sandbox.proxy_settings import DIRECT
 from otto.sandbox.runner import Launch, OnLine, failed_to_start, run_job
 from otto.sandbox.view import FileView, exists, real
 

@@ -16,7 +16,7 @@ from otto.model.jobs import Place, ProcessSpec
 from otto.sandbox.base import WITHOUT_SANDBOX, Unconfined
 from otto.sandbox.environment import create_in_home
 from otto.sandbox.output import Output
-from otto.sandbox.proxy import proxy_variables
+from otto.sandbox.proxy_settings import proxy_variables
 from otto.sandbox.runner import Launch
 from otto.sandbox.view import ESSENTIAL, SHARED, entries, exists, real
 
