@@ -15,6 +15,7 @@ from otto.model.errors import OttoError, UsageError
 from otto.model.tickets import PALETTE, Label
 from otto.ports import Clock
 from otto.rules import policy, stack
+from otto.stacks.stack import Stack
 from otto.text.clean import plain
 
 WORKFLOW = ".github/workflows/otto.yml"
@@ -64,7 +65,7 @@ def _write_workflow(root: Path, agent: str) -> list[str]:
     ]
 
 
-def _policy(found: stack.Stack, agent: str | None) -> str:
+def _policy(found: Stack, agent: str | None) -> str:
     lines = [
         "# Otto's policy. It is read from the default branch on GitHub, and no agent can change it.",
         _setting("setup", found.setup, "make deps", "prepares a working copy"),

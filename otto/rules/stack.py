@@ -7,10 +7,11 @@ import shlex
 import tomllib
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 from otto.rules.scripts import MAKEFILES
+from otto.stacks.hooks import with_hooks
+from otto.stacks.stack import Stack
 
 _REQUIREMENTS = (
     "requirements.txt",
@@ -29,19 +30,12 @@ _PACKAGES = ("tests/__init__.py", "test/__init__.py")
 FILES = (*_PYTHON, *_NESTED_REQUIREMENTS, *_PACKAGES, "package.json", *MAKEFILES)
 
 
-@dataclass(frozen=True)
-class Stack:
-    name: str = "unknown"
-    setup: str | None = None
-    gates: dict[str, str] = field(default_factory=dict)
-
-
 def detect(names: Collection[str], texts: Mapping[str, str]) -> Stack:
     """The first stack that has a test command, else the first that is present at all."""
     texts = {name: text.removeprefix("\ufeff") for name, text in texts.items()}
     found = [stack for find in (_go, _rust, _python, _node, _make) if (stack := find(names, texts))]
     stack = next((stack for stack in found if "test" in stack.gates), found[0] if found else Stack())
-    return _with_hooks(stack, names, texts)
+    return with_hooks(stack, names, texts)
 
 
 def _go(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
@@ -155,25 +149,6 @@ def _make(names: Collection[str], texts: Mapping[str, str]) -> Stack | None:
     targets = " ".join(rules).split()
     test = next(({"test": f"make {name}"} for name in ("test", "tests", "check") if name in targets), {})
     return Stack("make", None, test | ({"lint": "make lint"} if "lint" in targets else {}))
-
-
-def _with_hooks(stack: Stack, names: Collection[str], texts: Mapping[str, str]) -> Stack:
-    steps, gates = [stack.setup] if stack.setup else [], dict(stack.gates)
-    if ".pre-commit-config.yaml" in names:
-        tools = '"$HOME/.pre-commit/bin'
-        steps += [
-            'python3 -m venv "$HOME/.pre-commit"',
-            f'{tools}/pip" install pre-commit',
-            f'{tools}/pre-commit" install-hooks',
-        ]
-        gates["pre-commit"] = f'SKIP=no-commit-to-branch {tools}/pre-commit" run --all-files'
-    if ".husky" in names:
-        hook = ".husky/pre-commit"
-        gates["husky"] = f'[ ! -f {hook} ] || HUSKY=0 PATH="$PWD/node_modules/.bin:$PATH" sh -e {hook}'
-    if any(re.fullmatch(r"\.?lefthook\.(ya?ml|toml|json)", name) for name in names):
-        program = "npx --no lefthook" if "lefthook" in texts.get("package.json", "") else "lefthook"
-        gates["lefthook"] = f"{program} run pre-commit --all-files"
-    return replace(stack, setup=" && ".join(steps) or None, gates=gates)
 
 
 def _scripts(texts: Mapping[str, str]) -> dict[str, str]:
