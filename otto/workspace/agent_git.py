@@ -1,5 +1,6 @@
 """The `.git` that a working copy is given, for the agent and the gates to use. Otto never reads it back."""
 
+import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,8 @@ from otto.workspace import lfs
 from otto.workspace.command import init, update_refs
 from otto.workspace.repository import RunRepository
 from otto.workspace.survey import LITTER
+
+ORIGIN = "refs/remotes/origin"
 
 
 class AgentGit:
@@ -25,17 +28,25 @@ class AgentGit:
         (self._path / "info/exclude").write_text("".join(f"{name}\n" for name in LITTER))
         name, email = repository.author
         settings = {"user.name": name, "user.email": email}
+        if origin := repository.store.origin:
+            settings["remote.origin.url"] = origin
+            settings["remote.origin.fetch"] = f"+refs/heads/*:{ORIGIN}/*"
         if uses_lfs:
             settings |= lfs.FOR_THE_AGENT
         for key, value in settings.items():
             repository.git("config", "--", key, value, cwd=self._path)
+        if base := next(iter(repository.store.branches), None):
+            repository.git("symbolic-ref", f"{ORIGIN}/HEAD", f"{ORIGIN}/{base}", cwd=self._path)
         if tags := repository.store.tags:
             update_refs(self._path, tags)
             repository.git("pack-refs", "--all", cwd=self._path)
 
     def install(self, root: Path, head: str, index: Path) -> None:
         """Replace whatever `.git` is in `root`."""
-        self._repository.git("update-ref", f"refs/heads/{self._branch}", head, cwd=self._path)
+        refs = {f"{ORIGIN}/{name}": tip for name, tip in self._repository.store.branches.items()}
+        refs[f"refs/heads/{self._branch}"] = head
+        orders = "".join(f"update {ref} {tip}\n" for ref, tip in refs.items())
+        self._repository.git("update-ref", "--stdin", stdin=os.fsencode(orders), cwd=self._path)
         remove(root / ".git")
         shutil.copytree(self._path, root / ".git")
         shutil.copyfile(index, root / ".git/index")

@@ -1,6 +1,7 @@
 """The user's own clone. Otto only reads it, and runs none of its hooks or configured programs."""
 
 import os
+import re
 import tempfile
 import time
 from collections.abc import Collection, Mapping
@@ -116,7 +117,19 @@ class Clone:
             tags=tags,
             shallow_ends=self._shallow_ends(),
         )
+        mirror.store.origin, mirror.store.branches = self._origin(), self._default_branch_among(tips)
         return mirror
+
+    def _origin(self) -> str:
+        """Its address, without the login that it may hold."""
+        url = self._text("config", "--get", "remote.origin.url", fine=(0, 1))
+        return re.sub(r"^(https?://)[^/]*@|(?<=://)[^/]*:[^/]*@", r"\1", url, flags=re.IGNORECASE)
+
+    def _default_branch_among(self, commits: Collection[str]) -> dict[str, str]:
+        """The default branch, at the last commit that it shares with these."""
+        name = self.default_branch()
+        shared = self._text("merge-base", self.resolve(name), *commits, fine=(0, 1)) if name else ""
+        return {name.removeprefix("origin/"): shared} if name and shared else {}
 
     def _objects(self, commits: Collection[str], tags: Collection[str]) -> set[str]:
         """What a mirror of these commits is to hold."""

@@ -43,6 +43,8 @@ class MirrorStore:
         self.root = root
         self.remote = remote
         self.tags: dict[str, str] | None = None  # by full name; fetched once a run, for `git describe`
+        self.branches: dict[str, str] = {}  # the tips that this run has fetched, by name, the base's first
+        self.origin = remote.url  # what a working copy calls `origin`; empty if there is none
         self.shallow_ends = ""  # git's list of the commits whose parents are missing
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
         lock = os.open(root, os.O_RDONLY)
@@ -65,6 +67,9 @@ class MirrorStore:
         # By a hash of the name, so that a branch `a/b` is not in the way of a later branch `a`.
         seen = {f"refs/seen/{hashlib.sha256(os.fsencode(ref)).hexdigest()}": found[ref] for ref in found}
         update_refs(self.root, seen)
+        for ref, tip in found.items():
+            if ref.startswith("refs/heads/") and not ref.startswith("refs/heads/otto/"):
+                self.branches[ref.removeprefix("refs/heads/")] = tip
         if with_tags:
             self.tags = {ref: tip for ref, tip in tips.items() if ref.startswith("refs/tags/")}
             self._keep_only_tags(self.tags.values())

@@ -183,3 +183,22 @@ def test_large_files_come_from_the_clones_own_store(tmp_path, origin):
 
     assert (copy.place.path / "a.bin").read_text() == "large"
     assert set(state(origin.clone)) == before
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("https://me:s3cret@example.invalid/a/b.git", "https://example.invalid/a/b.git"),
+        ("HTTPS://s3cret@example.invalid/a/b", "HTTPS://example.invalid/a/b"),
+        ("ssh://git@example.invalid/a/b", "ssh://git@example.invalid/a/b"),
+    ],
+)
+def test_a_copy_has_the_clones_origin_without_its_login(tmp_path, origin, url, shown):
+    origin.git("remote", "add", "origin", url)
+    base = origin.git("rev-parse", "HEAD")
+    origin.git("switch", "-qc", "work")
+    tip = origin.commit({"app.py": "newer\n"})
+    work = Clone(origin.clone).mirror(tmp_path / "scratch", [tip]).copy("gates", tip).place.path
+
+    assert git(work, "remote", "get-url", "origin") == shown
+    assert git(work, "rev-parse", "origin/main") == base

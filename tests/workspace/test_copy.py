@@ -21,7 +21,7 @@ def changed(mirror, base, copy):
     return lambda: {change.path: change.status for change in mirror.changes(base, copy.tree())}
 
 
-def test_a_copy_is_a_clean_checkout_with_history_and_tags_and_no_remote(origin, mirror):
+def test_a_copy_is_a_clean_checkout_with_history_and_tags_and_origin(origin, mirror):
     origin.git("tag", "-am", "First", "v1.0")
     origin.git("push", "-q", origin.bare, "v1.0")
     origin.commit({"app.py": "newer\n"})
@@ -29,7 +29,10 @@ def test_a_copy_is_a_clean_checkout_with_history_and_tags_and_no_remote(origin, 
 
     assert git(work, "status", "--porcelain", "--branch") == "## otto/fix"
     assert git(work, "describe").startswith("v1.0-1-g")
-    assert git(work, "remote") == ""
+    assert git(work, "remote", "get-url", "origin") == str(origin.bare)
+    assert (
+        git(work, "rev-parse", "origin/HEAD", "origin/main").split() == [origin.git("rev-parse", "HEAD")] * 2
+    )
 
 
 def test_committed_and_uncommitted_work_both_count_and_litter_does_not(work, changed):
