@@ -1,7 +1,7 @@
 """The gates (promise 6), as the loop and `otto prove` use them: screen the files, observe, then judge."""
 
 import uuid
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from otto.gates.shell import Shell, ShellCommand
 from otto.gates.short_runs import ShortRuns
 from otto.model.evidence import Check, Evidence, Problem
 from otto.model.jobs import Hosts
-from otto.model.observations import FileEdit, as_text
+from otto.model.observations import CommandRun, FileEdit, as_text
 from otto.model.policy import Policy
 from otto.ports import Clock, Copy, Journal, Sandbox, Workspace
 from otto.rules import scripts
@@ -38,7 +38,11 @@ class Gates:
         env: Mapping[str, str],
         cache: Path,
         scratch: Path,
+        prepared: Path | None = None,
+        left_out: Sequence[str] = (),
     ) -> None:
+        """`prepared` is where what setup makes outlasts the run. `left_out` says what is not checked."""
+        self._left_out = tuple(left_out)
         self._policy, self._workspace, self._journal = policy, workspace, journal
         self._secrets, self._clock = secrets, clock
         layout = Layout(policy)
@@ -60,6 +64,10 @@ class Gates:
                 return check
         return None
 
+    def on_base(self, gate: str, base: str) -> CommandRun:
+        """How one gate does on a base. `check.passed` says whether that is good enough to work on."""
+        return self._bases.result(gate, base)
+
     def prepare(self, copy: Copy, base: str) -> None:
         """Run setup in the agent's copy. If it fails twice, `check_base` is the one to say so."""
         if self._policy.setup and self._checkout.run_setup(copy, base, None).setup_failed:
@@ -80,7 +88,7 @@ class Gates:
             evidence = judge.stopped_before_the_tests(evidence)
         else:
             evidence = self._run_and_judge(evidence, screening.edits, kind)
-        evidence = self._safe(evidence)
+        evidence = self._safe(evidence.but(unchecked=(*evidence.unchecked, *self._left_out)))
         for problem in evidence.problems:
             self._journal.emit("problem", **problem.model_dump())
         return evidence
