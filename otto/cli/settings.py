@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from dotenv import load_dotenv
-from platformdirs import user_state_path
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from otto.cli.home import default_home
 from otto.model.errors import UsageError
 from otto.model.policy import any_case
 
@@ -60,7 +60,7 @@ class Home(BaseSettings):
 
     model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True, str_strip_whitespace=True)
 
-    otto_home: AbsolutePath = Field(default_factory=lambda: user_state_path("otto"))
+    otto_home: AbsolutePath = Field(default_factory=default_home)
 
 
 class Settings(Home):

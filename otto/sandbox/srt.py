@@ -13,7 +13,8 @@ from tempfile import TemporaryDirectory
 from otto.model.errors import UsageError
 from otto.model.jobs import Finished, ProcessSpec
 from otto.sandbox.base import WITHOUT_SANDBOX, Unconfined
-from otto.sandbox.proxy_settings import DIRECT
+from otto.sandbox.network import parse_all
+from otto.sandbox.proxy_settings import DIRECT, proxy_variables
 from otto.sandbox.runner import Launch, OnLine, failed_to_start, run_job
 from otto.sandbox.view import FileView, exists, real
 
@@ -22,11 +23,18 @@ PERSONAL = ("/Users", "/Volumes", "/home", "/root", "/mnt", "/media", "/tmp", "/
 # srt itself runs outside the sandbox. So it gets a home, a directory and a PATH that no job could write, and
 # this script puts the job's own in place. That also keeps srt's placeholder files out of the working copy.
 # The exit code goes through a file, since srt reports a death by SIGTERM as success.
+# On Linux the job has a loopback of its own, so socat brings Otto's services there, through the proxy.
 SCRIPT = r"""
-status=$1; shift; echo started >>"$status"
+status=$1; shift
+for port in $OTTO_PORTS; do
+  socat "TCP-LISTEN:$port,bind=127.0.0.1,fork" "PROXY:127.0.0.1:127.0.0.1:$port,proxyport=${http_proxy##*:}" \
+    >/dev/null 2>&1 &
+  until grep -q ":$(printf %04X "$port") 00000000:0000 0A" /proc/net/tcp; do kill -0 $! || exit; done
+done
+echo started >>"$status"
 (
   for name in $OTTO_NAMES; do eval "export $name=\"\$OTTO_SET_$name\"; unset OTTO_SET_$name"; done
-  unset OTTO_NAMES ALL_PROXY all_proxy
+  unset OTTO_NAMES OTTO_PORTS ALL_PROXY all_proxy
   cd "$OTTO_COPY" && exec "$@"
 )
 echo $? >>"$status"
@@ -53,6 +61,29 @@ def filesystem(view: FileView, scratch: Path) -> dict[str, object]:
         "allowRead": literally(path for path in shown if not denied.isdisjoint(path.parents)),
         "allowWrite": literally(writable),
         "denyWrite": [],
+    }
+
+
+def settings(job: ProcessSpec, view: FileView, scratch: Path, port: int) -> dict[str, object]:
+    """srt's settings file. What is marked macOS has no effect on Linux."""
+    writable = [scratch / "tmp", *(path for path, access in view.rules.items() if access == "write")]
+    return {
+        "network": {
+            "httpProxyPort": port,
+            "socksProxyPort": port,
+            "allowedDomains": [],
+            "deniedDomains": [],
+            "allowLocalBinding": True,
+            # macOS: the sockets that the job makes itself, and none of the machine's.
+            "allowUnixSockets": sorted(map(str, writable)),
+            # macOS: where programs ask for the system's proxy. Some crash when they get no answer.
+            "allowMachLookup": ["com.apple.SystemConfiguration.configd"],
+        },
+        "filesystem": filesystem(view, scratch),
+        "allowPty": True,  # macOS
+        # macOS: pip and Go verify certificates through trustd. That fetches addresses which a certificate
+        # names, past the proxy, so it is a way out for data.
+        "enableWeakerNetworkIsolation": job.installs,
     }
 
 
@@ -93,17 +124,23 @@ class Srt(Unconfined):
         port = proxy.listen()
         env = {name: value for name, value in self.operator.prepare(job).items() if name.isidentifier()}
         env = {name: value for name, value in env.items() if not name.lower().endswith("_proxy")}
-        # On Linux the job has a loopback of its own, and only the proxy leads to the machine's.
-        direct = "" if sys.platform == "linux" and proxy.rules.forwarded else DIRECT
-        env |= {"TMPDIR": str(temporary), "NO_PROXY": direct, "no_proxy": direct, "NODE_USE_ENV_PROXY": "1"}
-        network = {"httpProxyPort": port, "socksProxyPort": port, "allowLocalBinding": True}
-        settings = {
-            "network": network | {"allowedDomains": [], "deniedDomains": []},
-            "filesystem": filesystem(self.view.of(job), scratch),
-        }
-        (scratch / "srt.json").write_text(json.dumps(settings))
+        env |= {"TMPDIR": str(temporary), "CLAUDE_CODE_TMPDIR": str(temporary)}  # on macOS it ignores TMPDIR
+        direct, ports = DIRECT, []
+        if sys.platform == "linux":
+            services = parse_all(job.services)
+            ports = sorted({str(number) for _, number in services})
+            if proxy.rules.forwarded - services:  # only the proxy leads to the operator's own
+                direct = ""
+        else:  # the job connects to the proxy's own port
+            env |= proxy_variables(port)
+        env |= {"NO_PROXY": direct, "no_proxy": direct}
+        (scratch / "srt.json").write_text(json.dumps(settings(job, self.view.of(job), scratch, port)))
         outer = {f"OTTO_SET_{name}": value for name, value in env.items()}
-        outer |= {"OTTO_NAMES": " ".join(env), "OTTO_COPY": str(job.place.path)}
+        outer |= {
+            "OTTO_NAMES": " ".join(env),
+            "OTTO_COPY": str(job.place.path),
+            "OTTO_PORTS": " ".join(ports),
+        }
         outer |= {"PATH": self.operator.variables["PATH"], "HOME": str(scratch), "TMPDIR": str(sockets)}
         argv = [self._program, "-s", "srt.json", "--", "/bin/sh", "-c", SCRIPT, "sh", str(scratch / "status")]
         return Launch([*argv, *job.argv], outer, scratch, proxy=proxy)
