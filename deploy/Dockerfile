@@ -4,7 +4,7 @@ FROM node:22-bookworm-slim
 
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        build-essential ca-certificates git git-lfs python3 python3-dev python3-venv ripgrep tini \
+        build-essential ca-certificates git git-lfs nftables python3 python3-dev python3-venv ripgrep tini \
     && rm -rf /var/lib/apt/lists/*
 
 ARG AGENT=claude
@@ -14,6 +14,7 @@ RUN sh /usr/src/otto/deploy/install.sh /opt/otto $AGENT \
     && chmod 700 /root
 
 # A default container forbids namespaces, so Otto stays root and runs the agent and the gates as nobody.
+# The entry point closes the network to that user, for which it needs `docker run --cap-add NET_ADMIN`.
 ENV OTTO_SANDBOX=user OTTO_HOME=/var/lib/otto PATH=$PATH:/opt/otto/bin
 WORKDIR /
-ENTRYPOINT ["tini", "--", "otto"]
+ENTRYPOINT ["tini", "--", "sh", "/usr/src/otto/deploy/entrypoint.sh", "otto"]

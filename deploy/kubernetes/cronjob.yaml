@@ -29,9 +29,10 @@ spec:
                 limits: { memory: 4Gi }
               securityContext:
                 # Root, with just enough to run the agent and the gates as nobody, and to end them.
+                # NET_ADMIN closes the pod's network to nobody alone, which a NetworkPolicy cannot do.
                 runAsUser: 0
                 allowPrivilegeEscalation: false
                 seccompProfile: { type: RuntimeDefault }
                 capabilities:
                   drop: [ALL]
-                  add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID]
+                  add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, NET_ADMIN, SETGID, SETUID]

@@ -23,7 +23,15 @@ spec:
           containers:
             - name: otto
               image: registry.example/OWNER/otto:0.2.0 # built from deploy/Dockerfile
-              command: [tini, --, sh, -c, 'shift "$JOB_COMPLETION_INDEX" && exec otto --repo "$1"', sh]
+              command:
+                - tini
+                - --
+                - sh
+                - /usr/src/otto/deploy/entrypoint.sh
+                - sh
+                - -c
+                - shift "$JOB_COMPLETION_INDEX" && exec otto --repo "$1"
+                - sh
               args:
                 - acme/shop
                 - acme/billing
@@ -36,9 +44,10 @@ spec:
                 limits: { memory: 4Gi }
               securityContext:
                 # Root, with just enough to run the agent and the gates as nobody, and to end them.
+                # NET_ADMIN closes the pod's network to nobody alone, which a NetworkPolicy cannot do.
                 runAsUser: 0
                 allowPrivilegeEscalation: false
                 seccompProfile: { type: RuntimeDefault }
                 capabilities:
                   drop: [ALL]
-                  add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, SETGID, SETUID]
+                  add: [CHOWN, DAC_OVERRIDE, FOWNER, KILL, NET_ADMIN, SETGID, SETUID]

@@ -15,15 +15,26 @@ KINDS = {kind.name: kind for kind in (Bubblewrap, Srt, OtherUser, Unconfined)}
 
 
 def open_sandbox(
-    kind: str, *, environ: Mapping[str, str], hidden: Sequence[Path], services: Sequence[str] = ()
+    kind: str,
+    *,
+    environ: Mapping[str, str],
+    hidden: Sequence[Path],
+    services: Sequence[str] = (),
+    open_network: bool = False,
 ) -> Unconfined:
-    """The sandbox that OTTO_SANDBOX names. Raises UsageError, with a remedy, if it cannot work here."""
+    """The sandbox that OTTO_SANDBOX names. Raises UsageError, with a remedy, if it cannot work here.
+
+    With `open_network`, which is the policy's `network.open`, it need not be able to limit the network.
+    """
     name = kind.strip().lower() or "auto"
     if name == "auto":
         name = "srt" if sys.platform == "darwin" else "bwrap"
     if name not in KINDS:
         raise UsageError(f"OTTO_SANDBOX is {kind!r}. It must be one of: auto, {', '.join(KINDS)}.")
-    return KINDS[name](environ, hidden, services)
+    sandbox = KINDS[name](environ, hidden, services)
+    if not open_network:
+        sandbox.check_network()
+    return sandbox
 
 
 def available() -> bool:

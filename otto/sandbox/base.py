@@ -11,6 +11,7 @@ from otto.model.jobs import Finished, ProcessSpec
 from otto.sandbox.environment import Operator, without_dot_dot
 from otto.sandbox.network import NetworkRules, parse, parse_all
 from otto.sandbox.proxy import Proxy
+from otto.sandbox.proxy_settings import DIRECT
 from otto.sandbox.runner import Launch, OnLine, run_job
 from otto.sandbox.view import FileView
 
@@ -35,6 +36,9 @@ class Unconfined:
     def check(self) -> None:
         """Raise UsageError if this kind cannot work here."""
 
+    def check_network(self) -> None:
+        """Raise UsageError if this kind is meant to keep a job to the proxy, and here it cannot."""
+
     def run(self, job: ProcessSpec, on_line: OnLine = None) -> Finished:
         if job.argv:
             job = replace(job, argv=[without_dot_dot(job.argv[0]), *job.argv[1:]])
@@ -46,7 +50,11 @@ class Unconfined:
 
     def launch(self, job: ProcessSpec, stack: ExitStack) -> Launch:
         """Prepare for a job. The stack is closed when its last process has ended."""
-        return Launch(job.argv, self.operator.prepare(job), job.place.path)
+        env = self.operator.prepare(job)
+        if job.services:  # the operator's proxy has no way to this machine's loopback
+            direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), DIRECT]))
+            env |= {"no_proxy": direct, "NO_PROXY": direct}
+        return Launch(job.argv, env, job.place.path)
 
     def open_proxy(self, job: ProcessSpec, stack: ExitStack) -> Proxy:
         rules = NetworkRules.of(job.hosts, self.services | parse_all(job.services), self.operator.mirrors)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 
 from otto.model.errors import UsageError
@@ -34,9 +35,15 @@ def can_forward(address: Address) -> bool:
     return port >= 1024 and (is_loopback(host) or not literal(host))
 
 
+def proxy_port(proxy: Proxy) -> int:
+    """The proxy's port in the sandbox. A forwarded service must keep its own."""
+    taken = {port for _, port in proxy.rules.forwarded}
+    return next(port for port in count(PROXY_PORT) if port not in taken)
+
+
 def listen_inside(proxy: Proxy) -> dict[str, str]:
     """Give the proxy and each forwarded service an address in the sandbox. Returns the addresses by name."""
-    proxy.inside["127.0.0.1", PROXY_PORT] = None
+    proxy.inside["127.0.0.1", proxy_port(proxy)] = None
     names = {"localhost": "127.0.0.1", "otto": "127.0.0.1"}
     for host, port in sorted(filter(can_forward, proxy.rules.forwarded)):
         if not literal(host) and host not in names:
@@ -111,7 +118,7 @@ class Bubblewrap(Unconfined):
         names = listen_inside(proxy)
         direct = dict.fromkeys([*names, "::1", *(ip for ip, _ in proxy.inside)])
         env = {name: value for name, value in env.items() if name.lower() != "all_proxy"}
-        env |= proxy_variables(PROXY_PORT, ",".join(direct)) | {"USER": "otto", "LOGNAME": "otto"}
+        env |= proxy_variables(proxy_port(proxy), ",".join(direct)) | {"USER": "otto", "LOGNAME": "otto"}
 
         view = self.view.of(job)
         view.hide(host_sockets())

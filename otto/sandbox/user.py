@@ -1,6 +1,7 @@
 """For containers that forbid namespaces: Otto is root, and the job is the user `nobody`.
 
-Only file permissions hold it in. Inside Otto's directory, the job's group marks what is open on purpose.
+File permissions and the container's firewall hold it in. Inside Otto's directory, the job's group marks what
+is open on purpose.
 """
 
 import os
@@ -15,6 +16,7 @@ from otto.model.errors import UsageError
 from otto.model.jobs import Place, ProcessSpec
 from otto.sandbox.base import WITHOUT_SANDBOX, Unconfined
 from otto.sandbox.environment import create_in_home
+from otto.sandbox.firewall import is_closed_to
 from otto.sandbox.output import Output
 from otto.sandbox.proxy_settings import proxy_variables
 from otto.sandbox.runner import Launch
@@ -45,6 +47,15 @@ class OtherUser(Unconfined):
         except KeyError:
             raise UsageError(f"OTTO_SANDBOX=user needs an account called {USER}. Add one.") from None
         self._uid, self._gid = account.pw_uid, account.pw_gid
+
+    def check_network(self) -> None:
+        if not is_closed_to(self._uid):
+            raise UsageError(
+                "With OTTO_SANDBOX=user the container's firewall must keep jobs to Otto's proxy, and here it "
+                "does not. Start the container through deploy/entrypoint.sh, as Otto's image does, with the "
+                "capability NET_ADMIN (`docker run --cap-add NET_ADMIN`) on a kernel that has nftables. "
+                "Or let jobs reach any host, with `open = true` under [network] in otto.toml."
+            )
 
     def launch(self, job: ProcessSpec, stack: ExitStack) -> Launch:
         place = job.place

@@ -60,7 +60,7 @@ def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(tmp_path):
 
 def test_shellcheck_accepts_the_scripts():
     shellcheck = needs.program("shellcheck")
-    assert run(shellcheck, DEPLOY / "install.sh") == ""
+    assert run(shellcheck, *DEPLOY.glob("*.sh")) == ""
     assert run(shellcheck, "--shell=bash", "-", input="\n".join(step["run"] for step in STEPS)) == ""
 
 
@@ -110,7 +110,7 @@ def test_each_pod_of_the_fleet_takes_its_own_repository(tmp_path):
     job = yaml.safe_load((DEPLOY / "kubernetes/fleet.yaml").read_text())["spec"]["jobTemplate"]["spec"]
     [container] = job["template"]["spec"]["containers"]
     echo(tmp_path / "otto")
-    command, path = container["command"][2:] + container["args"], f"{tmp_path}:{os.defpath}"
+    command, path = container["command"][4:] + container["args"], f"{tmp_path}:{os.defpath}"
     said = [
         run(*command, env={"PATH": path, "JOB_COMPLETION_INDEX": str(n)}) for n in range(job["completions"])
     ]

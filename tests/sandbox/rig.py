@@ -42,7 +42,9 @@ class Rig:
         self.environ["PATH"] = ":".join([*map(str, folders), self.environ["PATH"]])
 
     def open(self):
-        return open_sandbox(self.kind, environ=self.environ, hidden=self.hidden, services=self.services)
+        # `user` has no firewall here. test_container.py gives it one, in a network of its own.
+        given = {"environ": self.environ, "hidden": self.hidden, "services": self.services}
+        return open_sandbox(self.kind, **given, open_network=self.kind == "user")
 
     def job(self, command, **changes):
         argv = ["sh", "-c", command] if isinstance(command, str) else command

@@ -125,6 +125,17 @@ def test_a_named_loopback_server_is_at_the_same_address_inside(rig, server, name
     assert [(line, body) for line, _, body in server.seen] == [("POST /a?b HTTP/1.1", b"sent")]
 
 
+@pytest.mark.parametrize("hosts", [frozenset(), None], ids=["closed", "open"])
+@pytest.mark.parametrize("kind", ["none", "bwrap", "user", "srt"])
+def test_a_service_of_ottos_is_reached_with_or_without_the_proxy_variables(rig, server, hosts, monkeypatch):
+    monkeypatch.setattr("otto.sandbox.bubblewrap.PROXY_PORT", server.server_port)
+    rig.environ["http_proxy"] = f"http://{server.address}"  # a request that went there would show its URL
+    command = ["sh", "-c", '"$@"; env -i "$@"', "sh", *fetch(f"http://{server.address}/model")]
+
+    assert rig.says(command, hosts=hosts, services=(server.address,)) == "served\n" * 2
+    assert [line for line, _, _ in server.seen] == ["POST /model HTTP/1.1"] * 2
+
+
 def test_a_service_keeps_its_name_for_a_program_that_knows_no_proxy(rig, server, lookups):
     rig.services = [f"rebound.test:{server.server_port}"]
     code = f"""import socket; database = socket.create_connection(("rebound.test", {server.server_port}))

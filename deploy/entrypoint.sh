@@ -1,0 +1,58 @@
+#!/bin/sh
+# entrypoint.sh COMMAND...: close the container's network to Otto's jobs, then run the command.
+# Jobs are the user `nobody`. They keep the loopback, where Otto's proxy is, and OTTO_SERVICES. Root keeps everything.
+# This changes the firewall and /etc/hosts, so it is for a container with a network of its own.
+set -euf
+
+allow_service() {
+    host=$(printf %s "${1%:*}" | tr -d '[]') port=${1##*:}
+    case $host:$port in
+        *[!A-Za-z0-9._:-]* | -*) addresses= ;;
+        *) addresses=$({ getent ahosts "$host" || true; } | awk '$2 == "STREAM" { print $1 }') ;;
+    esac
+    case $port in '' | *[!0-9]*) addresses= ;; esac
+    if [ -z "$addresses" ]; then
+        echo "OTTO_SERVICES has '$1', which is not the host:port of a known host. Start it before Otto." >&2
+        exit 2
+    fi
+    for address in $addresses; do
+        case $address in *:*) family=ip6 ;; *) family=ip ;; esac
+        nft add rule inet otto services "$family" daddr "$address" tcp dport "$port" accept
+        # A job cannot ask a name server.
+        [ "$address" = "$host" ] || echo "$address $host" >>/etc/hosts
+    done
+}
+
+# Without NET_ADMIN nothing is closed. Otto finds that out, and refuses to start unless network.open is set.
+if nft list tables >/dev/null 2>&1; then
+    nft -f - <<'RULES'
+table inet otto
+delete table inet otto
+table inet otto {
+    chain services {
+    }
+    chain job {
+        jump services
+        # A look-up can carry data out, so name servers on the loopback are closed too. Docker's is 127.0.0.11,
+        # and that address is also where Otto tries whether these rules are in force.
+        meta l4proto { tcp, udp } th dport 53 goto refuse
+        ip daddr 127.0.0.11 goto refuse
+        oif lo accept
+        goto refuse
+    }
+    chain refuse {
+        meta l4proto tcp reject with tcp reset
+        reject
+    }
+    chain output {
+        # Before addresses are translated, as a service mesh turns every address into the loopback.
+        type filter hook output priority raw
+        meta skuid nobody jump job
+    }
+}
+RULES
+    for service in $(printf %s "${OTTO_SERVICES-}" | tr , ' '); do
+        allow_service "$service"
+    done
+fi
+exec "$@"
