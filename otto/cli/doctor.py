@@ -145,7 +145,11 @@ class Checkup(ExitStack):
     def _sandbox(self) -> str:
         settings = self.settings
         self.sandbox = open_sandbox(
-            settings.otto_sandbox, environ=os.environ, hidden=settings.hidden, services=settings.otto_services
+            settings.otto_sandbox,
+            environ=os.environ,
+            hidden=settings.hidden,
+            services=settings.otto_services,
+            open_network=self.policy.network.open,
         )
         settings.otto_home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.scratch = self.enter_context(scratch(settings.otto_home / "work"))

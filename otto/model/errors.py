@@ -17,6 +17,10 @@ class Refused(OttoError):
     """GitHub understood a write and said no. Sending it again would not help."""
 
 
+class RefusedForAll(Refused):
+    """The reason is not this change's, so the next ticket would be refused as well."""
+
+
 class Gone(OttoError):
     """The issue or comment was deleted or moved to another repository."""
 

@@ -101,6 +101,30 @@ class ListedPull:
 
 
 @dataclass(frozen=True)
+class BranchRule:
+    """One active rule of a ruleset, in the words of GitHub's REST API."""
+
+    type: str
+    ruleset: int
+    operator: str = ""  # this and the next two are for rules that hold text against a pattern
+    pattern: str = ""
+    negate: bool = False
+    spares_creation: bool = False
+
+
+@dataclass(frozen=True)
+class Restrictions:
+    """What the first query shows that may stand in the way of a draft. The defaults restrict nothing."""
+
+    has_otto_branch: bool = False
+    has_pulls: bool = True
+    has_drafts: bool = True
+    may_have_rules: bool = False
+    may_demand_signatures: bool = False  # a ruleset, of any branch
+    protection_demands_signatures: bool = False  # the default branch's classic one, and Otto is no admin
+
+
+@dataclass(frozen=True)
 class Repository:
     name: str
     url: str
@@ -110,6 +134,7 @@ class Repository:
     labels: frozenset[str]  # those of `Label` that exist
     root: frozenset[str]  # the names at the top of the default branch
     files: Mapping[str, str]  # the text of those asked for
+    restrictions: Restrictions = Restrictions()
 
 
 @dataclass(frozen=True)

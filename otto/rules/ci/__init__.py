@@ -1,0 +1,1 @@
+"""Which secrets the repository's own CI would put within reach of the agent's code (promise 8)."""
