@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from otto.gates.runners import Recording
+from otto.gates.runners.results import shortened
 from otto.model.evidence import Check
 from otto.model.jobs import Finished, Hosts, Place, ProcessSpec
 from otto.model.observations import CommandRun
@@ -15,11 +16,9 @@ from otto.model.results import FAILING, Results, TestResult
 from otto.ports import Sandbox
 from otto.rules.secrets import Secrets
 from otto.syntax.canary import MARKER
-from otto.text.clean import cut, plain
 from otto.text.excerpt import read_excerpt
 
 _CHUNK = 1 << 20
-_LONGEST_MESSAGE = 300
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,7 @@ class Shell:
                     installs=command.name == "setup",
                 )
             )
-            results = self._cleaned(recording.results(), place) if recording else Results()
+            results = self._cleaned(recording.results()) if recording else Results()
             has_failures = any(test.status in FAILING for test in results.tests)
             went_on = command.forgiving and end.code == 0 and (has_failures or bool(results.not_loaded))
             code = end.code or (1 if end.cut or went_on else 0)  # as it would have been
@@ -100,15 +99,8 @@ class Shell:
                 shows_canary = shows_canary or MARKER in chunk
         return read_excerpt(masked), shows_canary
 
-    def _cleaned(self, results: Results, place: Place) -> Results:
-        def one_line(message: str) -> str:
-            return cut(
-                " ".join(plain(_portable(self.secrets.redact(message), place)).split()), _LONGEST_MESSAGE
-            )
-
-        tests = (test.but(message=one_line(test.message)) if test.message else test for test in results.tests)
-        not_loaded = {path: one_line(message) for path, message in results.not_loaded.items()}
-        cleaned = Results(tests=tuple(tests), not_loaded=not_loaded)
+    def _cleaned(self, results: Results) -> Results:
+        cleaned = shortened(results, self.secrets.redact)
         # A row's id is made of its values, and so may hold a secret. One search of them all is quick.
         if not self.secrets.find("\n".join(f"{test.id}\n{test.name}" for test in cleaned.tests)):
             return cleaned

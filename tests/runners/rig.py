@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 
 from otto.gates.runners import Recording
+from otto.gates.runners.results import shortened
 from otto.model.jobs import Place, ProcessSpec
 from otto.model.results import Results
 from tests import needs
@@ -60,7 +61,7 @@ class Folder:
     def run(self, command, only=None, report_glob=None, **options):
         recording = Recording(self.place, only=only, report_glob=report_glob, **options)
         ran = self.plain(recording.script(command))
-        return Ran(ran.code, ran.output, recording.results())
+        return Ran(ran.code, ran.output, shortened(recording.results(), str))
 
     def has(self, path):
         return (self.place.path / path).exists()

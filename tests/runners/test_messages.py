@@ -1,6 +1,15 @@
-from otto.gates.runners.results import MAX_MESSAGE, one_line
+import pytest
+
+from otto.gates.runners.results import MAX_MESSAGE, shortened
+from otto.model.results import Results
+from otto.rules.secrets import Secrets
 
 
-def test_a_long_message_is_not_cut_inside_a_token_which_redaction_would_then_miss():
-    words = "x " * (MAX_MESSAGE // 2 - 10)
-    assert one_line(f"{words}ghp_{'a1' * 18} was refused") == f"{words.strip()}…"
+@pytest.mark.parametrize("secret", ["k7!q#9(z)&4", "correct  horse battery", "first-7-line\nsecond-8-line"])
+def test_wherever_a_long_message_is_cut_no_piece_of_a_secret_is_left(secret):
+    redact = Secrets([secret]).redact
+    for length in range(MAX_MESSAGE - 30, MAX_MESSAGE):
+        results = Results(not_loaded={"a.py": f"{'-' * length} {secret} was refused"})
+        message = shortened(results, redact).not_loaded["a.py"]
+        assert len(message) <= MAX_MESSAGE
+        assert "[redacted] was refused".startswith(message.strip("- …"))

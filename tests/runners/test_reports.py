@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from otto.gates.runners.events import RunnerEvent
-from otto.gates.runners.results import MAX_MESSAGE, Portable, assemble
+from otto.gates.runners.results import MAX_MESSAGE, Portable, assemble, shortened
 from otto.model.errors import UsageError
 from otto.model.jobs import Place
 from otto.model.results import Results
@@ -89,7 +89,7 @@ TEXT = st.lists(st.sampled_from(["a", " #2", "\n", "\ud800", "/copy", "é", ":",
 def test_any_titles_give_unique_ids_that_can_be_stored_and_found_again(titles):
     portable = Portable(Place(Path("/copy"), Path("/home")))
     events = [RunnerEvent(key="", status="failed", id=title, name=title, message=title) for title in titles]
-    results = assemble(events, portable)
+    results = shortened(assemble(events, portable), str)
     assert len({test.id for test in results.tests}) == len(titles)
     assert Results.model_validate_json(results.model_dump_json()) == results
     assert [portable.as_reported(test)["name"] for test in results.tests] == titles

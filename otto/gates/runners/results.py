@@ -3,16 +3,15 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from otto.gates.runners.events import RunnerEvent
 from otto.model.jobs import Place
 from otto.model.results import Results, TestResult
-from otto.text.clean import cut
+from otto.text.clean import cut, plain
 
 MAX_ID = 500
 MAX_MESSAGE = 300
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-f]{6,}|(?<=0x)c[0-9a-f]{9}\b")  # as Python and Go print them
 _STACK = re.compile(r"\n\s+at \S")
 # A line that only announces the next.
@@ -50,12 +49,13 @@ class Portable:
 
 
 def assemble(events: Iterable[RunnerEvent], portable: Portable) -> Results:
+    """The messages are still whole: see `shortened`."""
     tests: list[TestResult] = []
     not_loaded: dict[str, str] = {}
     ids = _Ids()
     for event in sorted(events, key=lambda event: event.order):
         path = portable.text(event.path)
-        message = one_line(portable.text(event.message))
+        message = portable.text(event.message)
         if event.status == "not-loaded":
             not_loaded.setdefault(path, message)
         elif event.status != "withdrawn":
@@ -73,9 +73,20 @@ def assemble(events: Iterable[RunnerEvent], portable: Portable) -> Results:
     return Results(tests=tuple(tests), not_loaded=not_loaded)
 
 
-def one_line(message: str) -> str:
+def shortened(results: Results, redact: Callable[[str], str]) -> Results:
+    """Each message as one line. Secrets go first, because a cut could leave half of one."""
+
+    def short(message: str) -> str:
+        return _one_line(redact(plain(message)))
+
+    tests = (test.but(message=short(test.message)) if test.message else test for test in results.tests)
+    not_loaded = {path: short(message) for path, message in results.not_loaded.items()}
+    return Results(tests=tuple(tests), not_loaded=not_loaded)
+
+
+def _one_line(message: str) -> str:
     """The first line, with the next few if it says nothing by itself."""
-    text = re.sub(r"(file://)?<root>/", "", _COLOUR.sub("", message[: 20 * MAX_MESSAGE]))
+    text = re.sub(r"(file://)?<root>/", "", message[: 20 * MAX_MESSAGE])
     text = _STACK.split(text)[0]
     lines = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
     if lines and _HEADING.search(lines[0]):
@@ -89,12 +100,12 @@ class _Ids:
         self._seen: Counter[str] = Counter()
 
     def unique(self, reported: str) -> str:
-        plain = _ADDRESS.sub("…", reported)
-        if len(plain) > MAX_ID:
-            plain = f"{plain[:MAX_ID]}…{hashlib.sha256(plain.encode()).hexdigest()[:8]}"
-        candidate = plain
+        steady = _ADDRESS.sub("…", reported)
+        if len(steady) > MAX_ID:
+            steady = f"{steady[:MAX_ID]}…{hashlib.sha256(steady.encode()).hexdigest()[:8]}"
+        candidate = steady
         while candidate in self._taken:
-            self._seen[plain] += 1
-            candidate = f"{plain} #{self._seen[plain] + 1}"
+            self._seen[steady] += 1
+            candidate = f"{steady} #{self._seen[steady] + 1}"
         self._taken.add(candidate)
         return candidate
