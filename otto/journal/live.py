@@ -14,7 +14,7 @@ from otto.journal.words import LogEvent, describe, money, one_line, tone
 from otto.model.events import Phase
 
 _PHASES: tuple[str, ...] = get_args(Phase)
-_PANEL_ONLY = {"phase", "agent.prompt", "agent.step", "queue"}  # shown in the panel, and not kept above it
+_PANEL_ONLY = {"phase", "agent.prompt", "agent.step", "queue", "waiting"}  # not kept above the panel
 _STYLES = {"good": "green", "bad": "red", "warn": "yellow", "": ""}
 
 

@@ -29,7 +29,7 @@ def _lines(stream: TextIO) -> LogListener:
     )
 
     def show(event: LogEvent) -> None:
-        if event["kind"] not in FOR_REPLAY_ONLY:
+        if event["kind"] not in (*FOR_REPLAY_ONLY, "waiting"):
             logger.info(**event)
 
     return show

@@ -22,6 +22,7 @@ _SENTENCES = {
     "merged": "Pull request #{pull} was merged",
     "deployment": "Deployment of {commit:.7} to {environment}: {state}",
     "goal.plan": "Plan for the goal: {title}",
+    "goal.proposed": "Plan proposed for the goal: {title}",
     "goal.done": "Goal done: {text}",
 }
 ENVELOPE = {"v", "at", "run", "repo", "kind", "ticket"}
@@ -112,6 +113,8 @@ def _sentence(e: LogEvent) -> str:
     match e["kind"]:
         case "queue":
             return f"Queue: {len(e['eligible']):,} eligible, {len(e['skipped']):,} skipped"
+        case "waiting":
+            return f"Waiting for a person: {len(e['items']):,}"
         case "attempt":
             return _joined(f"Attempt {e['number']}", e["task"])
         case "agent.step":

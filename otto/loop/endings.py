@@ -13,6 +13,7 @@ class Blocked(Exception):
     why: str
     detail: str = ""
     ask: Ask | None = None
+    questions: tuple[str, ...] = ()  # the agent's, as it wrote them
     failed_gates: bool = False  # this and the next are for the kill switches
     spiral: bool = False
 

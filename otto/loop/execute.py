@@ -77,7 +77,7 @@ def _given_up(claim: TicketClaim, progress: Progress) -> Blocked:
     if work and work.status == "block" and work.budgets == ledger.attempts.budgets:
         detail = _details(claim, progress)
         if work.questions:
-            return Blocked("The agent has questions.", detail)
+            return Blocked("The agent has questions.", detail, questions=work.questions)
         why = bound or "Two attempts in a row made the same change and failed alike."
         cause = clean.line(verdicts.setback(work), 300)
         return Blocked(f"{why} {cause}", detail, failed_gates=True, spiral=verdicts.repeats_itself(work))

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from otto.loop import reconcile
+from otto.loop import reconcile, waiting
 from otto.loop.claim import TicketClaim, WorkingCopies
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.run import ENDS_THE_RUN, Run
@@ -35,19 +35,28 @@ def claim_ticket(run: Run, number: int) -> TicketClaim:
     pull = run.backlog[number].pull
     if pull and pull.state == "open" and pull.base != base:
         base, tip = pull.base, run.tip_of(pull.base)
+    waiting.announce(run)
     return TicketClaim(run, number, base, tip, WorkingCopies(run.tools.workspace))
 
 
 def handle(claim: TicketClaim, job: Callable[[TicketClaim], TicketResult]) -> None:
     """Do the job, and report how the ticket ended."""
     run, before = claim.run, claim.state
-    run.journal.emit("ticket.started", ticket=claim.number, title=before.ticket.title)
+    spend = before.ledger.spend
+    run.journal.emit(
+        "ticket.started",
+        ticket=claim.number,
+        title=before.ticket.title,
+        cost_usd=spend.usd,
+        estimated=spend.estimated,
+    )
     result = TicketResult("returned")
     try:
         with run.passing_over_trouble(claim.number):
             result = finish_or_let_go(claim, job)
     finally:
         _report(run, before, result)
+        waiting.announce(run)
 
 
 def finish_or_let_go(claim: TicketClaim, job: Callable[[TicketClaim], T]) -> T | TicketResult:
@@ -93,18 +102,19 @@ def as_blocked(run: Run, error: Exception) -> Blocked:
     """What the ticket's readers are told of an error that is this ticket's alone."""
     if isinstance(error, Blocked):
         return error
-    explanation = clean.block(clean.cut(run.explain(error), 3000), "text")
+    explained = run.explain(error)
+    cause, explanation = clean.line(explained, 200), clean.block(clean.cut(explained, 3000), "text")
     if isinstance(error, Refused):
-        return Blocked("GitHub refused a write, so Otto cannot go on.", explanation)
+        return Blocked(f"GitHub refused a write, so Otto cannot go on. {cause}", explanation)
     if isinstance(error, OttoError):
-        return Blocked("Otto cannot go on with this ticket.", explanation)
+        return Blocked(f"Otto cannot go on with this ticket. {cause}", explanation)
     # The explanation names a path on the operator's machine, which is not for the issue's readers.
     return Blocked("Otto met an error of its own on this ticket. The report of that run says more.")
 
 
 def block(run: Run, number: int, ending: Blocked) -> None:
     ledger = stages.block(run.backlog[number], ending.why, ending.detail, ask=ending.ask)
-    reconcile.transition(run, number, ledger)
+    reconcile.transition(run, number, replace(ledger, questions=ending.questions))
     if ask := ending.ask:
         run.journal.emit("approval", ticket=number, gate=ask.gate, state="asked", by="", digest=ask.digest)
 
@@ -142,6 +152,7 @@ def _report(run: Run, before: TicketState, result: TicketResult) -> None:
         retries=result.retries,
         proof=result.proof,
         cost_usd=result.cost_usd,
+        estimated=ledger.spend.estimated,
         reason=run.passed_over.get(number, ledger.why),
     )
     if result.outcome == "returned":

@@ -14,6 +14,10 @@ Lines = Annotated[tuple[Line, ...], AfterValidator(lambda lines: tuple(filter(No
 TicketKind = Literal["fix", "feature", "refactor", "docs", "test", "chore"]
 
 
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
 class Answer(Record):
     @model_validator(mode="before")
     @classmethod
@@ -26,6 +30,11 @@ class Subtask(Answer):
     body: Text = ""
 
 
+class Part(Subtask):
+    # The earlier parts that it needs, by their place from 1 or their title. None: the one before it.
+    after: Annotated[tuple[int | Line, ...], BeforeValidator(_as_list)] | None = None
+
+
 class Triage(Answer):
     verdict: Annotated[Literal["go", "split", "ask", "refuse"], any_case]
     confidence: Annotated[float, Field(ge=0, le=1)] = 1
@@ -34,7 +43,7 @@ class Triage(Answer):
     size: Annotated[Literal["s", "m", "l"], any_case] = "m"
     tasks: Annotated[Lines, Field(max_length=20)] = ()
     questions: Annotated[Lines, Field(max_length=20)] = ()
-    subtasks: Annotated[tuple[Subtask, ...], Field(max_length=10)] = ()
+    subtasks: Annotated[tuple[Part, ...], Field(max_length=10)] = ()
 
     @model_validator(mode="after")
     def _split_has_parts(self) -> Self:

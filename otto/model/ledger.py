@@ -43,7 +43,7 @@ class DelegatedLabel(Record):
 class Ask(Record):
     """What a writer's `/otto approve` would approve."""
 
-    gate: Literal["plan", "change", "goal", "task", "deployment"]
+    gate: Literal["plan", "change", "goal", "task", "deployment", "split"]
     digest: str
     what: str
 
@@ -63,6 +63,7 @@ class PendingIssue(Record):
     key: str
     title: str
     body: str
+    after: tuple[str, ...] | None = None  # in a split: the keys of the parts it needs. None: the one before.
 
 
 class Filing(Record):
@@ -90,6 +91,8 @@ class TicketPlan:
     branch: str = ""
     former_branch: str = ""  # a name that had to be given up. Stored work may still bear it.
     card: str = ""
+    parts: tuple[int, ...] = ()  # the issues that it was split into
+    waits_for: tuple[int, ...] = ()  # the pull requests with which its finished work conflicts
 
 
 @dataclass(frozen=True)
@@ -153,6 +156,7 @@ class Ledger:
     stage: Stage = "queued"
     since: str = ""  # the last event that added the stage's label before this stage began
     why: str = ""  # one line on what it waits for
+    questions: tuple[str, ...] = ()  # the author's, while they block it
     by_hand: bool = False  # a person blocked it, so no comment of Otto's says why
     plan: TicketPlan = TicketPlan()
     delivery: Delivery = Delivery()

@@ -48,7 +48,7 @@ def enter(state: TicketState, stage: Stage, ledger: Ledger | None = None) -> Led
     ledger, label = ledger or state.ledger, STAGE_LABELS.get(stage)
     since = "" if label in state.ticket.labels else _last_added(state.ticket, label)
     approvals = replace(ledger.approvals, asking=None)
-    return replace(ledger, stage=stage, since=since, why="", by_hand=False, approvals=approvals)
+    return replace(ledger, stage=stage, since=since, why="", questions=(), by_hand=False, approvals=approvals)
 
 
 def all_comments(state: TicketState) -> tuple[Comment, ...]:

@@ -74,9 +74,8 @@ def test_a_ledger_of_version_1_opens_whole():
     ledger = load_ledger(json.dumps(LEDGER))
     whole = json.loads(TypeAdapter(Ledger).dump_json(ledger))
     assert LEDGER.keys() - LEDGER_FIELDS.keys() == {"v", "running"}
-    assert {old: at(whole, new) for old, new in LEDGER_FIELDS.items()} == {
-        old: LEDGER[old] for old in LEDGER_FIELDS
-    }
+    for old, new in LEDGER_FIELDS.items():
+        assert holds(at(whole, new), LEDGER[old]), old
     assert (ledger.v, ledger.spend.running) == (2, "review")
     assert load_ledger(dump_ledger(ledger)) == ledger
 
