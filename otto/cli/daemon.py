@@ -40,7 +40,13 @@ def main(arguments: Namespace, clock: Clock) -> int:
     # What is wrong with this machine's settings is said now, and not at two in the morning.
     Connection(settings, repos[0], clock).close()
     if not options.dry_run:
-        open_sandbox(settings.otto_sandbox, environ=os.environ, hidden=(), services=settings.otto_services)
+        open_sandbox(
+            settings.otto_sandbox,
+            environ=os.environ,
+            hidden=(),
+            services=settings.otto_services,
+            open_network=True,
+        )
 
     def notify(report: Report) -> bool:
         return not options.dry_run and notifier.send(report)

@@ -12,7 +12,8 @@ from otto.model.evidence import Evidence
 from otto.model.jobs import Reply
 from otto.model.work import Progress, Work
 from otto.ports import Copy
-from otto.rules import feedback, spending, stack, stages, steps, verdicts
+from otto.rules import feedback, spending, stages, steps, verdicts
+from otto.stacks.names import name_of
 from otto.text import clean
 from otto.text.excerpt import excerpt
 
@@ -83,7 +84,7 @@ def _prompt(claim: TicketClaim, progress: Progress) -> str:
         claim,
         "implement",
         ledger=claim.ledger,
-        stack=stack.detect(repository.root, repository.files).name,
+        stack=name_of(repository.root),
         gates=claim.run.policy.gates,
         task=claim.ledger.task,
         feedback=claim.feedback,

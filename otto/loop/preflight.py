@@ -36,4 +36,4 @@ def preflight(
         if options.ticket not in backlog.states:
             raise UsageError(f"{repository.name} has no issue #{options.ticket}. Check the number.")
     tools = make_tools(repository, policy)
-    return Run(github, journal, clock, secrets, options, repository, policy, backlog, meter, tools, started)
+    return Run(github, journal, clock, secrets, options, repository, backlog, meter, tools, started)

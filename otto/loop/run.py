@@ -31,6 +31,10 @@ class Tools(Protocol):
     """Each is made when it is first used, so that a run with nothing to do needs none of them."""
 
     @property
+    def policy(self) -> Policy:
+        """Without [gates] in otto.toml, it has its commands once `gates` was used."""
+
+    @property
     def workspace(self) -> Workspace: ...
 
     @property
@@ -55,7 +59,6 @@ class Run:
     secrets: Secrets
     options: Options
     repository: Repository
-    policy: Policy
     backlog: Backlog
     meter: Meter
     tools: Tools
@@ -65,6 +68,10 @@ class Run:
     results: list[switches.TicketResult] = field(default_factory=list)
     passed_over: dict[int, str] = field(default_factory=dict)  # not to be taken again in this run, and why
     bug: str = ""  # what to tell the operator of an unexpected error that the run outlived
+
+    @property
+    def policy(self) -> Policy:
+        return self.tools.policy
 
     @property
     def base(self) -> str:
