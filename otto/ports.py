@@ -1,6 +1,7 @@
 """What the loop needs from the outside world. Adapters implement these, and the commands wire them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 from otto.model.events import EventKind
@@ -78,6 +79,12 @@ class Workspace(Protocol):
     def diff(self, old: str, new: str, paths: Collection[str] = ()) -> str: ...
 
     def read(self, commit: str, path: str) -> bytes | None: ...
+
+    def large_file(self, content: bytes) -> Path | None:
+        """If `content` is a pointer of Git LFS, the file that a push would upload for it."""
+
+    def unpushed(self, base: str, commit: str) -> dict[str, list[str]]:
+        """The commits of base..commit that were not fetched from GitHub, each with its parents."""
 
     def paths(self, commit: str, under: str = "") -> list[str]: ...
 

@@ -12,6 +12,7 @@ from otto.files.removal import remove
 from otto.model.errors import OttoError, Outage, UsageError
 from otto.model.evidence import Change
 from otto.ports import Clock
+from otto.workspace import lfs, outgoing
 from otto.workspace.command import HUGE, split
 from otto.workspace.copy import WorkingCopy
 from otto.workspace.objects import ABSENT, FILE, FOLDER, GITLINK, PROGRAM, ObjectReader, TreeEntry
@@ -133,6 +134,12 @@ class Mirror:
         if self._objects.header(entry.id).size > HUGE:
             raise OttoError(f"{path} is over 100 MB, which is more than GitHub accepts.")
         return self._objects.read(entry.id)
+
+    def large_file(self, content: bytes) -> Path | None:
+        return lfs.large_file(self.repository, content)
+
+    def unpushed(self, base: str, commit: str) -> dict[str, list[str]]:
+        return outgoing.unpushed(self.repository, base, commit)
 
     def paths(self, commit: str, under: str = "") -> list[str]:
         under = under.strip("/")
