@@ -91,7 +91,7 @@ def test_what_a_test_runner_leaves_of_a_long_value_is_masked(secret):
     redact = Secrets([secret]).redact
     assert redact(saferepr(secret, maxsize=30)) == f"'{MASK}...{MASK}'"
     assert redact(saferepr(f"key={secret} sent", maxsize=30)) == f"'key={MASK}...{MASK} sent'"
-    assert redact(unittest.util._shorten(secret, 7, 7)).count(MASK) == 2
+    assert redact(unittest.util._shorten(secret, 9, 9)).count(MASK) == 2
     assert redact(f"{secret[:9]} […] {secret[-9:]}") == f"{MASK} […] {MASK}"
 
 

@@ -45,9 +45,10 @@ _LOGIN = re.compile(r"(?P<user>[^:/@]*+(?:@[^:/@]++(?=:.*@))?)(?::(?P<password>.
 _LOGIN_WITHOUT_SCHEME = re.compile(r"(?:jdbc:\w+:\w+:)?(?P<user>[\w.-]++)[:/](?!//)(?P<password>\S+)@\S+")
 _PAIR = re.compile(r"[\w.@+-]*+:(?!//|v?\d+(?:[.-]|\Z))(\S++)")  # but not a port, or an image's version
 _SCHEME = re.compile(r"(?i)\b(?:bearer|basic|token|bot|apikey) +([\w.~+/=:|-]++)")
-_FIELD = re.compile(
-    r"""(?<![\w.-])(?P<name>[\w.-]++)(?:["']?[ \t]*+[=:][ \t]*+|[ \t]++)"""
-    r"""(?=(?P<value>"(?:\\.|""|[^"])*+"|'(?:\\.|''|[^'])*+'|\{(?:\}\}|[^}])*+\}|[^;\r\n]{1,4096}+))"""
+_PUBLIC_NAME = re.compile(r"(?i)user|uid|login|host|d(ata)?b(ase|name)?\Z")
+_FIELD_NAME = re.compile(r"""(?<![\w.-])([\w.-]++)(?:["']?[ \t]*+[=:][ \t]*+|[ \t]++)""")
+_FIELD_VALUE = re.compile(
+    r"""\"(?:\\.|""|[^"])*+"|'(?:\\.|''|[^'])*+'|\{(?:\}\}|[^}])*+\}|[^;\r\n]{0,4096}+"""
 )
 _JWT = re.compile(r"eyJ[\w-]++\.[\w-]++\.([\w-]{16,}+)")
 _PEM = re.compile(r"-----BEGIN ([A-Z0-9 ]++)-----(.*?)(?:-----END|\Z)", re.DOTALL)
@@ -78,7 +79,8 @@ def parts_of(value: str, depth: int = 0) -> Iterator[Part]:
     if not inner and re.fullmatch(r"[\w+:]+://\S*@(?:localhost|127\.0\.0\.1)\b[\w:/-]*", value):
         return  # a test database on this machine, with a stock password
     has_structure = re.search(r"://|\n|\A[{\[]\s*[\"{]|\A/.*:/|\w=.*[; ]\w+=", value)
-    yield Part(value, "whole" if has_structure or _JWT.search(value) else "secret")
+    is_whole = has_structure or (inner and re.search(r"[@\s]|=[^=]|\AeyJ", value))
+    yield Part(value, "whole" if is_whole else "secret")
     yield from inner
 
 
@@ -147,16 +149,21 @@ def _in_urls(value: str, depth: int) -> Iterator[Part]:
 
 def _in_fields(value: str, depth: int) -> Iterator[Part]:
     """Connection strings, headers, options and the lines of a settings file."""
-    fields = [(field["name"], _field_value(field["value"], value)) for field in _FIELD.finditer(value)]
-    public = {given for name, given in fields if re.match(r"(?i)user|uid|login|host|d(ata)?b", name)}
-    for name, given in fields:
+    public, named = set(), []
+    for field in _FIELD_NAME.finditer(value):
+        if _PASSWORD_NAME.search(field[1]) or _TOKEN_NAME.search(field[1]):
+            named.append((field[1], _field_value(value, field.end())))
+        elif _PUBLIC_NAME.match(field[1]):
+            public.add(_field_value(value, field.end()))
+    for name, given in named:
         if given not in public:
             yield from _named(name, given, depth)
     for token in _SCHEME.findall(value):
         yield from _token(token, depth)
 
 
-def _field_value(given: str, within: str) -> str:
+def _field_value(within: str, start: int) -> str:
+    given = found[0] if (found := _FIELD_VALUE.match(within, start)) else ""
     if len(given) > 1 and given[0] + given[-1] in ('""', "''", "{}"):
         return re.sub(r"\\([\\'\"])", r"\1", given[1:-1].replace(given[-1] * 2, given[-1]))
     if ";" in within or "\n" in within:  # then a value may hold spaces
