@@ -110,7 +110,11 @@ class Proxy:
                 client.close()
                 return
             service = self.inside.get(listener.getsockname()[:2])
-            threading.Thread(target=self._serve, args=(client, service), daemon=True).start()
+            try:
+                threading.Thread(target=self._serve, args=(client, service), daemon=True).start()
+            except RuntimeError:  # the machine is out of processes, and the runner must go on to end the job
+                self._slots.release()
+                client.close()
 
     def close(self) -> None:
         for listener in self.listeners:

@@ -1,4 +1,4 @@
-"""Run one job under its supervisor: feed it, store its output, and end it when it is late or idle."""
+"""Run one job under its supervisor: feed it, store its output, and end it when it is late, idle or greedy."""
 
 import marshal
 import os
@@ -15,9 +15,11 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from otto.model.errors import Outage, UsageError
-from otto.model.jobs import Finished, ProcessSpec
+from otto.model.jobs import Finished, ProcessSpec, Resource
+from otto.sandbox.footprint import Footprint
 from otto.sandbox.output import BLOCK, Output
 from otto.sandbox.proxy import Proxy
+from otto.sandbox.shortage import ShortageWatch
 from otto.sandbox.supervisor import GRACE, Supervisor
 
 BUSY = 0.02  # the share of one core that counts as work; the timers of an idle program use less
@@ -36,6 +38,7 @@ class Launch:
     fds: Sequence[int] = ()  # descriptors that the wrapper reads
     user: tuple[int, int] | None = None
     proxy: Proxy | None = None
+    temporary: Path | None = None  # the job's TMPDIR, if that is a folder of the machine's
 
 
 class Watchdog:
@@ -89,6 +92,8 @@ class RunningJob:
         self._processes = stack.enter_context(ExitStack())  # so that they are ended once, early or late
         self._processes.callback(self._end_processes)
         self._watchdog = Watchdog(job, self._supervisor, launch.proxy)
+        folders = [job.place.path, job.place.home, *filter(None, [launch.temporary])]
+        self._shortage = ShortageWatch(Footprint(self._supervisor.processes, folders, launch.user))
 
     def finish(self) -> Finished | None:
         """None if the job was never started."""
@@ -99,13 +104,15 @@ class RunningJob:
         if proxy:
             for listener in proxy.listeners:
                 self._watch(listener, proxy.accept)
-        cut = None
-        while not self._over and not (cut := self._watchdog.verdict()):
-            self._serve(self._watchdog.period)
+        cut = self._serve_to_the_end()
         self._processes.close()
         deadline = time.monotonic() + GRACE
-        while self._serve(0) and time.monotonic() < deadline:  # what the pipes still hold
-            pass
+        try:
+            while self._serve(0) and time.monotonic() < deadline:  # what the pipes still hold
+                pass
+        except Outage:
+            if cut != "disk space":
+                raise
         if not self._report.strip() and not cut:
             return None
         status = self._report.partition(b"started ")[2]
@@ -116,6 +123,22 @@ class RunningJob:
             reached=frozenset(proxy.reached if proxy else ()),
             refused=frozenset(proxy.refused if proxy else ()),
         )
+
+    def _serve_to_the_end(self) -> Literal["timeout", "stall"] | Resource | None:
+        """Why the job must be ended, if it must.
+
+        A job can fill a disk between two readings. Then it fails by itself, or its output cannot be stored.
+        """
+        try:
+            while not self._over:
+                if cut := self._watchdog.verdict() or self._shortage.verdict():
+                    return cut
+                self._serve(min(self._watchdog.period, self._shortage.due - time.monotonic()))
+        except Outage:
+            if cut := self._shortage.verdict(at_once=True):
+                return cut
+            raise
+        return self._shortage.verdict(at_once=True)
 
     def _input_pipe(self) -> FileIO:
         """The job's end of a pipe that is fed with its stdin."""

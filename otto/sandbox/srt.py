@@ -143,4 +143,4 @@ class Srt(Unconfined):
         }
         outer |= {"PATH": self.operator.variables["PATH"], "HOME": str(scratch), "TMPDIR": str(sockets)}
         argv = [self._program, "-s", "srt.json", "--", "/bin/sh", "-c", SCRIPT, "sh", str(scratch / "status")]
-        return Launch([*argv, *job.argv], outer, scratch, proxy=proxy)
+        return Launch([*argv, *job.argv], outer, scratch, proxy=proxy, temporary=temporary)

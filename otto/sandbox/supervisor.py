@@ -39,14 +39,19 @@ class Supervisor:
             start_new_session=True,
         )
 
+    def processes(self) -> list[psutil.Process]:
+        """All that are under it."""
+        with suppress(psutil.Error):
+            return psutil.Process(self._process.pid).children(recursive=True)
+        return []
+
     def cpu_seconds(self) -> float:
         """What the processes under it have used."""
         total = 0.0
-        with suppress(psutil.Error):
-            for process in psutil.Process(self._process.pid).children(recursive=True):
-                with suppress(psutil.Error):
-                    times = process.cpu_times()
-                    total += times.user + times.system + times.children_user + times.children_system
+        for process in self.processes():
+            with suppress(psutil.Error):
+                times = process.cpu_times()
+                total += times.user + times.system + times.children_user + times.children_system
         return total
 
     def wait(self) -> None:

@@ -11,7 +11,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import mkdtemp
 
+from otto.files.removal import remove
 from otto.model.errors import UsageError
 from otto.model.jobs import Place, ProcessSpec
 from otto.sandbox.base import WITHOUT_SANDBOX, Unconfined
@@ -63,6 +65,10 @@ class OtherUser(Unconfined):
         create_in_home(place.home, ".gitconfig", "[safe]\ndirectory = *\n")  # a read-only copy is root's
         proxy = self.open_proxy(job, stack)
         env |= proxy_variables(proxy.listen())
+        temporary = Path(mkdtemp(prefix="otto-", dir="/tmp"))  # so that what a job leaves there goes with it
+        stack.callback(remove, temporary)
+        self._hand_over(temporary)
+        env.setdefault("TMPDIR", str(temporary))
         for log in filter(None, (job.stdout, job.stderr)):
             Output(log).close()  # made now, so that it is closed to the job with the rest
         for folder in place.reads:
@@ -75,7 +81,9 @@ class OtherUser(Unconfined):
         else:
             self._hand_over(real(place.path))
         self._hide(place)
-        return Launch(job.argv, env, place.path, user=(self._uid, self._gid), proxy=proxy)
+        return Launch(
+            job.argv, env, place.path, user=(self._uid, self._gid), proxy=proxy, temporary=temporary
+        )
 
     def _hand_over(self, root: Path) -> None:
         for at, name, status in everything_under(root):
