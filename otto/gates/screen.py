@@ -1,14 +1,15 @@
 """Reads a change's files for the rules that need no command."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
+from otto.gates.leaks import LeakSearch
 from otto.model.evidence import Change, Problem
 from otto.model.observations import FileEdit
 from otto.ports import Workspace
 from otto.rules.gates import files
 from otto.rules.paths import Layout
-from otto.rules.secrets import MASK, Secrets
+from otto.rules.secrets import Secrets
 
 EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # which git knows in every repository
 
@@ -28,13 +29,21 @@ class Screen:
 
     def look(self, base: str, commit: str, ignore: Collection[str]) -> Screening:
         changes = self.workspace.changes(base, commit)
-        if too_big := files.too_big_to_read(changes, self.limit):
-            return Screening((too_big,))
+        earlier = self._earlier(base, commit)
+        for each in (changes, *(own for _, own in earlier.values())):
+            if too_big := files.too_big_to_read(each, self.limit):
+                return Screening((too_big,))
         edits = [self._read(base, commit, change) for change in changes]
+        search = LeakSearch(self.workspace, self.secrets, edits, lambda: self._all_text(base))
+        leaks = list(search.in_files(edits))
+        searched = {(edit.path, edit.new) for edit in edits}
+        for name, (parent, own) in earlier.items():
+            since_changed = (self._read(parent, name, change) for change in own)
+            leaks += search.in_files([e for e in since_changed if (e.path, e.new) not in searched], name)
         changed = files.ChangedFiles(
             edits=[edit for edit in edits if edit.path not in ignore],
             others=[edit for edit in edits if edit.path in ignore],
-            new_secrets=self._new_secrets(base, edits),
+            leaks=leaks,
             layout=self.layout,
             limit=self.limit,
         )
@@ -45,34 +54,17 @@ class Screen:
         old = None if change.status == "added" else self.workspace.read(base, change.path)
         return FileEdit(change, old, self.workspace.read(commit, change.path))
 
-    def _new_secrets(self, base: str, edits: Sequence[FileEdit]) -> list[tuple[str, str]]:
-        """A secret that the base has already, in any file, is not the change's doing."""
-        texts = {edit.path: _searched_text(edit) for edit in edits}
-        suspect = {path: text for path, text in texts.items() if self.secrets.find(text)}
-        if not suspect:
-            return []
-        on_base = [edit.old_text for edit in edits]
-        on_base.append(self.workspace.diff(EMPTY_TREE, base).replace("\n+", "\n"))
-        found = []
-        for path, text in suspect.items():
-            for value in self._secret_values(text):
-                if any(value in old for old in on_base):
-                    text = text.replace(value, " ")
-            if kind := self.secrets.find(text):
-                found.append((path, kind))
-        return found
+    def _all_text(self, commit: str) -> str:
+        return self.workspace.diff(EMPTY_TREE, commit).replace("\n+", "\n")
 
-    def _secret_values(self, text: str) -> list[str]:
-        """Whatever lies between the pieces that redaction leaves."""
-        first, *pieces = self.secrets.redact(text).split(MASK)
-        values, start = [], len(first)
-        for piece in pieces:
-            end = text.find(piece, start + 1) if piece else len(text)
-            values.append(text[start:end])
-            start = end + len(piece)
-        return [value for value in dict.fromkeys(values) if self.secrets.find(value)]
-
-
-def _searched_text(edit: FileEdit) -> str:
-    name = edit.path if edit.change.status == "added" else ""
-    return f"{name}\n{edit.new_text}".replace("\0", "")  # without its zeros, UTF-16 reads as it is meant
+    def _earlier(self, base: str, commit: str) -> dict[str, tuple[str, list[Change]]]:
+        """The other commits that a push would carry, each with its first parent and what it changed."""
+        earlier = {}
+        for name, (first, *others) in self.workspace.unpushed(base, commit).items():
+            if name != commit:
+                changes = self.workspace.changes(first, name)
+                for other in others:  # what a merge takes from either side is not its own
+                    differing = {change.path for change in self.workspace.changes(other, name)}
+                    changes = tuple(change for change in changes if change.path in differing)
+                earlier[name] = (first, list(changes))
+        return earlier

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from otto.model.evidence import Change, Problem
@@ -16,10 +16,24 @@ _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: .*)?\r?$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
+class Leak:
+    """A file with a secret that the base lacks, or one that may hold a passed secret unseen."""
+
+    path: str
+    commit: str = ""  # if it is not the last one
+    kind: str = ""  # of the secret
+    closed: str = ""  # why the file cannot be searched
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}, in the earlier commit {self.commit[:7]}," if self.commit else self.path
+
+
+@dataclass(frozen=True)
 class ChangedFiles:
     edits: Sequence[FileEdit]  # the change's own
     others: Sequence[FileEdit]  # Otto's card, and what people committed on the branch
-    new_secrets: Collection[tuple[str, str]]  # each path with a secret that the base lacks, and its kind
+    leaks: Sequence[Leak]
     layout: Layout
     limit: int  # limits.files
 
@@ -52,14 +66,27 @@ def protected(files: ChangedFiles) -> Iterator[Problem]:
 
 
 def secret(files: ChangedFiles) -> Iterator[Problem]:
-    for path, kind in files.new_secrets:
-        yield Problem(
-            rule="secret",
-            weight="forbidden",
-            subject=path,
-            text=f"{path} holds {kind}.",
-            remedy="Take it out; a test can build a dummy value at run time.",
-        )
+    for leak in files.leaks:
+        if leak.kind:
+            yield Problem(
+                rule="secret",
+                weight="forbidden",
+                subject=leak.path,
+                text=f"{leak.place} holds {leak.kind}.",
+                remedy="Take it out; a test can build a dummy value at run time.",
+            )
+
+
+def unsearchable(files: ChangedFiles) -> Iterator[Problem]:
+    for leak in files.leaks:
+        if leak.closed:
+            yield Problem(
+                rule="unsearchable",
+                weight="forbidden",
+                subject=leak.path,
+                text=f"{leak.place} cannot be searched for the secrets passed in, because {leak.closed}.",
+                remedy="Leave it out; a test can build such a file at run time.",
+            )
 
 
 def link(files: ChangedFiles) -> Iterator[Problem]:
@@ -104,6 +131,7 @@ RULES: tuple[Callable[[ChangedFiles], Iterator[Problem]], ...] = (
     oversized,
     protected,
     secret,
+    unsearchable,
     link,
     submodule,
     conflict,
