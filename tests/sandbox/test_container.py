@@ -97,6 +97,15 @@ def test_without_the_firewall_otto_refuses_and_names_both_remedies(rig):
     assert result["seen"] == [] and not rig.log.exists()
 
 
+def test_a_run_without_the_firewall_is_refused_before_anything_is_written(world, repo):
+    repo.open_issue("Add a cart")
+
+    result = world.otto(OTTO_SANDBOX="user")
+
+    assert (result.code, world.hub.writes, world.prompts()) == (2, [], [])
+    assert ("NET_ADMIN" if os.getuid() == 0 else "as root") in result.err
+
+
 def test_an_open_network_needs_no_firewall(rig):
     result = in_container(rig, without="NET_ADMIN", open_network=True)
 
