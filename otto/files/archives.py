@@ -107,8 +107,8 @@ class Unpacker:
                     self._spend(0, members=1)
                     if entry.isfile():
                         yield from self._read(tar.extractfile(entry))
-        elif content.startswith(b"PK\3\4") or (b"PK\1\2" in content and zipfile.is_zipfile(file)):
-            with zipfile.ZipFile(file) as archive:  # a program may come first, as in a jar that runs
+        elif content.startswith(b"PK\3\4") or _ends_in_a_zip(content):
+            with zipfile.ZipFile(file) as archive:
                 for info in archive.infolist():
                     self._spend(0, members=1)
                     yield from self._read(archive.open(info))
@@ -133,6 +133,14 @@ class Unpacker:
             raise _PastBound(f"the change's archives and large files hold more than {MAX_BYTES:,} bytes")
         if self._members > MAX_MEMBERS:
             raise _PastBound(f"the change's archives hold more than {MAX_MEMBERS:,} files")
+
+
+def _ends_in_a_zip(content: bytes) -> bool:
+    """As a jar that starts with a script does. A program that only writes zips has their marks too."""
+    try:
+        return bool(zipfile.ZipFile(io.BytesIO(content)).infolist())
+    except _DAMAGE:
+        return False
 
 
 def _from_base64(content: bytes) -> Iterator[bytes]:

@@ -86,6 +86,11 @@ def test_what_cannot_be_searched_is_pushed_only_if_no_secret_was_passed(shop, pa
     assert screen(shop, commit) == []
 
 
+def test_a_program_that_writes_zips_is_no_damaged_zip(shop):
+    marks = "code PK\3\4 PK\1\2 PK\5\6" + " and more code" * 5
+    assert screen(shop, shop.edit({"Writer.class": marks})) == []
+
+
 def test_an_archive_of_the_base_may_be_moved_or_added_to(tmp_path):
     files = {"keys.gz": gzip.compress(PASSWORD.encode()), "broken.zip": b"PK\3\4 and no more"}
     shop = make(tmp_path, files)
