@@ -27,6 +27,7 @@ VALUES = [
     ("postgres://shop_rw:p%40ss%2Fw9rd%21@db.corp.example/orders", "p@ss/w9rd!"),
     ("postgres://shop_rw:p%40ss%2Fw9rd%21@db.corp.example/orders", "p%40ss%2Fw9rd%21"),
     ("postgres://shop_rw:un@esc/aped#9@db.corp.example/orders", "un@esc/aped#9"),
+    ("postgres://shop_rw:2024/Abc9x@db.corp.example/orders", "2024/Abc9x"),
     ("smtp://shop_rw@corp.example:Wint3r-2x9@db.corp.example:587", "Wint3r-2x9"),
     ("redis://:hunter2@db.corp.example:6379/0", "hunter2"),
     ("mysql://shop_rw:qzjxkvbwptra@db.corp.example/orders", "qzjxkvbwptra"),
@@ -84,6 +85,7 @@ def test_the_secret_part_is_guarded_by_itself_and_the_rest_is_not(value, part):
         ("host=db sslkey=client.key sslcert=/etc/ssl/c1.pem", "client.key /etc/ssl/c1.pem"),
         ("Server=db.corp.example;Persist Security Info=False;Password=", "Persist Security Info"),
         ("shop.main:create_app", "def create_app():"),
+        ("arn:aws:iam::123456789012:role/Deploy", "arn:aws:iam::999:role/Deploy"),
         ("python:3.12-slim-bookworm", "FROM pypy:3.12-slim-bookworm"),
         ("my-test-database-password", "my_test(database, password)  # Creating the test database..."),
         ("supersecretpassword", "a secret password, secretpassword"),
@@ -97,7 +99,16 @@ def test_what_is_ordinary_in_a_value_holds_no_change_and_garbles_nothing(value, 
     assert Secrets([value]).redact(honest) == Secrets().redact(honest)
 
 
-def test_a_password_that_is_one_short_word_is_masked_but_holds_no_change():
-    secrets = Secrets(["postgres://app:sunshine@db.corp.example/orders"])
-    assert secrets.redact("password sunshine refused") == "password [redacted] refused"
-    assert secrets.find("weather = 'sunshine'") is None
+@pytest.mark.parametrize(
+    ("value", "word"),
+    [
+        ("postgres://app:sunshine@db.corp.example/orders", "sunshine"),
+        ("postgres://app:secret123@localhost/orders", "secret123"),
+        ("https://db.corp.example/?token=opensesame", "opensesame"),
+        ("deploy:blue-fox-runs", "blue-fox-runs"),
+        ('{"password": 83920174}', "83920174"),
+    ],
+)
+def test_a_password_that_honest_code_may_have_too_is_masked_but_holds_no_change(value, word):
+    assert Secrets([value]).redact(f"password {word} refused") == "password [redacted] refused"
+    assert Secrets([value]).find(f"name = '{word}'") is None

@@ -14,7 +14,6 @@ from otto.rules.secrets.shapes import starts_a_word
 
 SHORTEST_BARE = 8  # letters and digits of an encoded form; fewer would be met by chance
 SHORTEST_CUT = 6  # characters of a secret that are masked next to the mark of a cut
-SURE_WORD = 10  # letters; a password that is a shorter word is masked, but stops no change
 LONGEST_ESCAPED = 200  # a longer secret is found by its pieces
 
 _IS_KEPT = bytes(bytes([byte]).isalnum() for byte in range(256))
@@ -28,12 +27,13 @@ _escaped = lru_cache(maxsize=256)(forms.escaped)
 
 class Known:
     def __init__(self, parts: Collection[Part]) -> None:
-        texts = {part.text for part in parts if part.kind != "word"}
+        texts = {part.text for part in parts if part.kind in ("whole", "secret")}
         secrets = {part.text for part in parts if part.kind == "secret"}
         cores = [forms.as_bytes(core) for secret in secrets for core in random_stretches(secret)]
         self._exact = Index({form for text in texts for form in forms.spellings(text)}, cores)
 
-        encoded = {_bare(form) for part in parts for form in forms.encodings(part.text)}
+        sure = {part.text for part in parts if part.kind != "common"}
+        encoded = {_bare(form) for text in sure for form in forms.encodings(text)}
         # Without its signs, my-app-key would be met in my.app(key).
         spread = {_bare(forms.as_bytes(text)) for text in texts if random_stretches(text)}
         self._bare = Index(
@@ -41,11 +41,13 @@ class Known:
             [_bare(form) for core in cores for form in (core, *forms.common_encodings(core))],
         )
 
-        self._words = [forms.as_bytes(part.text) for part in parts if part.kind == "word"]
+        self._words = {
+            forms.as_bytes(part.text): part.text in sure for part in parts if part.text not in texts
+        }
         self._with_signs = {
-            part.text: max(re.findall(rb"[A-Za-z0-9]*", forms.as_bytes(part.text)), key=len)
-            for part in parts
-            if len(part.text) <= LONGEST_ESCAPED and re.search("[^A-Za-z0-9]", part.text)
+            text: max(re.findall(rb"[A-Za-z0-9]*", forms.as_bytes(text)), key=len)
+            for text in sure
+            if len(text) <= LONGEST_ESCAPED and re.search("[^A-Za-z0-9]", text)
         }
         self._joined = b"\xff".join(map(forms.as_bytes, secrets))
         self._is_empty = not parts
@@ -66,11 +68,11 @@ class Known:
         yield from self._among_signs(data)
 
     def _as_words(self, data: bytes) -> Iterator[Span]:
-        for word in self._words:
+        for word, sure in self._words.items():
             for start in occurrences(word, data):
                 end = start + len(word)
                 if starts_a_word(data, start) and not data[end : end + 1].isalnum():
-                    yield Span(start, end, sure=len(word) >= SURE_WORD or not is_ordinary(_text(word)))
+                    yield Span(start, end, sure)
 
     def _with_escapes(self, data: bytes) -> Iterator[Span]:
         for text, longest_run in self._with_signs.items():
@@ -102,12 +104,8 @@ class Known:
 
 
 def _unless_a_word(data: bytes, start: int, end: int) -> Iterator[Span]:
-    if not is_ordinary(_text(data[start:end]).strip()):
+    if not is_ordinary(data[start:end].decode(errors="replace").strip()):
         yield Span(start, end, sure=False)
-
-
-def _text(data: bytes) -> str:
-    return data.decode(errors="replace")
 
 
 def _bare(form: bytes) -> bytes:

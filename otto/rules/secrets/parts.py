@@ -10,6 +10,7 @@ from urllib.parse import unquote, unquote_plus
 
 SHORTEST = 8
 SHORTEST_PASSWORD = 6  # where its place or its name says that it is one
+LONG_WORD = 10  # letters; other text seldom has such a word by chance
 DEEPEST = 5  # as in base64 of JSON that holds base64 of user:password
 
 _ORDINARY = re.compile(
@@ -21,7 +22,7 @@ _ORDINARY = re.compile(
 _STOCK = re.compile(
     r"(?i)(?:postgres(?:ql)?|mysql|mariadb|mongo(?:db)?|redis|rabbit(?:mq)?|elastic|minio|oracle|docker|guest"
     r"|admin|root|user|test(?:ing)?|dev(?:elopment)?|prod(?:uction)?|local|demo|example|dummy|fake|default"
-    r"|pass(?:word|wd)?|secret|token|key|change|me|my|your|app|database|db|none|null|true|false|required?"
+    r"|pass(?:word|wd)?|secret|token|key|change|me|my|your|app(?:lication)?|database|db|none|null|true|false|required?"
     r"|(?:en|dis)abled?|x-oauth-basic|1(?:23(?:4(?:56?)?)?)?|[_. -])++|\$\{\w+\}|<[\w -]+>|[*x]+"
 )
 _MADE_UP = re.compile(
@@ -43,7 +44,7 @@ _URL = re.compile(r"(?<![\w+.-])(?P<scheme>[\w+.-]++)://(?P<rest>\S++)")
 _LOGIN = re.compile(r"(?P<user>[^:/@]*+(?:@[^:/@]++(?=:.*@))?)(?::(?P<password>.*))?@(?P<place>[^@]*)")
 # user:password@tcp(host)/name as Go's drivers have it, and Oracle's user/password@host
 _LOGIN_WITHOUT_SCHEME = re.compile(r"(?:jdbc:\w+:\w+:)?(?P<user>[\w.-]++)[:/](?!//)(?P<password>\S+)@\S+")
-_PAIR = re.compile(r"[\w.@+-]*+:(?!//|v?\d+(?:[.-]|\Z))(\S++)")  # but not a port, or an image's version
+_PAIR = re.compile(r"[\w.@+-]*+:(?!//|v?\d+(?:[.-]|\Z))([^\s:]++)")  # but not a port, or an image's version
 _SCHEME = re.compile(r"(?i)\b(?:bearer|basic|token|bot|apikey) +([\w.~+/=:|-]++)")
 _PUBLIC_NAME = re.compile(r"(?i)user|uid|login|host|d(ata)?b(ase|name)?\Z")
 _FIELD_NAME = re.compile(r"""(?<![\w.-])([\w.-]++)(?:["']?[ \t]*+[=:][ \t]*+|[ \t]++)""")
@@ -56,10 +57,10 @@ _PEM = re.compile(r"-----BEGIN ([A-Z0-9 ]++)-----(.*?)(?:-----END|\Z)", re.DOTAL
 
 @dataclass(frozen=True)
 class Part:
-    """A "whole" has parts that are not secret. A "word" is a password that could turn up by chance."""
-
     text: str
-    kind: Literal["whole", "secret", "word"]
+    # whole: some of it is public, so its pieces do not count. word: it counts only where it stands by itself.
+    # common: a word that honest code may have too, which is masked but stops no change.
+    kind: Literal["whole", "secret", "word", "common"]
 
 
 def is_setting(name: str, value: str) -> bool:
@@ -120,6 +121,8 @@ def _in_json(name: str, value: object, depth: int) -> Iterator[Part]:
         case list():
             for item in value:
                 yield from _in_json(name, item, depth)
+        case int():
+            yield from _named(name, str(value), depth)
         case str():
             yield from _named(name, value, depth)
             if "://" in value or re.search(r"[\s=]|\A\{", value):
@@ -131,7 +134,7 @@ def _in_urls(value: str, depth: int) -> Iterator[Part]:
         rest = url["rest"].rstrip(",")
         before_query = re.split(r"\?(?=[\w.-]+=)", rest)[0]
         login = _LOGIN.fullmatch(before_query) or _LOGIN.fullmatch(rest)
-        if login and login["password"] and not re.match(r"\d+/", login["password"]):  # else a port and a path
+        if login and login["password"] and not _is_port_and_path(login):
             public = {url["scheme"], login["user"], *re.split(r"[:/?]", login["place"])}
             for password in {login["password"], unquote(login["password"])} - public:
                 yield from _password(password, depth)
@@ -145,6 +148,12 @@ def _in_urls(value: str, depth: int) -> Iterator[Part]:
                 yield from _named(name, spelling, depth)
                 if _is_random(spelling) and not name.lower().endswith("id"):
                     yield from parts_of(spelling, depth)
+
+
+def _is_port_and_path(login: re.Match[str]) -> bool:
+    """As in https://registry:4873/@scope/name, where the @ ends no login."""
+    has_port = re.match(r"\d+/", login["password"])
+    return bool(has_port) and (login["password"].endswith("/") or "." in login["user"])
 
 
 def _in_fields(value: str, depth: int) -> Iterator[Part]:
@@ -204,9 +213,14 @@ def _named(name: str, value: str, depth: int) -> Iterator[Part]:
 
 
 def _password(value: str, depth: int) -> Iterator[Part]:
-    if len(value) < SHORTEST_PASSWORD or _STOCK.fullmatch(value):
+    if len(value) < SHORTEST_PASSWORD:
         return
-    if len(value) < SHORTEST or is_ordinary(value):
+    if _STOCK.fullmatch(value):
+        if re.fullmatch(r"\D+\d+|[A-Za-z]{16,}", value):  # as secret123, which is no ordinary word
+            yield Part(value, "common")
+    elif is_ordinary(value):
+        yield Part(value, "word" if len(value) >= LONG_WORD else "common")
+    elif len(value) < SHORTEST:
         yield Part(value, "word")
     else:
         yield from parts_of(value, depth)
@@ -214,10 +228,13 @@ def _password(value: str, depth: int) -> Iterator[Part]:
 
 def _token(value: str, depth: int) -> Iterator[Part]:
     """What may as well be a name or a file, as in sslkey=client.key or app.main:create_app."""
-    is_name = is_words(value) and not re.search(r"\d|[!#$%&*?@^]", value) and len(value) < 20
-    is_path = is_words(value) and re.match(r"[.~]*/", value)
-    if not is_name and not is_path and not _STOCK.fullmatch(value):
+    if _STOCK.fullmatch(value) or (is_words(value) and re.match(r"[.~]*/", value)):
+        return
+    is_name = is_words(value) and not re.search(r"[\d!#$%&*?@^]", value) and len(value) < 20
+    if not is_name:
         yield from parts_of(value, depth)
+    elif len(value) >= LONG_WORD and not re.search(r"[_./]", value):
+        yield Part(value, "common")
 
 
 def _is_random(text: str) -> bool:
