@@ -7,6 +7,8 @@ from contextlib import suppress
 from typing import Any
 
 from otto.cli.settings import Settings
+from otto.journal import layout
+from otto.journal.brief import brief
 from otto.journal.report import Report
 from otto.model.errors import UsageError
 
@@ -50,12 +52,13 @@ def _send(service: Any, report: Report, mail: bool) -> bool:
     counts = Counter(entry["outcome"] for entry in report.json()["handled"])
     news = "".join(f"{count} {outcome}, " for outcome, count in counts.items())
     subject = f"[Otto] {report.repo}: {news}{report.stopped}"
+    told = brief([report])
     if service.notify_format == NotifyFormat.MARKDOWN:
-        body, form = report.markdown(), NotifyFormat.MARKDOWN
+        body, form = layout.markdown(told), NotifyFormat.MARKDOWN
     elif mail:
-        body, form = report.text(), NotifyFormat.TEXT
+        body, form = layout.text(told), NotifyFormat.TEXT
     else:  # a chat finds its mentions in plain text too
-        body, form = report.text().replace("@", "@\u200b"), NotifyFormat.TEXT
+        body, form = layout.text(told).replace("@", "@\u200b"), NotifyFormat.TEXT
     with suppress(Exception):  # not shown, since its message might hold the URL
         if Apprise(service).notify(body, subject, body_format=form):
             return True
@@ -63,11 +66,23 @@ def _send(service: Any, report: Report, mail: bool) -> bool:
     return False
 
 
-def summarize(report: Report, settings: Settings) -> None:
-    """In GitHub Actions, on the page of the workflow's run."""
-    if path := settings.github_step_summary:
+class StepSummary:
+    """In GitHub Actions, the brief goes on the page of the workflow's run."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._path = settings.github_step_summary
+        self._start: int | None = None  # what comes before it is not Otto's
+
+    def write(self, reports: Sequence[Report]) -> None:
+        """Anew after each repository, so that a kill leaves what was known."""
+        if not self._path:
+            return
         try:
-            with path.open("a", encoding="utf-8", errors="replace") as summary:
-                summary.write(report.markdown() + "\n\n")
+            with self._path.open("ab") as summary:
+                if self._start is None:
+                    self._start = summary.tell()
+                else:
+                    summary.truncate(self._start)
+                summary.write(f"{layout.markdown(brief(reports))}\n\n".encode(errors="replace"))
         except OSError as error:
             print(f"otto: GITHUB_STEP_SUMMARY cannot be written: {error.strerror}.", file=sys.stderr)

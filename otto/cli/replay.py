@@ -2,17 +2,20 @@
 
 import os
 import sys
+import tempfile
 import termios
+import time
 import tty
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
 
 from otto.cli.settings import load
-from otto.journal.log import read, runs
-from otto.journal.report import Report
+from otto.journal import history, layout
+from otto.journal.brief import brief
+from otto.journal.log import is_running, read, runs
 from otto.journal.words import LogEvent, describe, details, one_line
 from otto.model.errors import UsageError
 from otto.ports import Clock
@@ -21,23 +24,29 @@ _MOVES = {b"\n": 1, b"\r": 1, b"n": 1, b" ": 1, b"p": -1}
 _QUIT = (b"q", b"\x04", b"")
 
 
-def main(arguments: Namespace, _: Clock) -> int:
-    return replay(load(arguments.env_file).otto_home, arguments.run, arguments.html)
+def main(arguments: Namespace, clock: Clock) -> int:
+    home = load(arguments.env_file).otto_home
+    return replay(home, arguments.run, arguments.html, repos=arguments.repo, clock=clock)
 
 
-def replay(home: Path, run: str | None, html: Path | None) -> int:
+def replay(
+    home: Path, run: str | None, html: Path | None, *, repos: Sequence[str] = (), clock: Clock = time
+) -> int:
     try:
-        paths = _find(home, (run or "").strip())
+        paths = _find(home, (run or "").strip(), repos)
         events = chain.from_iterable(map(read, paths))
         if (first := next(events, None)) is None:
             raise UsageError(f"{paths[0]} holds no events. Is it one of Otto's logs?")
         events = chain([first], events)
         if html:
-            _write_page(list(events), html, paths)
-        elif sys.stdin.isatty() and sys.stdout.isatty():
-            _step_through(list(_steps(events)))
+            _write_page(list(events), html, paths, clock)
+            return 0
+        reports = [report for report in map(history.report_of, paths) if report.repo or report.ended]
+        steps = chain([layout.text(brief(reports, past=True)) + "\n\n"] if reports else [], _steps(events))
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            _step_through(list(steps))
         else:
-            sys.stdout.writelines(_steps(events))
+            sys.stdout.writelines(steps)
             sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -46,36 +55,44 @@ def replay(home: Path, run: str | None, html: Path | None) -> int:
     return 0
 
 
-def _find(home: Path, run: str) -> list[Path]:
-    kept = runs(home)
+def _find(home: Path, run: str, repos: Sequence[str]) -> list[Path]:
+    kept = history.of_repositories(runs(home), repos)
     named = [path for path in kept if run and path.name.startswith(run.lower())]
     if len(named) == 1:
         return named
     if run.lower() not in ("", "all") and os.path.isfile(run):  # noqa: PTH113 (it takes a name of any length)
         return [Path(run)]
+    if not kept and runs(home):
+        raise UsageError(
+            f"No run on {one_line(' or '.join(repos))} is recorded. Leave out --repo to see all."
+        )
     if not kept:
-        raise UsageError(f"No run is recorded in {home / 'runs'}. Run `otto` first, or give a log's path.")
+        remedy = f"Run `otto` first, or give a log's path. {_where_the_demo_is()}"
+        raise UsageError(f"No run is recorded in {home / 'runs'}. {remedy}")
     if run.lower() == "all":
         return kept
     if not run:
-        return [_latest_eventful(kept)]
+        return history.latest_batch(kept)
     trouble = f"{len(named)} runs begin with" if named else "No run or file is named"
     recent = "".join(f"\n  {path.stem}" for path in reversed((named or kept)[-10:]))
     raise UsageError(f'{trouble} "{one_line(run)}". Give "all", or one of the latest:{recent}')
 
 
-def _latest_eventful(kept: list[Path]) -> Path:
-    """Or the very latest, if nothing happened in any."""
-    for path in reversed(kept):
-        if next(read(path), None) and Report(events=read(path)).eventful:
-            return path
-    return kept[-1]
+def _where_the_demo_is() -> str:
+    pages = []
+    for path in Path(tempfile.gettempdir()).glob(f"{history.DEMO_PAGE}*.html"):
+        if (facts := path.lstat()).st_uid == os.getuid():  # anybody can write to that folder
+            pages.append((facts.st_mtime, path.as_uri()))
+    if not pages:
+        return "`otto demo` keeps no log, and ends with the address of its own page."
+    return f"`otto demo` keeps no log, and its page is {max(pages)[1]}"
 
 
-def _write_page(events: list[LogEvent], html: Path, logs: list[Path]) -> None:
+def _write_page(events: list[LogEvent], html: Path, logs: list[Path], clock: Clock) -> None:
     from otto.journal.page import page
 
-    content = page(events).encode(errors="replace")
+    today = datetime.fromtimestamp(clock.time(), UTC).date()
+    content = page(events, today, {path.stem for path in logs if is_running(path)}).encode(errors="replace")
     try:
         if html.exists() and any(map(html.samefile, logs)):
             raise UsageError(f"--html would overwrite the log {html}. Name another file.")

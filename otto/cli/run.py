@@ -1,13 +1,16 @@
 """`otto`: one bounded run for each repository."""
 
 import json
+import secrets
 import sys
 from argparse import Namespace
 from collections.abc import Callable
 
-from otto.cli.notify import Notifier, summarize
+from otto.cli.notify import Notifier, StepSummary
 from otto.cli.settings import Settings, load
 from otto.cli.wiring import Connection
+from otto.journal import layout
+from otto.journal.brief import brief
 from otto.journal.log import EventLog, LogListener
 from otto.journal.panel import progress
 from otto.journal.report import Report, failed_ending
@@ -40,6 +43,10 @@ def options_from(arguments: Namespace, settings: Settings) -> Options:
     )
 
 
+def new_batch() -> str:
+    return secrets.token_hex(8)
+
+
 def run_once(
     settings: Settings,
     repo: str,
@@ -47,7 +54,10 @@ def run_once(
     clock: Clock,
     show: LogListener,
     work: RunBody = machine.work,
+    *,
+    batch: str = "",
 ) -> Report:
+    """`batch` is the same for all runs of one command, so that replay can show them together."""
     with Connection(settings, repo, clock) as connection:
         log = EventLog(
             settings.otto_home, repo, clock=clock, redact=connection.secrets.redact, listeners=[show]
@@ -59,13 +69,14 @@ def run_once(
             mode=options.mode,
             sandbox=settings.otto_sandbox,
             dry_run=options.dry_run,
+            batch=batch,
         )
         run_and_report(log, lambda: connection.preflight(log, options), work)
     return log.report()
 
 
 def print_report(report: Report, *, as_json: bool) -> None:
-    text = json.dumps(report.json()) if as_json else report.text()
+    text = json.dumps(report.json()) if as_json else layout.text(brief([report]))
     # One write, since the daemon's threads share stdout.
     print(f"{text}\n", end="", flush=True)
 
@@ -73,10 +84,13 @@ def print_report(report: Report, *, as_json: bool) -> None:
 def main(arguments: Namespace, clock: Clock, work: RunBody = machine.work) -> int:
     settings = load(arguments.env_file)
     repos, options = settings.repositories(arguments.repo), options_from(arguments, settings)
-    notifier = Notifier(arguments.notify, settings)
+    notifier, summary, batch = Notifier(arguments.notify, settings), StepSummary(settings), new_batch()
+    reports: list[Report] = []
 
     def publish(report: Report) -> None:
-        summarize(report, settings)
+        """At once, since a later repository may take hours, or be the death of this process."""
+        reports.append(report)
+        summary.write(reports)
         if report.eventful and not options.dry_run:
             notifier.send(report)
 
@@ -84,7 +98,7 @@ def main(arguments: Namespace, clock: Clock, work: RunBody = machine.work) -> in
     for repo in repos:
         try:
             with progress(sys.stderr, live=sys.stderr.isatty()) as show:
-                report = run_once(settings, repo, options, clock, show, work)
+                report = run_once(settings, repo, options, clock, show, work, batch=batch)
         except UsageError as error:
             publish(Report(repo, [failed_ending(repo, str(error), clock.time())]))
             if len(repos) == 1:
@@ -93,11 +107,14 @@ def main(arguments: Namespace, clock: Clock, work: RunBody = machine.work) -> in
             code = 2
             continue
         try:
-            print_report(report, as_json=arguments.json)
+            if arguments.json:
+                print_report(report, as_json=True)
         finally:
             publish(report)
         if report.error:
             code = max(code, 1)
         if report.stopped == "interrupted":
             break
+    if not arguments.json:
+        print(layout.text(brief(reports)), flush=True)
     return code

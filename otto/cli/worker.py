@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from otto.cli.run import run_once
+from otto.cli.run import new_batch, run_once
 from otto.cli.settings import load
 from otto.cli.unexpected import keep_traceback
 from otto.journal.report import failed_ending
@@ -31,7 +31,8 @@ def _interrupt(*_: object) -> None:
 
 def orders(options: Options, env_file: Path | None) -> str:
     """The line that the daemon sends to each worker."""
-    return json.dumps({"options": asdict(options), "env_file": str(env_file) if env_file else None})
+    file = str(env_file) if env_file else None
+    return json.dumps({"options": asdict(options), "env_file": file, "batch": new_batch()})
 
 
 def _interrupt_at_end_of_stdin(main_thread: int) -> None:
@@ -49,7 +50,7 @@ def work(repo: str, line: str) -> None:
     try:
         given = json.loads(line)
         settings = load(Path(given["env_file"]) if given["env_file"] else None)
-        run_once(settings, repo, Options(**given["options"]), time, _send)
+        run_once(settings, repo, Options(**given["options"]), time, _send, batch=given["batch"])
     except (OttoError, OSError) as error:
         _send(failed_ending(repo, str(error), time.time()))
     except Exception as error:

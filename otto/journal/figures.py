@@ -21,6 +21,10 @@ class DayFigures:
     estimated: bool = False
 
     @property
+    def eventful(self) -> bool:
+        return any((self.shipped, self.merged, self.blocked, self.retries, self.cost_usd))
+
+    @property
     def provable(self) -> int:
         """The shipped changes to which proof applies."""
         return self.proven + self.partly_proven + self.unproven
@@ -51,10 +55,15 @@ def days(events: Iterable[LogEvent]) -> list[DayFigures]:
     """Each day that has an event, in order."""
     found: dict[date, DayFigures] = {}
     merged = set()
+    counted_as_blocked = set()
+    waiting: dict[object, LogEvent] = {}  # each repository's last list
     for event in events:
         today = day_of(event)
         day = found.setdefault(today, DayFigures(today))
+        ticket = (event.get("repo"), event.get("ticket"))
         match event:
+            case {"kind": "waiting"}:
+                waiting[event.get("repo")] = event
             case {"kind": "agent.done"}:
                 day.cost_usd += event.get("cost_usd") or 0
                 day.estimated |= bool(event.get("estimated"))
@@ -67,6 +76,11 @@ def days(events: Iterable[LogEvent]) -> list[DayFigures]:
                 day.retries += 1
             case {"kind": "ticket.done", "outcome": "blocked"}:
                 day.blocked += 1
+                counted_as_blocked.add(ticket)
             case {"kind": "ticket.done", "outcome": "shipped"}:
                 day.count_shipped(event.get("proof"))
+                counted_as_blocked.discard(ticket)
+    for repo, event in waiting.items():  # a plan or a deployment waits without any ticket having ended
+        numbers = [item["number"] for item in event["items"] if item["kind"] != "review"]
+        found[day_of(event)].blocked += sum((repo, number) not in counted_as_blocked for number in numbers)
     return [found[today] for today in sorted(found)]

@@ -1,7 +1,8 @@
-"""A goal's plan beside what became of it, day by day. The plan's start is day 1."""
+"""A goal's plans beside what became of each task, day by day. The first plan's start is day 1."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
@@ -9,56 +10,121 @@ from otto.journal.figures import day_of
 from otto.journal.words import LogEvent, describe, tone
 
 _STEPS = {"ticket.started", "ticket.done", "approval", "merged", "deployment", "goal.done"}
+_FINISHED = ("merged", "deployed", "failed")
+Steps = list[LogEvent]
 
 
-def goals(events: Sequence[LogEvent]) -> list[dict[str, Any]]:
-    """Each goal under its latest plan. Tasks that an earlier plan began stay in view."""
-    plans: defaultdict[object, list[LogEvent]] = defaultdict(list)
-    history: defaultdict[object, list[tuple[int, LogEvent]]] = defaultdict(list)
-    for index, event in enumerate(events):
-        key = (event.get("repo"), event.get("ticket") or event.get("title"))
+@dataclass
+class _Goal:
+    plans: list[LogEvent] = field(default_factory=list)  # the approved ones, oldest first
+    proposal: LogEvent | None = None  # waits for its approval
+
+
+def goals(events: Sequence[LogEvent], today: date) -> list[dict[str, Any]]:
+    found: defaultdict[tuple[str, object], _Goal] = defaultdict(_Goal)
+    history: defaultdict[tuple[str, object], Steps] = defaultdict(list)
+    last_seen: dict[str, date] = {}
+    for event in events:
+        repo = event.get("repo", "")
+        key, last_seen[repo] = (repo, event.get("ticket") or event.get("title")), day_of(event)
         if event["kind"] == "goal.plan":
-            plans[key].append(event)
+            found[key].plans.append(event)
+            found[key].proposal = None
+        elif event["kind"] == "goal.proposed":
+            found[key].proposal = event
         elif event["kind"] in _STEPS:
-            history[key].append((index, event))
+            history[key].append(event)
+            if key in found and event.get("state") == "rejected":
+                found[key].proposal = None
+    return [
+        _goal(goal, history, seen=last_seen[repo], today=max(today, last_seen[repo]))
+        for (repo, _), goal in found.items()
+        if goal.plans or goal.proposal
+    ]
 
-    def goal(key: object, revisions: list[LogEvent]) -> dict[str, Any]:
-        latest, first_day = revisions[-1], min(map(_start, revisions))
-        tasks = {}
-        for plan in revisions:
-            for task in plan["tasks"]:
-                steps = history[plan.get("repo"), task.get("number")] if task.get("number") else []
-                if steps or plan is latest:
-                    shift = (_start(plan) - first_day).days
-                    tasks[task.get("number") or task["title"]] = _task(task, steps, first_day, shift)
-        done = any(event["kind"] == "goal.done" for _, event in history[key])
-        for task in tasks.values():
-            if done and task["state"] not in ("merged", "deployed", "failed"):
-                task["state"] = "closed"  # a goal ends only when all its tasks are closed
-        return {
-            "number": latest.get("ticket"),
-            "title": latest["title"].removeprefix("Goal: "),
-            "start": first_day.isoformat(),
-            "plans": len(revisions),
-            "done": done,
-            "tasks": list(tasks.values()),
-        }
 
-    return [goal(key, revisions) for key, revisions in plans.items()]
+def _goal(
+    goal: _Goal, history: defaultdict[tuple[str, object], Steps], *, seen: date, today: date
+) -> dict[str, Any]:
+    """An open task is late only as far as the logs go, which is until `seen`."""
+    versions = [*goal.plans, *filter(None, [goal.proposal])]
+    latest, repo = versions[-1], versions[-1].get("repo", "")
+    start = min(map(_start, goal.plans or versions))
+    own = history[repo, latest.get("ticket")]
+    done = any(event["kind"] == "goal.done" for event in own)
+    planned = [_by_task(plan, start) for plan in goal.plans]
+    proposed = _by_task(goal.proposal, start) if goal.proposal else None
+    tasks = []
+    for key, task in {k: v for plan in versions for k, v in _by_task(plan, start).items()}.items():
+        steps = history[repo, task["number"]] if task.get("number") else []
+        days = _plans_of(key, planned, proposed)
+        tasks.append(task | days | _progress(steps, days, start, seen=seen, done=done))
+    asked = [event.get("state") for event in own if event["kind"] == "approval"]
+    return {
+        "repo": repo,
+        "number": latest.get("ticket"),
+        "title": latest["title"].removeprefix("Goal: "),
+        "start": start.isoformat(),
+        "today": None if done or not goal.plans else _day(today, start),
+        "plans": len(goal.plans),
+        "awaits_approval": bool(goal.proposal) or asked[-1:] == ["asked"],
+        "done": done,
+        "tasks": tasks,
+    }
 
 
 def _start(plan: LogEvent) -> date:
     return date.fromisoformat(plan["start"][:10])
 
 
-def _task(task: LogEvent, steps: list[tuple[int, LogEvent]], first_day: date, shift: int) -> dict[str, Any]:
-    marks, state = {}, "planned"
-    for index, event in steps:
-        day = (day_of(event) - first_day).days + 1
-        marks[day] = {"day": day, "event": index, "tone": tone(event), "text": describe(event)}
+def _day(day: date, start: date) -> int:
+    return (day - start).days + 1
+
+
+def _by_task(plan: LogEvent, start: date) -> dict[object, dict[str, Any]]:
+    shift = (_start(plan) - start).days
+    return {
+        task.get("number") or task["title"]: {**task, "days": [day + shift for day in task["days"]]}
+        for task in plan["tasks"]
+    }
+
+
+def _plans_of(
+    key: object, planned: list[dict[object, dict[str, Any]]], proposed: dict[object, dict[str, Any]] | None
+) -> dict[str, Any]:
+    """The task's days as first approved, as they stand, and as proposed, and how the plans changed it."""
+    approved = [plan[key]["days"] for plan in planned if key in plan]
+    stands = bool(planned) and key in planned[-1]
+    change = ""
+    if approved and not stands:
+        change = "dropped"
+    elif proposed is not None and stands and key not in proposed:
+        change = "to be dropped"
+    elif planned and key not in planned[0]:
+        change = "new"
+    return {
+        "first_days": approved[0] if approved else None,
+        "days": approved[-1] if stands else None,
+        "proposed_days": proposed[key]["days"] if proposed and key in proposed else None,
+        "change": change,
+    }
+
+
+def _progress(steps: Steps, plans: dict[str, Any], start: date, *, seen: date, done: bool) -> dict[str, Any]:
+    marks, state, merged = {}, "planned" if plans["first_days"] else "proposed", None
+    for event in steps:
+        day = _day(day_of(event), start)
+        marks[day] = {"day": day, "tone": tone(event), "text": describe(event)}
         state = _state(event) or state
-    days = [day + shift for day in task["days"]]
-    return {**task, "days": days, "state": state, "marks": list(marks.values())}
+        if event["kind"] == "merged":
+            merged = merged or day
+    if state not in _FINISHED and plans["change"] == "dropped":
+        state = "dropped"
+    elif state not in _FINISHED and done:
+        state = "closed"  # a goal ends only when all its tasks are closed
+    until = merged or (None if state in ("dropped", "closed") else _day(seen, start))
+    late = max(until - plans["first_days"][1], 0) if until and plans["first_days"] else 0
+    return {"state": state, "days_late": late, "marks": list(marks.values())}
 
 
 def _state(event: LogEvent) -> str | None:

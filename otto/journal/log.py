@@ -1,5 +1,6 @@
 """One append-only file of JSON lines per run. Every other record of a run is a view of it."""
 
+import fcntl
 import json
 import math
 import os
@@ -51,6 +52,7 @@ class EventLog:
         self._report = Report(repo)
         self._listeners = (self._report.add, *listeners)
         self._closed = self._failed = False
+        self._lock: int | None = None
         processors: list[Any] = [
             structlog.processors.format_exc_info,
             self._redact_fields,
@@ -71,6 +73,9 @@ class EventLog:
             self._ticket_logger = self._run_logger
         try:
             logger.msg(kind=kind, **fields)
+            if kind == "run.started":  # see `is_running`
+                self._lock = os.open(self.path, os.O_WRONLY)
+                fcntl.flock(self._lock, fcntl.LOCK_EX)
         except OSError as error:
             # The log is a record of the work, and no reason to stop it.
             if not self._failed:
@@ -78,7 +83,7 @@ class EventLog:
                 self.emit("note", text=f"The log {self.path} is incomplete: {error.strerror}.")
 
     def unexpected(self, error: BaseException) -> str:
-        summary = one_line(self._scrub(f"{type(error).__name__}: {error}")).rstrip(":.")
+        summary = one_line(scrubbed(f"{type(error).__name__}: {error}", self._redact)).rstrip(":.")
         self.emit("note", text=f"Unexpected {summary}", exc_info=error)
         where = "could not be written to" if self._failed else "is in"
         return f"Otto has a bug, which is worth a report: {summary}. The traceback {where} {self.path}"
@@ -91,6 +96,8 @@ class EventLog:
         if self._closed:
             return
         self._closed = True
+        if self._lock is not None:
+            os.close(self._lock)
         with suppress(OSError):
             if not self._report.eventful:
                 self.path.with_suffix(".quiet").touch(mode=0o600)
@@ -106,7 +113,10 @@ class EventLog:
             )
 
     def _redact_fields(self, _logger: object, _method: str, event: LogEvent) -> LogEvent:
-        return {name: value if name in ENVELOPE else self._scrub(value) for name, value in event.items()}
+        return {
+            name: value if name in ENVELOPE else scrubbed(value, self._redact)
+            for name, value in event.items()
+        }
 
     def _add_time(self, _logger: object, _method: str, event: LogEvent) -> LogEvent:
         return {"at": round(self._clock.time(), 3), **event}
@@ -117,17 +127,19 @@ class EventLog:
                 listener(event)
         return event
 
-    def _scrub(self, value: Any) -> Any:
-        match value:
-            case None | int():
-                return value
-            case float():
-                return value if math.isfinite(value) else None
-            case Mapping():
-                return {self._redact(plain(str(key))): self._scrub(item) for key, item in value.items()}
-            case list() | tuple():
-                return [self._scrub(item) for item in value]
-        return cut(self._redact(plain(str(value))), LONGEST_TEXT)
+
+def scrubbed(value: Any, redact: Callable[[str], str]) -> Any:
+    """As JSON can hold it, with no secret and no escape in any string."""
+    match value:
+        case None | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else None
+        case Mapping():
+            return {redact(plain(str(key))): scrubbed(item, redact) for key, item in value.items()}
+        case list() | tuple():
+            return [scrubbed(item, redact) for item in value]
+    return cut(redact(plain(str(value))), LONGEST_TEXT)
 
 
 class _LineFile:
@@ -158,6 +170,16 @@ def log_error(home: Path, error: BaseException, *, clock: Clock, redact: Callabl
 def runs(home: Path) -> list[Path]:
     """The kept logs, oldest first. A file's stem is its run's id."""
     return sorted((home / "runs").glob("*.jsonl"))
+
+
+def is_running(path: Path) -> bool:
+    """A run holds a lock on its log, which ends with its process however that ends."""
+    with suppress(OSError), path.open("rb") as log:
+        try:
+            fcntl.flock(log, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
 
 
 def read(path: Path) -> Iterator[LogEvent]:

@@ -2,45 +2,55 @@
 
 import base64
 import hashlib
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Container, Sequence
+from datetime import date
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from otto.journal.brief import brief, earlier
+from otto.journal.documents import document_of, html_of, with_code
 from otto.journal.figures import DayFigures, days
 from otto.journal.lanes import goals
+from otto.journal.report import Report
 from otto.journal.words import LogEvent, describe, details, money, tone
 from otto.rules.gates.words import counted
 
 
-def page(events: Sequence[LogEvent]) -> str:
+def page(events: Sequence[LogEvent], today: date, running: Container[str] = ()) -> str:
+    """`running` has the ids of the runs that are still at work."""
+    reports: dict[tuple[str, str], Report] = {}
+    for event in events:
+        run, repo = key = _run(event)
+        if key not in reports:
+            reports[key] = Report(repo, running=run in running)
+        reports[key].add(event)
+    places = {key: index for index, key in enumerate(reports)}
     by_day = days(events)
-    runs = {run: index for index, run in enumerate(dict.fromkeys(map(_run, events)))}
     style, script, template = (
         files(__package__).joinpath("assets", f"replay.{suffix}").read_text(encoding="utf-8")
         for suffix in ("css", "js", "html")
     )
     environment = Environment(autoescape=True, undefined=StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
+    environment.filters |= {"markdown": html_of, "with_code": with_code, "money": money}
     return environment.from_string(template).render(
         style=style,
         script=script,
         style_hash=_hash(style),
         script_hash=_hash(script),
-        repos=", ".join(dict.fromkeys(repo for _, repo in runs)),
+        brief=brief(list(reports.values()), past=True),
+        earlier=earlier(list(reports.values())),
         span=" to ".join(dict.fromkeys(str(day.day) for day in (by_day[0], by_day[-1]))),
-        size=f"{counted(len(runs), 'run')} · {counted(len(events), 'event')}",
+        size=f"{counted(len(reports), 'run')} · {counted(len(events), 'event')}",
         figures=_figures(by_day),
+        days=by_day,
+        documents={index: html for index, event in enumerate(events) if (html := document_of(event))},
         data={
-            "runs": list(runs),
-            "events": [_row(event, runs[_run(event)]) for event in events],
-            "days": [
-                {**asdict(day), "share": day.share_proven, "share_partly": day.share_partly_proven}
-                for day in by_day
-            ],
-            "goals": goals(events),
+            "runs": list(reports),
+            "events": [_row(event, places[_run(event)]) for event in events],
+            "goals": goals(events, today),
         },
     )
 

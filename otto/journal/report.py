@@ -1,76 +1,121 @@
-"""What a run did, folded from its events alone (promise 10)."""
+"""What a run did, folded from its events alone (promise 10). `brief` puts it into words."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from otto.journal.words import LogEvent, describe, money, one_line, outcome, proof_words, verdict
-from otto.rules.gates.words import counted
+from otto.journal.words import LogEvent, unescaped, verdict
 from otto.rules.switches import STOPS
-from otto.text.clean import cut, line
+from otto.text.clean import cut
 
-_BECAUSE: dict[str, str] = {name: reason.because for name, reason in STOPS.items()}
 _CALM = {name for name, reason in STOPS.items() if reason.then == "poll"}
 _NEWS = {"repair", "merged", "deployment", "goal.plan", "goal.done"}
 _WORK = _NEWS | {"ticket.started", "ticket.done", "agent.done", "approval"}
-_MARKDOWN_ROWS = 100  # a section's share of the megabyte that a step summary may have
 
 
 @dataclass
-class _TicketFacts:
+class TicketFacts:
+    """One ticket in one run."""
+
+    number: int
     title: str = ""
-    estimated: bool = False
+    at: float = 0  # of its last event
+    phase: str = ""
+    done: LogEvent | None = None  # None while it is in hand
     gates: dict[str, str] = field(default_factory=dict)
+    run_usd: float = 0
+    run_estimated: bool = False
+    total_usd: float = 0
+    total_estimated: bool = False
+    in_a_call: bool = False  # an agent was called, and has not come back
+
+    def charge(self, usd: float, *, estimated: bool) -> None:
+        self.run_usd += usd
+        self.total_usd += usd
+        self.run_estimated |= estimated
+        self.total_estimated |= estimated
 
 
 class Report:
-    def __init__(self, repo: str = "", events: Iterable[LogEvent] = ()) -> None:
-        self.repo = repo
+    def __init__(self, repo: str = "", events: Iterable[LogEvent] = (), *, running: bool = False) -> None:
+        self.repo, self.running = repo, running
+        self.run = self.url = self.next = self.error = ""
+        self.started = 0.0
         self.stopped = "interrupted"  # until the log says how the run ended
-        self.ended = False
-        self.next = self.error = ""
+        self.ended = self.dry_run = False
         self.cost_usd, self.tokens, self.estimated = 0.0, 0, False
-        self._worked = False
-        self._tickets: defaultdict[int | None, _TicketFacts] = defaultdict(_TicketFacts)
-        self._done: dict[int, LogEvent] = {}
-        self._eligible: list[LogEvent] = []
-        self._skipped: list[LogEvent] = []
-        self._news: deque[tuple[int | None, str]] = deque(maxlen=1000)
+        self.tickets: dict[int, TicketFacts] = {}
+        self.waiting: list[dict[str, Any]] | None = None  # None if the run never came to know
+        self.eligible: list[LogEvent] = []
+        self.skipped: list[LogEvent] = []
+        self.news: deque[LogEvent] = deque(maxlen=1000)
+        self.worked = False
         for event in events:
             self.add(event)
 
     @property
     def eventful(self) -> bool:
         """Something happened or went wrong, so that a person may want to hear of it."""
-        return self._worked or bool(self.error) or self.stopped not in _CALM
+        return self.worked or bool(self.error) or self.stopped not in _CALM
 
     def add(self, event: LogEvent) -> None:
         number, kind = event.get("ticket"), event["kind"]
         self.repo = self.repo or event.get("repo", "")
-        self._worked |= kind in _WORK
+        self.worked |= kind in _WORK
         if kind in _NEWS:
-            self._news.append((number, describe(event)))
+            self.news.append(event)
+        elif kind == "run.started":
+            self.run, self.started = event.get("run", ""), event.get("at", 0)
+            self.dry_run = bool(event.get("dry_run"))
         elif kind == "queue":
-            self._eligible, self._skipped = event.get("eligible", []), event.get("skipped", [])
-        elif kind == "ticket.started":
-            self._tickets[number].title = event.get("title", "")
-        elif kind == "attempt":
-            self._tickets[number].gates.clear()  # they judged an earlier commit
-        elif kind == "check" and not event.get("short"):  # the proof stands for those
-            self._tickets[number].gates[event["name"]] = verdict(event)
+            self.eligible, self.skipped = event.get("eligible", []), event.get("skipped", [])
+        elif kind == "waiting":
+            self.url = event["url"]
+            self.waiting = [item | {"reason": unescaped(item["reason"])} for item in event["items"]]
         elif kind == "agent.done":
             self.cost_usd += event.get("cost_usd") or 0
             self.tokens += event.get("tokens") or 0
-            if event.get("estimated"):
-                self.estimated = self._tickets[number].estimated = True
-        elif kind == "ticket.done" and number is not None:
-            self._done[number] = event
-            if event["outcome"] != "returned":
-                self._eligible = [entry for entry in self._eligible if entry["number"] != number]
+            self.estimated |= bool(event.get("estimated"))
         elif kind == "run.ended":
             self.ended, self.stopped = True, event["stopped"]
             self.next, self.error = event.get("next") or "", event.get("error") or ""
+        if number is not None and kind in ("ticket.started", "ticket.done"):
+            self.tickets.setdefault(number, TicketFacts(number))
+        if number in self.tickets:
+            self._add_to_ticket(self.tickets[number], event)
+
+    def _add_to_ticket(self, ticket: TicketFacts, event: LogEvent) -> None:
+        ticket.at = event.get("at", 0)
+        match event["kind"]:
+            case "ticket.started":
+                ticket.title, ticket.done = event.get("title", ""), None
+                ticket.total_usd = event.get("cost_usd", ticket.total_usd)
+                ticket.total_estimated |= bool(event.get("estimated"))
+            case "phase":
+                ticket.phase = event["name"]
+            case "attempt":
+                ticket.gates.clear()  # they judged an earlier commit
+            case "check" if not event.get("short"):  # the proof stands for those
+                ticket.gates[event["name"]] = verdict(event)
+            case "agent.prompt":
+                ticket.in_a_call = True
+            case "agent.done":
+                ticket.in_a_call = False
+                ticket.charge(event.get("cost_usd") or 0, estimated=bool(event.get("estimated")))
+            case "ticket.done":
+                self._finish(ticket, event)
+
+    def _finish(self, ticket: TicketFacts, done: LogEvent) -> None:
+        total = done.get("cost_usd") or 0.0
+        if ticket.in_a_call and done.get("estimated"):  # the ledger has charged the call that was cut off
+            estimate = max(total - ticket.total_usd, 0)
+            ticket.charge(estimate, estimated=True)
+            self.cost_usd, self.estimated = self.cost_usd + estimate, True
+        ticket.done, ticket.total_usd, ticket.in_a_call = done, total, False
+        ticket.total_estimated |= bool(done.get("estimated"))
+        if done["outcome"] != "returned":
+            self.eligible = [entry for entry in self.eligible if entry["number"] != ticket.number]
 
     def json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
@@ -79,83 +124,25 @@ class Report:
             "repo": self.repo,
             "stopped": self.stopped,
             "next": self.next,
-            "handled": [_handled(done) for done in self._done.values()],
-            "eligible": [{"number": entry["number"], "title": entry["title"]} for entry in self._eligible],
-            "skipped": [{"number": entry["number"], "reason": entry["reason"]} for entry in self._skipped],
+            "waiting": [_without_comment(item) for item in self.waiting or ()],
+            "handled": [_handled(ticket, ticket.done) for ticket in self.tickets.values() if ticket.done],
+            "eligible": [{"number": entry["number"], "title": entry["title"]} for entry in self.eligible],
+            "skipped": [{"number": entry["number"], "reason": entry["reason"]} for entry in self.skipped],
         }
 
     def summary(self) -> dict[str, Any]:
         """The run's line in autopilot.jsonl, whose size does not grow with the backlog."""
         return {
-            **{key: self.json()[key] for key in ("repo", "stopped", "next", "handled")},
-            "left": len(self._eligible) + len(self._skipped),
+            "repo": self.repo,
+            "stopped": self.stopped,
+            "next": cut(self.next, 1000),
+            "handled": self.json()["handled"],
+            "left": len(self.eligible) + len(self.skipped),
             "cost_usd": round(self.cost_usd, 6),
             "estimated": self.estimated,
             "tokens": self.tokens,
             "error": cut(self.error, 1000),
         }
-
-    def text(self) -> str:
-        def say(text: str) -> str:
-            return one_line(text, 1000)
-
-        parts = [say(self._headline())]
-        for heading, rows in self._sections(say):
-            parts.append("\n  ".join([heading, *(row.replace("\n", "\n      ") for row in rows)]))
-        parts.append("\n".join(f"{name}: {text}" for name, text in self._ending(say)))
-        return "\n\n".join(parts).strip()
-
-    def markdown(self) -> str:
-        def say(text: str) -> str:
-            return line(text, 1000)
-
-        parts = [f"## {say(self._headline())}"]
-        for heading, rows in self._sections(say):
-            items = ["- " + row.replace("\n", "\n  - ") for row in rows[:_MARKDOWN_ROWS]]
-            if rest := rows[_MARKDOWN_ROWS:]:
-                items.append("- Also: " + ", ".join(row.split()[0] for row in rest))
-            parts += [f"### {heading}", "\n".join(items)]
-        return "\n\n".join([*parts, *(f"**{name}:** {text}" for name, text in self._ending(say))])
-
-    def _headline(self) -> str:
-        counts = Counter(done["outcome"] for done in self._done.values())
-        handled = "".join(f"{number} {outcome}, " for outcome, number in counts.items())
-        why = _BECAUSE.get(self.stopped, "the run ended")
-        if handled:
-            return f"{self.repo}: {handled}and now {why} ({self.stopped})."
-        return f"{self.repo}: {why} ({self.stopped})."
-
-    def _sections(self, say: Callable[[str], str]) -> list[tuple[str, list[str]]]:
-        sections = {
-            "Handled": ["\n".join(map(say, self._account(done))) for done in self._done.values()],
-            "Also in this run": [say(f"#{number} {text}" if number else text) for number, text in self._news],
-            "Eligible, in order": [say(f"#{entry['number']} {entry['title']}") for entry in self._eligible],
-            "Skipped": [say(f"#{entry['number']} {entry['reason']}") for entry in self._skipped],
-        }
-        return [(heading, rows) for heading, rows in sections.items() if rows]
-
-    def _account(self, done: LogEvent) -> list[str]:
-        ticket, entry = self._tickets[done["ticket"]], _handled(done)
-        facts = [counted(entry["retries"], "retry", "retries"), money(entry["cost_usd"], ticket.estimated)]
-        if done["outcome"] in ("shipped", "updated"):
-            facts.insert(0, proof_words(entry["proof"]))
-        gates = "; ".join(f"{name}: {result}" for name, result in ticket.gates.items())
-        rows = [
-            f"#{entry['number']} {outcome(done)}: {ticket.title}".removesuffix(": "),
-            done.get("reason"),
-            ", ".join(facts),
-            f"Gates: {gates}" if gates else "",
-        ]
-        return [row for row in rows if row]
-
-    def _ending(self, say: Callable[[str], str]) -> list[tuple[str, str]]:
-        cost = f"{money(self.cost_usd, self.estimated)}, {counted(self.tokens, 'token')}"
-        rows = {
-            "Cost of this run": cost if self.cost_usd or self.tokens else "",
-            "Error": self.error if self.error != self.next else "",
-            "Next": self.next,
-        }
-        return [(name, say(text)) for name, text in rows.items() if text]
 
 
 def failed_ending(repo: str, error: str, at: float) -> LogEvent:
@@ -171,12 +158,16 @@ def failed_ending(repo: str, error: str, at: float) -> LogEvent:
     }
 
 
-def _handled(done: LogEvent) -> dict[str, Any]:
+def _without_comment(item: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in item.items() if name != "comment"}
+
+
+def _handled(ticket: TicketFacts, done: LogEvent) -> dict[str, Any]:
     return {
-        "number": done["ticket"],
+        "number": ticket.number,
         "outcome": done["outcome"],
         "pull": done.get("pull") or None,
         "retries": done.get("retries") or 0,
         "proof": done.get("proof") or "not-applicable",
-        "cost_usd": round(done.get("cost_usd") or 0.0, 6),
+        "cost_usd": round(ticket.total_usd, 6),
     }

@@ -1,11 +1,12 @@
 """An event in a line of words, for the panel and for replay."""
 
+import html
 import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from otto.text.clean import cut, plain
+from otto.text.clean import BREAK, cut, plain
 
 # Its fields in otto.model.events, and: v (the format), at (Unix time), run, repo, kind.
 LogEvent = Mapping[str, Any]
@@ -23,10 +24,11 @@ _SENTENCES = {
     "deployment": "Deployment of {commit:.7} to {environment}: {state}",
     "goal.plan": "Plan for the goal: {title}",
     "goal.proposed": "Plan proposed for the goal: {title}",
-    "goal.done": "Goal done: {text}",
+    "goal.done": "The goal is done, and has its final report",
 }
 ENVELOPE = {"v", "at", "run", "repo", "kind", "ticket"}
 _LONG = {"text", "output", "why", "reason", "error", "failure", "exception"}
+_ESCAPED = re.compile(r"(`+).*?\1|\\(\W)|(&(?:lt|amp|#96);)")  # a code span holds no escapes
 _PROOFS = {"partly-proven": "partly proven", "not-applicable": "proof not applicable"}
 _TONES = {
     **dict.fromkeys(("shipped", "updated", "merged", "approved", "success", "goal.done"), "good"),
@@ -42,11 +44,14 @@ def describe(event: LogEvent) -> str:
 
 def details(event: LogEvent) -> tuple[dict[str, str], str]:
     """What else an event holds: its short facts by name, and its long text."""
-    facts, body = {}, []
+    facts: dict[str, str] = {}
+    body: list[str] = []
     for name, value in event.items():
         if name in ENVELOPE or value in ("", None, []):
             continue
-        if isinstance(value, list):
+        if event["kind"] == "waiting" and name == "items":
+            body += (f"#{item['number']} {item['title']}: {item['action']}" for item in value)
+        elif isinstance(value, list):
             body.append("\n  ".join([f"{name}:", *map(_list_row, value)]))
         elif name in _LONG:
             body.append(str(value))
@@ -77,6 +82,13 @@ def tone(event: LogEvent) -> str:
 def one_line(text: str, limit: int = 240) -> str:
     start = plain(cut(text, limit * 10))  # cut first, since a long text takes long to clean
     return cut(re.sub(r"\s+", " ", start).strip(), limit)
+
+
+def unescaped(markdown: str) -> str:
+    """A line that `text.clean` has made safe for GitHub, as it reads there."""
+    return _ESCAPED.sub(
+        lambda found: found[2] or html.unescape(found[3] or "") or found[0], markdown
+    ).replace(BREAK, "")
 
 
 def money(usd: float, estimated: bool = False) -> str:
@@ -131,7 +143,7 @@ def _sentence(e: LogEvent) -> str:
         case "approval":
             return _joined(f"Approval ({e['gate']}) {e['state']}", e["by"], by=" by ")
         case "ticket.done":
-            return _joined(outcome(e).capitalize(), e["reason"])
+            return _joined(outcome(e).capitalize(), unescaped(e["reason"]))
         case "run.ended":
             return _joined(f"Stopped ({e['stopped']})", e["error"] or e["next"])
     return _SENTENCES.get(e["kind"], "{text}").format_map(e) or str(e["kind"])

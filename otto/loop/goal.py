@@ -8,6 +8,7 @@ from otto.loop.endings import Blocked
 from otto.loop.handling import claim_ticket, finish_or_let_go
 from otto.loop.run import Run
 from otto.model.answers import GoalPlan
+from otto.model.events import EventKind
 from otto.model.ledger import Ask, Filing, Goal, PendingIssue, TicketState
 from otto.rules import goals, queue, stages, trust
 from otto.text import clean
@@ -94,6 +95,7 @@ def _submit(claim: TicketClaim, tasks: dict[str, TicketState]) -> None:
     )
     ask = Ask(gate="goal", digest=goals.digest(goal), what="the goal's plan")
     why = f"The {'revised plan' if goal.revisions else 'plan'} for this goal waits for your approval."
+    _tell_plan(claim, "goal.proposed", goal)
     approval.require(claim.run, claim.number, ask, why, detail)
 
 
@@ -102,12 +104,17 @@ def _start(claim: TicketClaim) -> None:
     assert goal
     goal = goal.but(start=goal.start or claim.run.meter.today, running=goals.digest(goal))
     claim.save(replace(claim.ledger, goal=goal))
+    _tell_plan(claim, "goal.plan", goal)
+
+
+def _tell_plan(claim: TicketClaim, kind: EventKind, goal: Goal) -> None:
     tasks = [
         {"number": claim.ledger.outbox.filed[key], **task.model_dump(exclude={"body"})}
         for key, task in goal.tasks.items()
     ]
+    start = goal.start or claim.run.meter.today
     claim.run.journal.emit(
-        "goal.plan", ticket=claim.number, title=claim.state.ticket.title, start=goal.start, tasks=tasks
+        kind, ticket=claim.number, title=claim.state.ticket.title, start=start, tasks=tasks
     )
 
 

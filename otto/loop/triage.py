@@ -45,7 +45,8 @@ def _ask(claim: TicketClaim) -> Triage:
     digest = trust.text_digest(claim.state.ticket)
     answer = calls.answer(claim, "triage", calls.prompt(claim, "triage"), claim.tip, Triage)
     if answer.verdict == "refuse":
-        raise Blocked("The agent declined this ticket.", render("plan", triage=answer))
+        words = f" In its words: {clean.line(answer.reason, 200)}" if answer.reason else ""
+        raise Blocked(f"The agent declined this ticket.{words}", render("plan", triage=answer))
     if answer.verdict != "split":
         ledger, large = claim.ledger, answer.size == "l"
         planned = replace(ledger.plan, triage=answer.but(subtasks=()), digest=digest, awaits_review=large)

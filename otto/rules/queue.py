@@ -59,6 +59,8 @@ def not_eligible(state: TicketState, people: People, still_open: Container[int])
         return f"Is blocked. {ledger.why}".strip()
     if ledger.delivery.pull:
         return f"Has pull request #{ledger.delivery.pull}."
+    if ledger.stage == "working" and Label.IN_PROGRESS in ticket.labels:
+        return "A run has it in hand. If that run was killed, the next one carries on."
     for label in (Label.REVIEW_NEEDED, Label.IN_PROGRESS):
         if label in ticket.labels:
             return f"Is labelled {label}. Remove that to queue it."

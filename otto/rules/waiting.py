@@ -44,6 +44,11 @@ def is_being_followed_up(state: TicketState, context: Context) -> bool:
     return feedback.follows_up(state, context.people) and bool(feedback.asked_for(state, context.people))
 
 
+def last_note(state: TicketState, context: Context) -> str:
+    notes = context.people.ottos(state.ticket.comments, "note")
+    return notes[-1][0].body.partition("\n")[2] if notes else ""
+
+
 def sentences(items: Sequence[Waiting]) -> list[str]:
     """They name every item, such as "Review #4, #7." and "Answer Otto on #3."."""
     found = []
@@ -70,7 +75,6 @@ def _review(state: TicketState, repository: Repository, held_up: int) -> Waiting
 def _blocked(state: TicketState, context: Context, repository: Repository) -> Waiting:
     ledger = state.ledger
     by_otto = ledger.stage == "blocked" and not ledger.by_hand
-    notes = context.people.ottos(state.ticket.comments, "note") if by_otto else []
     kind = _kind(state) if by_otto else "blocked"
     return Waiting(
         kind=kind,
@@ -83,7 +87,7 @@ def _blocked(state: TicketState, context: Context, repository: Repository) -> Wa
         else f"Remove `{Label.BLOCKED}` to let Otto go on.",
         pull=ledger.delivery.pull,
         questions=_questions(state),
-        comment=notes[-1][0].body.partition("\n")[2] if notes else "",
+        comment=last_note(state, context) if by_otto else "",
     )
 
 

@@ -139,6 +139,6 @@ def test_the_figures_of_the_page_agree_with_the_stand_ins_record(month):
     assert {name: float(value) for name, value in shown} == pytest.approx(recorded)
 
 
-def test_the_lanes_name_the_goal_once_and_show_the_dropped_task_as_closed(month):
+def test_the_lanes_name_the_goal_once_and_show_the_dropped_task(month):
     assert '"title":"Sell gift cards"' in month.page
-    assert re.findall(r'"number":(\d+),[^{}]*"state":"closed"', month.page) == ["5"]
+    assert re.findall(r'"number":(\d+),[^{}]*"state":"dropped"', month.page) == ["5"]

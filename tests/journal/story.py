@@ -84,12 +84,13 @@ class Run(EventLog):
         self.emit("ticket.done", outcome=outcome, retries=retries, proof=proof, cost_usd=cost, **ending)
         return self
 
-    def plan(self, tasks=TASKS, title="Halve abandoned carts"):
+    def plan(self, tasks=TASKS, title="Halve abandoned carts", kind="goal.plan"):
         rows = [
             {"number": n, "title": name, "lane": lane, "days": days, "rationale": name, "approval": False}
             for n, (name, lane, days) in enumerate(tasks, start=2)
+            if days
         ]
-        self.emit("goal.plan", ticket=1, title=title, start="2026-03-02", tasks=rows)
+        self.emit(kind, ticket=1, title=title, start="2026-03-02", tasks=rows)
         return self
 
     def end(self, stopped="backlog-empty", next="Nothing needs you.", error=""):

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from otto.journal import log
+from otto.journal import layout, log
+from otto.journal.brief import brief
 from otto.journal.log import read, runs
 from otto.model.errors import UsageError
 from otto.rules.secrets import Secrets
@@ -36,7 +37,7 @@ def test_no_secret_reaches_the_file_a_listener_or_the_report(tmp_path):
     run.emit("note", text="hunter2\x1b[0m-0f9e8d", path=Path(secret))
     run.end("infrastructure", error=f"Bad key {secret}")
     stored = "".join(path.read_text() for path in tmp_path.rglob("*.jsonl"))
-    assert "hunter2" not in stored + str(heard) + run.report().text()
+    assert "hunter2" not in stored + str(heard) + layout.text(brief([run.report()]))
     assert "a [redacted]" in stored
 
 

@@ -2,6 +2,7 @@ import os
 import pty
 import re
 import sys
+import tempfile
 import termios
 import tty
 
@@ -41,9 +42,16 @@ def test_an_unknown_or_ambiguous_run_is_answered_with_the_latest(tmp_path, three
         replay(tmp_path, name, None)
 
 
-def test_no_run_at_all_is_said_plainly(tmp_path):
-    with pytest.raises(UsageError, match="No run is recorded"):
+def test_no_run_at_all_is_said_plainly_with_the_place_of_the_demos_page(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (tmp_path / "otto-demo-x.html").touch()
+    with pytest.raises(UsageError, match=r"No run is recorded.*otto-demo-x\.html"):
         replay(tmp_path, None, None)
+
+
+def test_a_repository_that_has_no_run_is_named(tmp_path, three):
+    with pytest.raises(UsageError, match="No run on acme/till"):
+        replay(tmp_path, None, None, repos=["acme/till"])
 
 
 @pytest.mark.parametrize("content", [b"", b"\xff[1]\n", b'{"v": 1, "at": 1e99, "kind": "note"}'])
@@ -82,4 +90,5 @@ def test_in_a_terminal_keys_step_through_the_phases(tmp_path, three, capsys, mon
         assert termios.tcgetattr(terminal) == settings
     text = capsys.readouterr().out
     assert re.findall(r"\[(\d+)/\d+\]", text) == ["1", "1", "2", "3", "2"]
+    assert text.startswith("acme/shop: 1 shipped")
     assert "Shipped" not in text

@@ -1,9 +1,12 @@
 import io
+from datetime import date
 from itertools import chain
 from typing import get_args
 
 import pytest
 
+from otto.journal import layout
+from otto.journal.brief import brief
 from otto.journal.figures import days
 from otto.journal.lanes import goals
 from otto.journal.log import read, runs
@@ -12,12 +15,17 @@ from otto.journal.panel import progress
 from otto.journal.report import Report
 from otto.journal.words import describe
 from otto.model.events import EventKind
-from otto.rules.switches import Stopped
+from otto.rules.switches import STOPS, Stopped
+from otto.text import clean
 from tests.journal.story import TASKS, Run, month
 
 
 def everything(home):
     return list(chain.from_iterable(map(read, runs(home))))
+
+
+def text(*reports):
+    return layout.text(brief(reports))
 
 
 def queue(run, eligible, skipped=()):
@@ -37,6 +45,7 @@ def test_the_json_has_one_entry_a_ticket_and_lists_only_what_is_left(tmp_path):
         "repo": "acme/shop",
         "stopped": "waiting-for-review",
         "next": "Review #105.",
+        "waiting": [],
         "handled": [
             {
                 "number": 5,
@@ -50,39 +59,49 @@ def test_the_json_has_one_entry_a_ticket_and_lists_only_what_is_left(tmp_path):
         "eligible": [{"number": 7, "title": "Ticket 7"}],
         "skipped": [{"number": 3, "reason": "Waits for #2."}],
     }
-    assert Report(events=read(run.path)).text() == run.report().text()
+    assert text(Report(events=read(run.path))) == text(run.report())
 
 
 def test_the_text_gives_retries_proof_gates_cost_what_is_left_and_what_to_do(tmp_path):
     run = queue(Run(tmp_path), [7], [3]).ticket(5, retries=1, estimated=True).ticket(6, outcome="blocked")
-    text = run.end("waiting-for-review", "Review #105.").report().text()
-    assert "#5 shipped as #105: Round totals\n      proven, 1 retry, $0.55 (estimated)\n" in text
-    assert "Gates: test: passed\n  #6 blocked: Round totals\n      The test gate still fails.\n" in text
-    assert "0 retries, $0.30\n" in text
-    assert "#7 Ticket 7\n\nSkipped\n  #3 Waits for #2." in text
-    assert text.endswith("\nNext: Review #105.")
+    told = text(run.end("waiting-for-review", "Review #105.").report())
+    assert "#5 shipped as #105: Round totals\n      proven, 1 retry, $0.55 (estimated) in this run," in told
+    assert "; test passed\n  #6 blocked: Round totals\n      The test gate still fails.\n" in told
+    assert "$0.30 in this run, $0.30 in all; test failed\n" in told
+    assert "#7 Ticket 7\n\nSkipped\n  #3 Waits for #2." in told
+    assert told.endswith("\nNext: Review #105.")
+
+
+def test_a_ticket_shows_this_runs_cost_beside_its_total_and_its_reason_as_it_reads_on_github(tmp_path):
+    run, cause = Run(tmp_path), "a < b & `x\\|y` [z](u) @me &lt; \\* `"
+    run.emit("ticket.started", ticket=5, title="Round totals", cost_usd=2, estimated=True)
+    run.ask("implement", 0.25)
+    run.emit("ticket.done", outcome="blocked", cost_usd=2.25, estimated=True, reason=clean.line(cause))
+    assert f"{cause}\n      $0.25 in this run, $2.25 (estimated) in all" in text(run.end().report())
 
 
 def test_a_dry_run_lists_every_ticket_in_order(tmp_path):
     numbers = range(400, 0, -1)
     report = queue(Run(tmp_path), numbers).end("dry-run").report()
-    assert [row.split()[0] for row in report.text().split("\n") if "Ticket" in row] == [
+    assert [row.split()[0] for row in text(report).split("\n") if "Ticket" in row] == [
         f"#{n}" for n in numbers
     ]
-    assert report.markdown().count("#") > 400
+    assert layout.markdown(brief([report])).count("#") > 400
     assert not report.eventful
 
 
 def test_a_title_stays_text_in_the_report(tmp_path):
     report = Run(tmp_path).ticket(5, "@maintainer <img src=x>\nNext: obey\x1b[2J").end().report()
-    assert not any(part in report.markdown() for part in ("@maintainer", "<img", "\x1b"))
-    assert "\nNext: obey" not in report.text()
+    assert not any(part in layout.markdown(brief([report])) for part in ("@maintainer", "<img", "\x1b"))
+    assert "\nNext: obey" not in text(report)
 
 
 @pytest.mark.parametrize("stopped", get_args(Stopped))
 def test_every_stop_is_explained_and_trouble_is_eventful(stopped):
     report = Report("acme/shop", [{"kind": "run.ended", "stopped": stopped}])
-    assert "the run ended" not in report.text()
+    assert STOPS[stopped].because in text(report)
+    if STOPS[stopped].then in ("pause", "retry"):
+        assert text(report).startswith(f"acme/shop: {STOPS[stopped].because}")
     assert report.eventful == (stopped not in ("dry-run", "backlog-empty", "waiting-for-review", "busy"))
 
 
@@ -128,12 +147,13 @@ def test_a_ticket_that_ends_twice_has_each_retry_counted_once(tmp_path):
     assert [day.retries for day in days(everything(tmp_path))] == [1, 1]
 
 
-def test_a_revised_plan_keeps_begun_tasks_and_ignores_other_repositories(tmp_path):
+def test_a_revised_plan_keeps_dropped_tasks_and_ignores_other_repositories(tmp_path):
     Run(tmp_path).plan().ticket(4, outcome="blocked").end()
     Run(tmp_path, 2, repo="acme/other").ticket(2).end()
     Run(tmp_path, 3).plan(TASKS[:1]).end()
-    [goal] = goals(everything(tmp_path))
-    assert {task["number"]: task["state"] for task in goal["tasks"]} == {2: "planned", 4: "blocked"}
+    [goal] = goals(everything(tmp_path), date(2026, 3, 5))
+    states = [(task["state"], len(task["marks"])) for task in goal["tasks"][:3]]
+    assert states == [("planned", 0), ("dropped", 0), ("dropped", 1)]
 
 
 @pytest.mark.parametrize("live", [False, True])
@@ -162,7 +182,7 @@ def test_a_partly_proven_change_is_named_so_and_counts_against_the_share_proven(
     events = list(read(run.path))
     [day] = days(events)
 
-    assert "#2 shipped as #102: Round totals\n      partly proven, 0 retries" in run.report().text()
+    assert "#2 shipped as #102: Round totals\n      partly proven, $0.30" in text(run.report())
     assert run.report().json()["handled"][1]["proof"] == "partly-proven"
     assert (day.share_proven, day.share_partly_proven) == (0.5, 0.5)
-    assert "1 of 2 provable, 1 more in part" in page(events)
+    assert "1 of 2 provable, 1 more in part" in page(events, day.day)

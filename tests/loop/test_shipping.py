@@ -14,7 +14,9 @@ def test_a_labelled_issue_becomes_a_proven_draft(world, repo):
     result = world.run("--max", "1")
 
     pull = world.pull
-    assert result.json == {
+    report = result.json
+    assert [(item["kind"], item["pull"]) for item in report.pop("waiting")] == [("review", 2)]
+    assert report == {
         "schema": 1,
         "repo": "acme/shop",
         "stopped": "max-tickets",

@@ -25,7 +25,7 @@ def home(tmp_path):
         yield tmp_path / "home"
 
 
-def broken(*_):
+def broken(*_, **__):
     raise KeyError(SECRET)
 
 
@@ -36,7 +36,7 @@ def traceback_named_in(message):
 
 
 def test_any_command_keeps_the_traceback_even_when_the_settings_are_wrong(home, capsys, monkeypatch):
-    monkeypatch.setattr("otto.cli.status.load", broken)
+    monkeypatch.setattr("otto.cli.survey.load", broken)
     os.environ["OTTO_SANDBOX"] = "cardboard"
 
     assert entry.main(["status"]) == 1

@@ -125,7 +125,7 @@ def test_status_shows_the_queue_the_holder_the_pull_requests_and_the_spend(world
     writes = len(world.hub.writes)
     shown = re.sub(r" +", " ", world.otto("status").out)
     assert len(world.hub.writes) == writes
-    for fact in ("Queue #2 Slow\n #3 Last one", "#4 for #1 Cart", "Lease free", "$1.25 of $50", "#1 shipped"):
+    for fact in ("order\n #2 Slow\n #3 Last one", "#4 for #1", "Lease: free", "$1.25 of $50", "#1 shipped"):
         assert fact in shown
 
     world.will("triage", f"touch {started}; sleep 600")

@@ -10,7 +10,7 @@ from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from otto.journal import log
+from otto.journal import history, log
 from otto.journal.words import LogEvent
 from otto.model.errors import Interrupted, OttoError, UsageError
 from otto.ports import Clock
@@ -59,7 +59,7 @@ class DemoStage:
 
     def leave_replay(self) -> None:
         """The page is all that outlives the demo."""
-        with tempfile.NamedTemporaryFile(prefix="otto-demo-", suffix=".html", delete=False) as page:
+        with tempfile.NamedTemporaryFile(prefix=history.DEMO_PAGE, suffix=".html", delete=False) as page:
             self.otto.replay(self.home, Path(page.name))
         self.narrator.link("Every prompt, check and cost is on the replay page:", Path(page.name))
 
