@@ -79,7 +79,7 @@ def parts_of(value: str, depth: int = 0) -> Iterator[Part]:
     inner = list(_inside(value, depth + 1))
     if not inner and re.fullmatch(r"[\w+:]+://\S*@(?:localhost|127\.0\.0\.1)\b[\w:/-]*", value):
         return  # a test database on this machine, with a stock password
-    has_structure = re.search(r"://|\n|\A[{\[]\s*[\"{]|\A/.*:/|\w=.*[; ]\w+=", value)
+    has_structure = re.search(r"://|\n|\A[{\[]\s*[\"{]|\A/.*:/|[; ]\w++=[^=]", value)
     is_whole = has_structure or (inner and re.search(r"[@\s]|=[^=]|\AeyJ", value))
     yield Part(value, "whole" if is_whole else "secret")
     yield from inner
