@@ -49,14 +49,25 @@ class Copy(Protocol):
     @property
     def place(self) -> Place: ...
 
-    def checkout(self, commit: str) -> None:
-        """Make the files and HEAD those of `commit`, whatever was done here. Ignored files stay."""
+    def use_base(self, base: str) -> dict[str, str]:
+        """Fetch its submodules, and follow its use of LFS. Returns why any submodule stays empty, by path."""
 
-    def prepared(self) -> None:
-        """Note that `setup` ran: untracked files that it left are from now on treated as ignored."""
+    def checkout(
+        self, commit: str, *, snapshot: Path | None = None, branch: str = "work", staged_on: str = ""
+    ) -> None:
+        """Undo whatever was done here and in the home. There are then the files of `commit` and `snapshot`.
+
+        HEAD is `commit`, or else `staged_on`, so that what differs between them is staged.
+        """
+
+    def save(self, snapshot: Path) -> int:
+        """Copy the home, and the files that are not tracked, into an empty folder. Returns their bytes."""
 
     def tree(self) -> str:
-        """Store the files as they are now, committed or not, ignored ones aside."""
+        """Store the files as they are now, committed or not, aside from ignored ones and the snapshot's."""
+
+    def leave(self) -> int:
+        """Leave the files for the next `copy_in` of this folder. Returns their bytes."""
 
     def remove(self) -> None: ...
 
@@ -67,7 +78,11 @@ class Workspace(Protocol):
     def fetch(self, *refs: str) -> dict[str, str]:
         """The current tips of those full ref names that exist on GitHub, with their history."""
 
-    def copy(self, name: str, commit: str, branch: str = "work") -> Copy: ...
+    def copy(self, name: str, commit: str, branch: str = "work") -> Copy:
+        """A new one, with `commit` as its base, that goes with the run."""
+
+    def copy_in(self, folder: Path) -> Copy:
+        """One that may outlast the run. It is ready after its first checkout."""
 
     def tree(self, commit: str) -> str: ...
 

@@ -1,48 +1,50 @@
-"""The clean copy in which commands run. Each run finds one commit's files, what setup made, and no more."""
+"""The working copy. Each job finds one commit's files there, what setup made, and no more.
 
-import re
-import uuid
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+The gates and the agents never run at the same time, so they take turns in one copy.
+"""
+
+import tempfile
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 
 from otto.files.removal import remove
+from otto.gates.kept_setups import KeptSetup
+from otto.gates.prepared_folder import PreparedFolder, sweep
+from otto.gates.setups import SETUP, Setups
 from otto.gates.shell import Shell, ShellCommand
-from otto.gates.snapshot import SetupSnapshot
-from otto.model.evidence import Check
+from otto.model.errors import OttoError, Outage
 from otto.model.jobs import Hosts
 from otto.model.observations import CommandRun
-from otto.model.policy import Policy
-from otto.ports import Copy, Workspace
-from otto.rules.paths import Layout, is_program
+from otto.ports import Clock, Copy, Journal, Workspace
+from otto.rules.gates.suite import is_usable_base
+from otto.rules.paths import Layout
 
-SETUP = "setup"
-_BUILDS = re.compile(r"\b(?:run|yarn|pnpm|make) +(?:build|compile)\b|\btsc\b|\bcmake\b")
-# Other people's code, and the output of Cargo, which notices a changed source by itself.
-_FOREIGN = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|site-packages|bin|vendor|target)/")
-
-
-@dataclass(frozen=True)
-class PreparedCopy:
-    copy: Copy
-    commit: str  # on which setup ran
-    setup: Check | None
-    files: SetupSnapshot
-    home: SetupSnapshot
-    holds_code: bool  # setup copied or compiled the code, so it is stale after any edit
+__all__ = ["SETUP", "GateCheckout"]
 
 
 class GateCheckout:
-    def __init__(self, policy: Policy, workspace: Workspace, shell: Shell, layout: Layout) -> None:
-        self._policy, self._workspace, self._shell, self._layout = policy, workspace, shell, layout
-        self._store = shell.scratch / f"snapshot-{uuid.uuid4().hex[:8]}"
-        self._prepared: PreparedCopy | None = None
-        self._failed: CommandRun | None = None  # the last setup that failed twice
+    def __init__(
+        self,
+        workspace: Workspace,
+        shell: Shell,
+        layout: Layout,
+        journal: Journal,
+        clock: Clock,
+        lasting: Path | None,
+    ) -> None:
+        self._workspace, self._shell, self._layout = workspace, shell, layout
+        self._journal, self._clock, self._lasting = journal, clock, lasting
+        self._in_use = ExitStack()
+        self._base = ""  # the latest
+        self._empty_submodules: dict[str, str] = {}  # of that base, each with the reason
         self.setup_hosts: frozenset[str] | None = None  # those that setup used at a base, once known
+        self.renewals = 0  # how often an earlier run's setup turned out not to work any more
 
     @property
     def hosts(self) -> Hosts:
-        network = self._policy.network
+        network = self._shell.policy.network
         return None if network.open else frozenset(network.allow).union(self.setup_hosts or ())
 
     def learn(self, hosts: frozenset[str]) -> None:
@@ -50,107 +52,126 @@ class GateCheckout:
 
     def run(self, command: ShellCommand, commit: str, base: str) -> CommandRun:
         """If setup fails instead, that is the result."""
-        prepared = self._ready(commit, base)
-        if isinstance(prepared, CommandRun):
-            return prepared
-        run, _ = self._shell.run(command, commit, prepared.copy.place, self.hosts)
-        return replace(run, setup=prepared.setup)
+        run = self._run(command, commit, base)
+        if commit != base or is_usable_base(run):
+            return run
+        # The machine may have changed under what an earlier run set up.
+        if self._setups.forget_if_inherited(base):
+            self.renewals += 1
+            run = self._run(command, commit, base)
+        remarks = (f"[{line}]" for line in self._remarks_on_submodules())
+        return replace(run, check=run.check.but(output="\n".join([run.check.output, *remarks]).strip()))
 
-    def run_setup(self, copy: Copy, commit: str, hosts: Hosts) -> CommandRun:
-        run, reached = self._shell.run(
-            ShellCommand(SETUP, self._policy.setup or ""), commit, copy.place, hosts
-        )
-        if hosts is None:
-            self.learn(reached)
-        return replace(run, setup_failed=not run.check.passed)
+    def run_staged(self, command: ShellCommand, commit: str, base: str, head: str) -> tuple[CommandRun, str]:
+        """Run it as git runs a hook, with `commit` staged on `head`. Also gives the tree that it left."""
+        run = self._run(command, commit, base, staged_on=head)
+        return run, self._workspace.tree(commit) if run.setup_failed else self._copy.tree()
+
+    def for_agent(self, commit: str, base: str, branch: str) -> Copy:
+        """Where setup fails, the agent may be the one to mend it. It then gets the base's, or none."""
+        for each in dict.fromkeys([commit, base]):
+            made = self._set_up(each, base)
+            if not isinstance(made, CommandRun):
+                self._copy.checkout(commit, snapshot=made.folder if made else None, branch=branch)
+                return self._copy
+        self._copy.checkout(commit, branch=branch)
+        return self._copy
+
+    def turn_to(self, commit: str, *, same_work: bool = False) -> None:
+        """The change that the next runs are about."""
+        self._setups.turn_to(self._workspace.tree(commit), same_work=same_work)
 
     def close(self) -> None:
-        if self._prepared:
-            self._prepared.copy.remove()
-        remove(self._store)
-        self._prepared = None
+        self._in_use.close()
+        for name in ("_scratch", "_folder", "_copy", "_setups"):
+            vars(self).pop(name, None)
+        self._base = ""
 
-    def _ready(self, commit: str, base: str) -> PreparedCopy | CommandRun:
-        if self._prepared and self._serves(self._prepared.commit, commit):
-            # A run can leave behind what only a new copy gets rid of, such as folders nested without end.
-            with suppress(OSError, RecursionError):
-                return self._restore(self._prepared, commit)
-        # Setup has the whole network at the base alone, so it runs there whenever that will do.
-        if self.setup_hosts is None or self._serves(base, commit):
-            prepared = self._set_up(base, None)
-            if commit != base and (isinstance(prepared, CommandRun) or not self._serves(base, commit)):
-                prepared = self._set_up(commit, self.hosts)
-        else:
-            prepared = self._set_up(commit, self.hosts)
-        return prepared if isinstance(prepared, CommandRun) else self._restore(prepared, commit)
+    def _run(self, command: ShellCommand, commit: str, base: str, staged_on: str = "") -> CommandRun:
+        made = self._set_up(commit, base)
+        if isinstance(made, CommandRun):
+            return made
+        self._copy.checkout(commit, snapshot=made.folder if made else None, staged_on=staged_on)
+        run, _ = self._shell.run(command, commit, self._copy.place, self.hosts)
+        return replace(run, setup=made.record.check if made else None)
 
-    def _restore(self, prepared: PreparedCopy, commit: str) -> PreparedCopy:
-        prepared.copy.checkout(commit)
-        prepared.files.restore(self._workspace.paths(commit))
-        prepared.home.restore(())
-        return prepared
+    def _set_up(self, commit: str, base: str) -> KeptSetup | CommandRun | None:
+        """What setup makes for this commit, or its failure. None if there is no setup."""
+        self._use_base(base)
+        if not self._shell.policy.setup:
+            self.learn(frozenset())
+            return None
+        # Only the base's setup has the whole network. It tells which hosts a change's setup may reach.
+        if self.setup_hosts is None or not self._setups.differ(base, commit) or self._setups.kept_for(base):
+            on_base = self._setups.on_base(base)
+            self.learn(self._setups.hosts)
+            if commit == base or (
+                isinstance(on_base, KeptSetup) and self._setups.serves(on_base, base, commit)
+            ):
+                return on_base
+        return self._setups.on_change(commit, self.hosts)
 
-    def _serves(self, built: str, commit: str) -> bool:
-        """Whether what setup made at one commit is right for another."""
-        if built == commit or not self._policy.setup:
-            return True
-        holds_code = self._prepared is not None and self._prepared.holds_code
-        return not any(
-            self._layout.feeds_setup(change.path) or (holds_code and self._layout.role(change.path) == "code")
-            for change in self._workspace.changes(built, commit)
+    def _use_base(self, base: str) -> None:
+        if base != self._base:
+            known = self._empty_submodules
+            self._empty_submodules, self._base = self._copy.use_base(base), base
+            self._setups.empty_submodules = sorted(self._empty_submodules)
+            for line in self._remarks_on_submodules() if self._empty_submodules != known else ():
+                self._journal.emit("note", text=line)
+
+    def _remarks_on_submodules(self) -> list[str]:
+        return [
+            self._shell.secrets.redact(f"The submodule {path} is empty. {' '.join(reason.split())}")
+            for path, reason in self._empty_submodules.items()
+        ]
+
+    @cached_property
+    def _scratch(self) -> Path:
+        self._shell.scratch.mkdir(parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="prepared-", dir=self._shell.scratch))
+        self._in_use.callback(remove, folder)
+        return folder
+
+    @cached_property
+    def _folder(self) -> PreparedFolder:
+        """While another Otto has the lasting one, this run sets up in one of its own."""
+        if self._lasting:
+            folder = PreparedFolder(self._lasting)
+            self._in_use.callback(self._sweep, self._lasting.parent)
+            try:
+                if folder.take(self._in_use):
+                    return folder
+            except OSError as error:
+                raise Outage(f"Otto cannot keep its working copy in {self._lasting}: {error}.") from error
+        return PreparedFolder(self._scratch)
+
+    @cached_property
+    def _copy(self) -> Copy:
+        copy = self._workspace.copy_in(self._folder.copy)
+        self._in_use.callback(self._leave, copy)
+        return copy
+
+    @cached_property
+    def _setups(self) -> Setups:
+        return Setups(
+            self._workspace,
+            self._shell,
+            self._layout,
+            self._clock,
+            self._copy,
+            lasting=self._folder.setups,
+            passing=self._scratch / "changes",
         )
 
-    def _set_up(self, commit: str, hosts: Hosts) -> PreparedCopy | CommandRun:
-        """Setup that fails is tried once more, in a new copy."""
-        if self._failed and self._failed.check.commit == commit:
-            return self._failed
-        self.close()
-        if not self._policy.setup:
-            self.learn(frozenset())
-            return self._save(self._workspace.copy("gates", commit), commit, None)
-        for again in (False, True):
-            copy = self._workspace.copy("gates", commit)
-            run = self.run_setup(copy, commit, hosts)
-            if run.check.passed:
-                return self._save(copy, commit, run.check.but(flaky=again))
-            copy.remove()
-        self._failed = run
-        return run
+    def _leave(self, copy: Copy) -> None:
+        """What stays for the next run is the base, with nothing of an agent's or a change's."""
+        if self._folder.path != self._lasting or not self._base:
+            return
+        with suppress(OSError, OttoError):  # a copy that is not noted is swept away
+            made = self._setups.kept_for(self._base)
+            copy.checkout(self._base, snapshot=made.folder if made else None)
+            self._folder.note_use(self._clock.time(), copy.leave())
 
-    def _save(self, copy: Copy, commit: str, setup: Check | None) -> PreparedCopy:
-        copy.prepared()
-        tracked = self._workspace.paths(commit)
-        files = SetupSnapshot(copy.place.path, self._store / "copy", tracked)
-        home = SetupSnapshot(copy.place.home, self._store / "home", ())
-        builds = bool(_BUILDS.search(self._policy.setup or ""))
-        holds_code = builds or self._made_from_code(commit, tracked, files, home)
-        self._prepared = PreparedCopy(copy, commit, setup, files, home, holds_code)
-        return self._prepared
-
-    def _made_from_code(
-        self, commit: str, tracked: Sequence[str], files: SetupSnapshot, home: SetupSnapshot
-    ) -> bool:
-        """Whether setup left something built from a source file, or a copy of one as `pip install .` does."""
-        sources: dict[str, list[str]] = {}
-        for path in filter(is_program, tracked):
-            sources.setdefault(_stem(path), []).append(path)
-        in_copy = files.files()
-        for made, file in [*in_copy.items(), *home.files().items()]:
-            is_built = made in in_copy and not _FOREIGN.search(made)
-            for source in sources.get(_stem(made), ()):
-                if not (is_built or _may_be_a_copy(made, source)) or self._layout.role(source) != "code":
-                    continue
-                content = self._workspace.read(commit, source) or b""
-                if content.strip() and (is_built or content == file.read_bytes()):
-                    return True
-        return False
-
-
-def _may_be_a_copy(made: str, source: str) -> bool:
-    """Among thousands of installed files, a copy keeps its folder's name too. Pip's own copies aside."""
-    tail = source.removeprefix("src/").removeprefix("lib/").split("/")[-2:]
-    return made.split("/")[-len(tail) :] == tail and "/_vendor/" not in made
-
-
-def _stem(path: str) -> str:
-    return path.rpartition("/")[2].partition(".")[0] or path
+    def _sweep(self, parent: Path) -> None:
+        with suppress(OSError):
+            sweep(parent, self._clock.time())

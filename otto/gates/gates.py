@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from otto.gates.base import BaseGates, require_programs
+from otto.gates.base import BaseGates
 from otto.gates.base_results import BaseResults
 from otto.gates.checkout import GateCheckout
 from otto.gates.observe import Observer
 from otto.gates.screen import Screen
+from otto.gates.setups import run_setup
 from otto.gates.shell import Shell, ShellCommand
 from otto.gates.short_runs import ShortRuns
 from otto.model.evidence import Check, Evidence, Problem
@@ -17,7 +18,7 @@ from otto.model.jobs import Hosts
 from otto.model.observations import CommandRun, FileEdit, as_text
 from otto.model.policy import Policy
 from otto.ports import Clock, Copy, Journal, Sandbox, Workspace
-from otto.rules import scripts
+from otto.rules import markers, scripts
 from otto.rules.gates import judge, suite
 from otto.rules.paths import Layout
 from otto.rules.secrets import Secrets
@@ -48,7 +49,8 @@ class Gates:
         layout = Layout(policy)
         self._screen = Screen(workspace, secrets, layout, policy.limits.files)
         self._shell = Shell(sandbox, secrets, env, policy, scratch)
-        self._checkout = GateCheckout(policy, workspace, self._shell, layout)
+        lasting = prepared / markers.digest(str(cache)) if prepared else None
+        self._checkout = GateCheckout(workspace, self._shell, layout, journal, clock, lasting)
         self._bases = BaseGates(policy, workspace, self._checkout, BaseResults(cache, policy), journal)
 
     @property
@@ -69,10 +71,11 @@ class Gates:
         return self._bases.result(gate, base)
 
     def prepare(self, copy: Copy, base: str) -> None:
-        """Run setup in the agent's copy. If it fails twice, `check_base` is the one to say so."""
-        if self._policy.setup and self._checkout.run_setup(copy, base, None).setup_failed:
-            require_programs(self._checkout.run_setup(copy, base, None).check)
-        copy.prepared()
+        """Does nothing, since `copy_for_agent` sets up."""
+
+    def copy_for_agent(self, commit: str, base: str, branch: str) -> Copy:
+        """The files of `commit` and what setup made. Whatever is done there lasts until the next use."""
+        return self._checkout.for_agent(commit, base, branch)
 
     def screen(self, base: str, commit: str, *, ignore: Collection[str] = ()) -> tuple[Problem, ...]:
         """The rules that need no command. Work with a forbidden problem is never pushed."""
@@ -87,7 +90,11 @@ class Gates:
         if any(problem.weight != "held" for problem in screening.problems):
             evidence = judge.stopped_before_the_tests(evidence)
         else:
-            evidence = self._run_and_judge(evidence, screening.edits, kind)
+            self._checkout.turn_to(commit)
+            screened, renewals = evidence, self._checkout.renewals
+            evidence = self._run_and_judge(screened, screening.edits, kind)
+            if self._checkout.renewals > renewals:  # a stale setup may be why the change failed
+                evidence = self._run_and_judge(screened, screening.edits, kind)
         evidence = self._safe(evidence.but(unchecked=(*evidence.unchecked, *self._left_out)))
         for problem in evidence.problems:
             self._journal.emit("problem", **problem.model_dump())
@@ -97,7 +104,7 @@ class Gates:
         """Run a command exactly once, in a fresh copy, with the whole network. Setup gets no `env`."""
         copy = self._workspace.copy(f"run-{uuid.uuid4().hex[:8]}", commit)
         try:
-            run = self._checkout.run_setup(copy, commit, None) if self._policy.setup else None
+            run = run_setup(self._shell, copy.place, commit, None)[0] if self._policy.setup else None
             if run is None or not run.setup_failed:
                 shell = replace(self._shell, env={**self._shell.env, **env})
                 run, _ = shell.run(ShellCommand(name, command), commit, copy.place, None)

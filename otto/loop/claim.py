@@ -15,25 +15,16 @@ STALE_AFTER = 10  # seconds after which the ticket is worth another request
 
 
 class WorkingCopies:
-    """The author's copy, and another for agents that only read. Each is made when it is first needed."""
+    """Which roles have had the working copy for this ticket."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._copies: dict[str, Copy] = {}
+        self.names: set[str] = set()
 
     def exists(self, name: str) -> bool:
-        return name in self._copies
-
-    def at(self, name: str, commit: str, branch: str) -> Copy:
-        if name in self._copies:
-            self._copies[name].checkout(commit)
-        else:
-            self._copies[name] = self._workspace.copy(name, commit, branch or "otto/triage")
-        return self._copies[name]
+        return name in self.names
 
     def remove(self) -> None:
-        for copy in self._copies.values():
-            copy.remove()
+        self.names.clear()
 
 
 @dataclass(frozen=True)
@@ -74,7 +65,10 @@ class TicketClaim:
         self.run.backlog.save(self.number, ledger)
 
     def copy(self, name: str, commit: str) -> Copy:
-        return self.copies.at(name, commit, self.ledger.plan.branch)
+        """The one working copy, set up and at `commit`. The next call, or the gates, undo all done in it."""
+        self.copies.names.add(name)
+        base = self.workspace.merge_base(commit, self.tip) or self.tip
+        return self.run.tools.gates.copy_for_agent(commit, base, self.ledger.plan.branch or "otto/triage")
 
     def confirm(self, *, if_stale: bool = False) -> None:
         """Reread the ticket, and stop if a person has stepped in (promise 9)."""

@@ -37,6 +37,14 @@ _MANIFESTS = """
     Pipfile uv.toml .python-version package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml
     pnpm-workspace.yaml .npmrc .yarnrc* go.mod go.sum go.work Cargo.toml rust-toolchain* Gemfile *.gemspec
     composer.json pom.xml build.gradle* *.csproj mix.exs *.lock requirements/*.txt
+    bun.lockb bunfig.toml settings.gradle* gradle.properties *.versions.toml *.fsproj *.sln Directory.*.props
+    packages.lock.json global.json pdm.toml poetry.toml hatch.toml .nvmrc .node-version .tool-versions
+"""
+# Setup reads these too, though they have other roles.
+_READ_BY_SETUP = """
+    /.gitmodules /.pre-commit-config.yaml /tox.ini /noxfile.py /patches/ /.yarn/ .pnpmfile.cjs setup.py
+    hatch_build.py pdm_build.py binding.gyp CMakeLists.txt meson.build **/.cargo/config* /.mvn/
+    /gradle/wrapper/
 """
 _CHECKERS = """
     ruff.toml .ruff.toml mypy.ini .mypy.ini .flake8 .pylintrc pyrightconfig.json .eslintrc* .eslintignore
@@ -57,6 +65,7 @@ _TOOLING = """
 _PROGRAM = re.compile(
     r"\.(py|[cm]?[jt]sx?|go|rs|rb|sh|bash|bats|java|kt|scala|cs|php|c|cc|cpp|h|hpp|swift|exs?|lua|pl)$"
 )
+_GENERATED_FROM = (".pyx", ".pxd", ".proto", ".cxx", ".f90", ".y", ".l", ".po", ".vue", ".svelte", ".prisma")
 _FIXTURES = re.compile(r"(^|/)_*(test[_-]?data|fixtures?|snapshots)_*/")
 _DATA = re.compile(r"\.(jsonl?|ya?ml|toml|xml|html?|svg|[ct]sv|txt|md|snap|ambr|golden|feature|out|log)$")
 _SECTIONS: dict[FileRole, str] = {
@@ -70,10 +79,15 @@ class Layout:
 
     def __init__(self, policy: Policy, recipes: Mapping[str, str] | None = None) -> None:
         """`recipes` are the texts of the base's scripts.RECIPES, through which `test` may start scripts."""
-        protected = [*_PROTECTED.split(), *policy.paths.protected, *_agent_files(policy)]
+        protected = [*_PROTECTED.split(), *policy.paths.protected]
         self._protected = _spec(pattern.casefold() for pattern in protected)
+        self._of_the_agent = _spec(pattern.casefold() for pattern in _agent_files(policy))
         self._allowed = _spec(pattern.casefold() for pattern in policy.paths.allowed)
         self._installers = scripts.read_by_setup(policy.setup or "")
+        self._named_by_setup = {
+            posixpath.normpath(word) for word in re.findall(r"[\w./-]+", policy.setup or "")
+        }
+        self._read_by_setup = _spec(_READ_BY_SETUP.split())
         self._checkers = {path for command in policy.gates.values() for path in scripts.started_by(command)}
         self.test_scripts = scripts.started_by_tests(policy.gates.get("test", ""), recipes or {})
         self._stated_tests = _spec(policy.paths.tests)
@@ -90,7 +104,8 @@ class Layout:
     def protects(self, path: str) -> bool:
         # A link in the place of .github would bring its own workflows.
         path = ".github/workflows" if path.casefold() == ".github" else path.casefold()
-        return self._protected.match_file(path) and not self._allowed.match_file(path)
+        is_protected = self._protected.match_file(path) or self._of_the_agent.match_file(path)
+        return is_protected and not self._allowed.match_file(path)
 
     def is_stated(self, path: str) -> bool:
         """Whether `paths.tests` says that it is a test, or that it is none."""
@@ -112,7 +127,10 @@ class Layout:
         return "tooling" if role == "doc" and is_program(path) else role
 
     def feeds_setup(self, path: str) -> bool:
-        return path in self._installers or self.role(path) == "manifest"
+        if path in self._installers or path in self._named_by_setup:
+            return True
+        role = self.role(path)
+        return role == "manifest" or (role != "test" and self._read_by_setup.match_file(path))
 
     def touched(self, path: str, old: str, new: str) -> set[FileRole]:
         """The roles of what an edit changes. One manifest often configures the runner and checkers too."""
@@ -125,6 +143,11 @@ class Layout:
 
 def is_program(path: str) -> bool:
     return bool(_PROGRAM.search(path))
+
+
+def is_compiled(path: str) -> bool:
+    """Whether a build could make something of it: a program, or the source of a generated one."""
+    return is_program(path) or path.endswith(_GENERATED_FROM)
 
 
 def is_data(path: str) -> bool:
@@ -153,7 +176,8 @@ def _agent_files(policy: Policy) -> list[str]:
     arguments = [*policy.agent.command, *policy.review.command]
     line = " ".join(arguments)
     patterns = []
-    for word in {posixpath.normpath(word) for word in (*arguments, *re.findall(r"[\w./-]+", line))}:
+    words = {posixpath.normpath(word) for word in (*arguments, *re.findall(r"[\w./-]+", line))}
+    for word in sorted(words):  # a folder before its files, so that opening it does not open them
         if word.strip(".") and not word.startswith("/"):
             # A word protects a file of that name. A folder that is only an argument, such as src, stays open.
             file = re.sub(r"([*?\[\\])", r"\\\1", word)

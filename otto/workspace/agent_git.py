@@ -2,11 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
-from otto.files.removal import remove
-from otto.workspace import lfs
 from otto.workspace.command import init, update_refs
 from otto.workspace.repository import RunRepository
 from otto.workspace.survey import LITTER
@@ -15,38 +14,40 @@ ORIGIN = "refs/remotes/origin"
 
 
 class AgentGit:
-    """Made once in `folder`, which no sandbox sees, and copied into the working copy at each checkout."""
+    """Made once where no sandbox sees it, and copied into the working copy at each checkout."""
 
-    def __init__(
-        self, repository: RunRepository, folder: Path, branch: str, objects: Sequence[Path], *, uses_lfs: bool
-    ) -> None:
-        self._repository, self._branch = repository, branch
-        self._path = folder / ".git"
-        init(self._path, f"--initial-branch={branch}")
-        repository.lend_history(self._path, objects)
+    def __init__(self, repository: RunRepository, origin: str, tags: Mapping[str, str]) -> None:
+        self._repository = repository
+        self._path = Path(tempfile.mkdtemp(prefix="blank-", dir=repository.path)) / ".git"
+        self._pointers: dict[str, str] = {}
+        init(self._path)
+        repository.lend_history(self._path, repository.borrowed)
         (self._path / "hooks").mkdir()
         (self._path / "info/exclude").write_text("".join(f"{name}\n" for name in LITTER))
         name, email = repository.author
-        settings = {"user.name": name, "user.email": email}
-        if origin := repository.store.origin:
-            settings["remote.origin.url"] = origin
-            settings["remote.origin.fetch"] = f"+refs/heads/*:{ORIGIN}/*"
-        if uses_lfs:
-            settings |= lfs.FOR_THE_AGENT
-        for key, value in settings.items():
-            repository.git("config", "--", key, value, cwd=self._path)
-        if base := next(iter(repository.store.branches), None):
-            repository.git("symbolic-ref", f"{ORIGIN}/HEAD", f"{ORIGIN}/{base}", cwd=self._path)
-        if tags := repository.store.tags:
+        self.configure({"user.name": name, "user.email": email})
+        if origin:
+            self.configure({"remote.origin.url": origin, "remote.origin.fetch": f"+refs/heads/*:{ORIGIN}/*"})
+        if tags:
             update_refs(self._path, tags)
             repository.git("pack-refs", "--all", cwd=self._path)
 
-    def install(self, root: Path, head: str, index: Path) -> None:
-        """Replace whatever `.git` is in `root`."""
-        refs = {f"{ORIGIN}/{name}": tip for name, tip in self._repository.store.branches.items()}
-        refs[f"refs/heads/{self._branch}"] = head
-        orders = "".join(f"update {ref} {tip}\n" for ref, tip in refs.items())
-        self._repository.git("update-ref", "--stdin", stdin=os.fsencode(orders), cwd=self._path)
-        remove(root / ".git")
+    def configure(self, settings: Mapping[str, str]) -> None:
+        for key, value in settings.items():
+            self._repository.git("config", "--", key, value, cwd=self._path)
+
+    def point(self, name: str, ref: str) -> None:
+        """Set a symbolic ref, such as HEAD."""
+        if self._pointers.get(name) != ref:
+            self._repository.git("symbolic-ref", name, ref, cwd=self._path)
+            self._pointers[name] = ref
+
+    def install(self, root: Path, index: Path, refs: Mapping[str, str]) -> None:
+        """`root` has no `.git`, and no job runs in it. If HEAD is among the refs, it is detached."""
         shutil.copytree(self._path, root / ".git")
         shutil.copyfile(index, root / ".git/index")
+        orders = os.fsencode("".join(f"update {ref} {tip}\n" for ref, tip in refs.items()))
+        self._repository.git("update-ref", "--no-deref", "--stdin", stdin=orders, cwd=root / ".git")
+
+    def remove(self) -> None:
+        shutil.rmtree(self._path.parent, ignore_errors=True)

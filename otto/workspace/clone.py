@@ -10,6 +10,8 @@ from pathlib import Path
 from otto.model.errors import Outage, UsageError
 from otto.workspace.command import REF_FORMAT, GitOutput, parse_refs, run_as_operator, split
 from otto.workspace.mirror import Mirror
+from otto.workspace.objects import GITLINK
+from otto.workspace.store import MirrorStore
 
 AUTHOR = ("Otto", "otto@localhost")
 # Commits and tags are small, and all are copied. Old versions of files are nearly all of a large history.
@@ -118,7 +120,35 @@ class Clone:
             shallow_ends=self._shallow_ends(),
         )
         mirror.store.origin, mirror.store.branches = self._origin(), self._default_branch_among(tips)
+        self._copy_submodules(tips, mirror.store)
         return mirror
+
+    def _copy_submodules(self, commits: Collection[str], store: MirrorStore) -> None:
+        """From those that are checked out here. That takes no login, however private they are."""
+        for path, wanted in self._submodules(commits).items():
+            folder = self.root / path
+            if folder.resolve() != folder.absolute() or not (folder / ".git").exists():
+                continue
+            module = Clone(folder)
+            if tips := [commit for commit in wanted if module._commit(commit)]:
+                objects, ends = module._objects(tips, ()), module._shallow_ends()
+                store.copy_from(module._git_dir / "objects", objects, tags={}, shallow_ends=ends)
+                module._copy_submodules(tips, store)
+
+    def _submodules(self, commits: Collection[str]) -> dict[str, set[str]]:
+        """The commits that these have at each path that .gitmodules names in the checkout."""
+        if not (self.root / ".gitmodules").is_file():
+            return {}
+        named = self._git("config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$", fine=(0, 1, 128))
+        paths = [":(literal)" + row.partition("\n")[2] for row in split(named)]
+        found: dict[str, set[str]] = {}
+        for commit in commits if paths else ():
+            for row in split(self._git("ls-tree", "-z", commit, "--", *paths, fine=(0, 128))):
+                about, _, path = row.partition("\t")
+                mode, _, name = about.split()
+                if mode == GITLINK:
+                    found.setdefault(path, set()).add(name)
+        return found
 
     def _origin(self) -> str:
         """Its address, without the login that it may hold."""

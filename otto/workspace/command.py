@@ -1,6 +1,7 @@
 """Running git so that neither the operator's settings nor a hang can change the outcome."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -16,6 +17,7 @@ from otto.model.errors import Outage
 OLDEST_GIT = (2, 38)  # merge-tree --write-tree
 HUGE = 100 * 2**20  # GitHub refuses larger files, so none is ever held in memory
 TIMEOUT = 1800
+REF = re.compile(r"(?!.*(\.\.|@\{|/\.|\.lock(/|\Z)|\.\Z))refs(/[^\x00-\x20\x7f~^:?*\[\\/]+)+")
 REF_FORMAT = "--format=%(refname) %(objectname)"
 # Of the operator's GIT_ variables, only those about the network and about git's own place count.
 KEPT = ("GIT_SSL_", "GIT_PROXY_SSL_", "GIT_HTTP_PROXY_", "GIT_EXEC_PATH")

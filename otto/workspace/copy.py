@@ -1,125 +1,203 @@
 """A working copy. The agent gets a `.git` to play with; Otto uses a repository and an index of its own.
 
-Git never walks the copy: it is handed the paths that `survey` found. So it enters no nested repository.
+Git never walks the copy: it is handed the paths that Otto found. So it enters no nested repository.
 Nor is git asked which files were written. It would name a file that nobody touched, if .gitattributes
 wants other line endings than the commit has.
 """
 
 import os
 import shutil
+import uuid
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from otto.files.inventory import Inventory
 from otto.files.paths import folders_of
 from otto.files.removal import remove
-from otto.files.stamps import Stamp, await_tick
+from otto.files.stamps import await_tick
+from otto.model.errors import UsageError
 from otto.model.jobs import Place
-from otto.workspace import lfs
-from otto.workspace.agent_git import AgentGit
-from otto.workspace.command import join, split
+from otto.workspace import lfs, submodules
+from otto.workspace.agent_git import ORIGIN, AgentGit
+from otto.workspace.command import REF, join, split
+from otto.workspace.left_copy import LeftCopy
 from otto.workspace.objects import ABSENT, GITLINK, TreeEntry
 from otto.workspace.repository import RunRepository
-from otto.workspace.survey import fingerprint, survey
-
-
-class Tracked:
-    """The paths of one tree."""
-
-    def __init__(self, tree: str, entries: dict[str, TreeEntry]) -> None:
-        self.tree, self.entries = tree, entries
-        self.folders = folders_of(entries)
-        self.submodules = {path for path, entry in entries.items() if entry.mode == GITLINK}
-        self.paths = self.folders | entries.keys()
+from otto.workspace.restorable import RestorableFolder
+from otto.workspace.submodules import Submodule
+from otto.workspace.survey import survey
 
 
 class WorkingCopy:
-    def __init__(self, repository: RunRepository, folder: Path, commit: str, branch: str) -> None:
-        borrowed = (repository.path / "objects", repository.store.root / "objects")
-        self.place = Place(folder / "work", folder / "home", borrowed)
-        self.place.home.mkdir()
+    """`folder` may hold what an earlier run left there. Then only what differs is written."""
+
+    def __init__(self, repository: RunRepository, folder: Path) -> None:
+        self.place = Place(folder / "work", folder / "home", repository.borrowed)
         self._repository = repository
         self._folder = folder
         self._root = self.place.path
         self._index = folder / "index"
-        self._uses_lfs = lfs.is_used(repository, commit)
-        self._agent_git = AgentGit(repository, folder / "blank", branch, borrowed, uses_lfs=self._uses_lfs)
-        self._tracked = Tracked(repository.empty_tree, {})
-        self._stamps: dict[str, Stamp] = {}  # as checked out
-        self._left_by_setup: set[str] = set()
-        self._changed_by_setup: dict[str, str | None] = {}  # the fingerprint, or None if it was deleted
-        self.checkout(commit)
+        self._uses_lfs = False
+        self._agent_git = AgentGit(repository, repository.store.origin, repository.store.tags or {})
+        self._submodules: dict[str, Submodule] = {}
+        self._commit = ""
+        self._is_in_order = False  # the fields below say what Otto wrote; not so after half a checkout
+        self._tree = repository.empty_tree
+        self._tracked: dict[str, TreeEntry] = {}
+        self._filled: dict[str, str] = {}  # the commit of each submodule whose files are here
+        self._work = RestorableFolder(Inventory(self._root))
+        self._home = RestorableFolder(Inventory(self.place.home))
+        left = LeftCopy.take(folder)
+        if left and repository.has(left.commit):
+            self._resume(left)
 
-    def checkout(self, commit: str) -> None:
+    def use_base(self, base: str) -> dict[str, str]:
+        repository = self._repository
+        self._uses_lfs = lfs.is_used(repository, base)
+        if self._uses_lfs:
+            self._agent_git.configure(lfs.FOR_THE_AGENT)
+        origin = repository.store.origin
+        self._agent_git.configure(submodules.settings(submodules.declared(repository, base, origin)))
+        return submodules.fetch_all(repository, base, origin)
+
+    def checkout(
+        self, commit: str, *, snapshot: Path | None = None, branch: str = "work", staged_on: str = ""
+    ) -> None:
+        if not REF.fullmatch(f"refs/heads/{branch}"):
+            raise UsageError(f"{branch!r} cannot be the name of a branch.")
         head, kind, _ = self._repository.objects.header(f"{commit}^{{}}")
         if kind != "commit":
             head = self._repository.commit(commit, [], "Work so far")
-        self._switch(self._repository.objects.tree(head))
-        self._changed_by_setup = {}
-        self._agent_git.install(self._root, head, self._index)
+        if not self._is_in_order:
+            self._start_afresh()
+        try:
+            self._restore(head, snapshot)
+        except OSError:  # a job can leave behind what only a new folder gets rid of
+            self._start_afresh()
+            self._restore(head, snapshot)
+        self._install_git(staged_on or head, branch)
+        await_tick(self._folder / "tick")
 
-    def prepared(self) -> None:
-        found = survey(self._root, self._tracked.paths)
-        self._left_by_setup |= found.keys() - self._tracked.entries.keys()
-        self._changed_by_setup = {path: self._content(path, found) for path in self._touched(found)}
+    def save(self, snapshot: Path) -> int:
+        # Bytecode is trusted by size and second, which two versions of a file can share.
+        bytecode = {f"{folder}/__pycache__".removeprefix("/") for folder in self._work.inventory.folders}
+        self._is_in_order = False
+        left_out = {".git", *(f"{path}/.git" for path in self._filled), *bytecode}
+        size = self._work.save(snapshot / "work", left_out) + self._home.save(snapshot / "home", ())
+        await_tick(self._folder / "tick")
+        self._is_in_order = True
+        return size
 
     def tree(self) -> str:
-        found = survey(self._root, self._tracked.paths)
-        touched = [path for path in self._touched(found) if not self._is_as_setup_left_it(path, found)]
-        submodules = self._tracked.submodules
-        new = [path for path in self._new(found) if submodules.isdisjoint(folders_of([path]))]
+        changed, tracked = self._work.inventory.changed(), self._tracked
+        untouched = self._work.inventory.folders.keys() - changed - folders_of(changed)
+        found = survey(self._root, tracked.keys() | folders_of(tracked), untouched)
+        modules = {path for path, entry in tracked.items() if entry.mode == GITLINK}
+        touched = [path for path in changed & tracked.keys() if path not in modules or path in found]
+        new = [path for path in self._new(found) if modules.isdisjoint(folders_of([path]))]
         present = [path for path in (*touched, *new) if path in found and self._storable(path)]
         draft = self._folder / "draft"
         shutil.copy2(self._index, draft)
         if touched:
             # Git compares times in whole seconds. A new entry has no times, so its file is read.
-            entries = {path: self._tracked.entries[path] if path in found else ABSENT for path in touched}
+            entries = {path: tracked[path] if path in found else ABSENT for path in touched}
             rows = join(f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items())
             self._git("update-index", "-z", "--index-info", stdin=rows, index=draft)
         if present:
             self._git("update-index", "--add", "--replace", "-z", "--stdin", stdin=join(present), index=draft)
         return self._git("write-tree", index=draft).decode().strip()
 
+    def leave(self) -> int:
+        self._agent_git.remove()
+        if self._is_in_order:
+            LeftCopy(self._commit, self._filled, self._work, self._home).put(self._folder)
+        return self._work.inventory.size + self._home.inventory.size
+
     def remove(self) -> None:
+        self._agent_git.remove()
         remove(self._folder)
 
+    def _resume(self, left: LeftCopy) -> None:
+        self._commit, self._tree = left.commit, self._repository.objects.tree(left.commit)
+        files = self._repository.differences(self._repository.empty_tree, self._tree)
+        self._tracked = {path: sides.new for path, sides in files.items()}
+        self._filled = left.submodules
+        self._work, self._home = left.work, left.home
+        self._is_in_order = True
+
+    def _start_afresh(self) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for path in list(self._folder.iterdir()):
+            # Renamed first, so that what cannot be removed, or is still being written, is not in the way.
+            remove(path.rename(self._folder / f"old-{uuid.uuid4().hex}"))
+        self._tree, self._tracked, self._filled = self._repository.empty_tree, {}, {}
+        self._work = RestorableFolder(Inventory(self._root))
+        self._home = RestorableFolder(Inventory(self.place.home))
+
+    def _restore(self, commit: str, snapshot: Path | None) -> None:
+        """Each file is looked at once, and only what differs is written."""
+        self._is_in_order = False
+        repository = self._repository
+        declared = submodules.declared(repository, commit, repository.store.origin)
+        self._submodules = submodules.available(repository, declared, self._submodules)
+        in_submodules = [path for module in self._submodules.values() for path in module.paths]
+        self._work.clear(snapshot and snapshot / "work", [*self._tracked, *in_submodules])
+        self._home.clear(snapshot and snapshot / "home", ())
+        self._drop_other_submodules()
+        self._switch(repository.objects.tree(commit))
+        self._write_missing()
+        self._work.fill()
+        self._home.fill()
+        self._commit, self._is_in_order = commit, True
+
+    def _drop_other_submodules(self) -> None:
+        wanted = {path: module.commit for path, module in self._submodules.items()}
+        self._work.inventory.discard({path for path, _ in wanted.items() ^ self._filled.items()})
+        self._filled = wanted
+
     def _switch(self, tree: str) -> None:
-        """Make the files those of `tree`. Each is looked at once, and only what differs is written."""
-        old = self._tracked
-        changed = {path: sides.new for path, sides in self._repository.differences(old.tree, tree).items()}
-        entries = old.entries | changed
-        new = Tracked(tree, {path: entry for path, entry in entries.items() if entry != ABSENT})
-        found = survey(self._root, old.paths | new.paths)
-        touched = self._touched(found)
-
-        remove(self._root / ".git")
-        nested = {f"{path}/.git" for path in old.submodules | new.submodules}
-        # `found` holds no folders, so one of these is a file or a link where a folder belongs.
-        in_the_way = found.keys() & (new.folders | new.submodules)
-        for path in in_the_way | (found.keys() & {*touched, *nested}):
-            remove(self._root / path)
-
+        if tree == self._tree:
+            return
+        inventory = self._work.inventory
+        changed = {path: sides.new for path, sides in self._repository.differences(self._tree, tree).items()}
+        stale = changed.keys() | (inventory.files.keys() & folders_of(changed))
+        if any(path.rpartition("/")[2] == ".gitattributes" for path in changed):
+            stale |= self._tracked.keys()  # it decides how the other files are written
+        inventory.discard(stale)
         # Given both trees, git writes what differs between them, and looks at no other file.
-        self._git("read-tree", "--reset", "-u", old.tree, tree, online=self._uses_lfs)
-        self._tracked = new
-        if missing := [path for path in (*touched, *new.submodules) if path not in changed]:
+        self._git("read-tree", "--reset", "-u", self._tree, tree, online=self._uses_lfs)
+        inventory.note(changed)
+        self._tree = tree
+        for path, entry in changed.items():
+            if entry == ABSENT:
+                del self._tracked[path]
+            else:
+                self._tracked[path] = entry
+
+    def _write_missing(self) -> None:
+        inventory = self._work.inventory
+        if missing := inventory.lacks(self._tracked):
             options = ("--force", "--index", "-z", "--stdin")
             self._git("checkout-index", *options, stdin=join(missing), online=self._uses_lfs)
+            inventory.note(missing)
+        for module in self._submodules.values():
+            if missing := inventory.lacks(module.paths):
+                module.write(self._root, missing)
+                inventory.note(missing)
 
-        stale = {*changed, *touched, *(found.keys() - new.entries.keys())}
-        self._stamps = {path: stamp for path, stamp in found.items() if path not in stale}
-        self._stamps |= survey(self._root, new.paths, only=folders_of(stale))
-        self._discard(self._new(self._stamps))
-        await_tick(self._folder / "tick")
+    def _install_git(self, head: str, branch: str) -> None:
+        on_origin = {f"{ORIGIN}/{name}": tip for name, tip in self._repository.store.branches.items()}
+        if on_origin:
+            self._agent_git.point(f"{ORIGIN}/HEAD", next(iter(on_origin)))
+        self._agent_git.point("HEAD", f"refs/heads/{branch}")
+        self._agent_git.install(self._root, self._index, {**on_origin, f"refs/heads/{branch}": head})
+        for module in self._submodules.values():
+            module.install_git(self._root)
 
-    def _touched(self, found: dict[str, Stamp]) -> list[str]:
-        """The tracked paths that were written or deleted since the checkout."""
-        return [path for path in self._tracked.entries if found.get(path) != self._stamps.get(path)]
-
-    def _new(self, found: dict[str, Stamp]) -> list[str]:
+    def _new(self, found: Collection[str]) -> list[str]:
         """The untracked paths that count: neither ignored nor left by `setup`."""
-        new = sorted(found.keys() - self._tracked.entries.keys() - self._left_by_setup)
+        new = sorted(set(found).difference(self._tracked, self._work.saved))
         if not new:
             return []
         asked = join(f"./{path}" for path in new)  # the dot keeps a leading colon from being magic
@@ -127,23 +205,9 @@ class WorkingCopy:
         ignored = set(split(answer))
         return [path for path in new if f"./{path}" not in ignored]
 
-    def _is_as_setup_left_it(self, path: str, found: dict[str, Stamp]) -> bool:
-        return path in self._changed_by_setup and self._changed_by_setup[path] == self._content(path, found)
-
     def _storable(self, path: str) -> bool:
         file = self._root / path
         return file.name != ".git" and (file.is_symlink() or os.access(file, os.R_OK))
-
-    def _content(self, path: str, found: dict[str, Stamp]) -> str | None:
-        return fingerprint(self._root / path) if path in found and self._storable(path) else None
-
-    def _discard(self, paths: Collection[str]) -> None:
-        for path in paths:
-            remove(self._root / path)
-            del self._stamps[path]
-        for folder in sorted(folders_of(paths) - self._tracked.paths, reverse=True):
-            with suppress(OSError):  # not empty
-                (self._root / folder).rmdir()
 
     def _git(self, *args: str, index: Path | None = None, **options: Any) -> bytes:
         env = {

@@ -13,22 +13,25 @@ from otto.model.errors import OttoError, Outage, UsageError
 from otto.model.evidence import Change
 from otto.ports import Clock
 from otto.workspace import lfs, outgoing
-from otto.workspace.command import HUGE, split
+from otto.workspace.command import HUGE, REF, split
 from otto.workspace.copy import WorkingCopy
 from otto.workspace.objects import ABSENT, FILE, FOLDER, GITLINK, PROGRAM, ObjectReader, TreeEntry
+from otto.workspace.other_remotes import Login, OtherRemotes
 from otto.workspace.remote import Remote
 from otto.workspace.repository import RunRepository
 from otto.workspace.store import MirrorStore
 from otto.workspace.trees import amend
 
+__all__ = ["LEASE", "REF", "Mirror"]
+
 LEASE = "refs/otto/lease"
-REF = re.compile(r"(?!.*(\.\.|@\{|/\.|\.lock(/|\Z)|\.\Z))refs(/[^\x00-\x20\x7f~^:?*\[\\/]+)+")
 
 
 class Mirror:
     """`root` lasts between runs and may be shared by several. `scratch` is this run's alone.
 
-    `renew` is called when GitHub refuses the token, before `token` is asked again.
+    `renew` is called when GitHub refuses the token, before `token` is asked again. `for_reading` gives
+    the login for a submodule on the same GitHub, by its repository's name.
     """
 
     def __init__(
@@ -40,7 +43,9 @@ class Mirror:
         author: tuple[str, str],
         clock: Clock,
         renew: Callable[[], object] = lambda: None,
+        for_reading: Callable[[str], Login] | None = None,
     ) -> None:
+        self._others = OtherRemotes(token, renew, for_reading, clock.sleep)
         self.remote = Remote(url, token, renew, clock.sleep)
         self.lease_tip: str | None = None  # as last seen: "" if there was none, None before the first look
         self._root, self._scratch = root.resolve(), scratch.resolve()
@@ -50,7 +55,7 @@ class Mirror:
     @cached_property
     def store(self) -> MirrorStore:
         try:
-            store = MirrorStore(self._root, self.remote)
+            store = MirrorStore(self._root, self.remote, self._others)
         except OSError as error:
             raise Outage(f"Otto cannot keep its mirror in {self._root}: {error}.") from error
         self._opened.callback(store.close)
@@ -79,16 +84,20 @@ class Mirror:
         return {ref: tips[ref] for ref in refs if ref in tips}
 
     def copy(self, name: str, commit: str, branch: str = "work") -> WorkingCopy:
-        if not REF.fullmatch(f"refs/heads/{branch}"):
-            raise UsageError(f"{branch!r} cannot be the name of a branch.")
         repository = self.repository
         label = re.sub(r"\W", "-", name)[:40]
         folder = Path(tempfile.mkdtemp(prefix=f"{label}-", dir=self._scratch))
         try:
-            return WorkingCopy(repository, folder, commit, branch)
+            copy = WorkingCopy(repository, folder)
+            copy.use_base(commit)
+            copy.checkout(commit, branch=branch)
         except BaseException:
             remove(folder)
             raise
+        return copy
+
+    def copy_in(self, folder: Path) -> WorkingCopy:
+        return WorkingCopy(self.repository, folder)
 
     def tree(self, commit: str) -> str:
         return self._objects.tree(commit)
@@ -185,8 +194,7 @@ class Mirror:
         return commit == ancestor or self.merge_base(commit, ancestor) == ancestor
 
     def has(self, commit: str) -> bool:
-        name = f"{commit}^{{commit}}"
-        return bool(self.repository.git("rev-parse", "--verify", "-q", "--end-of-options", name, fine=(0, 1)))
+        return self.repository.has(commit)
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         return self.repository.commit(tree, parents, message)

@@ -33,6 +33,7 @@ class RunRepository:
         init(self.path, "--bare")
         self.lend_history(self.path, [store.root / "objects"])
         self.objects = ObjectReader(self.path, store)
+        self.borrowed = (self.path / "objects", store.root / "objects")  # by each working copy
 
     def lend_history(self, git_dir: Path, folders: Sequence[Path]) -> None:
         """Let a new repository read these folders of objects as this one does."""
@@ -54,6 +55,11 @@ class RunRepository:
     @cached_property
     def empty_tree(self) -> str:
         return self.git("mktree").decode().strip()
+
+    def has(self, commit: str) -> bool:
+        """Whether that commit is here, with its files."""
+        name = f"{commit}^{{commit}}^{{tree}}"
+        return bool(self.git("rev-parse", "--verify", "-q", "--end-of-options", name, fine=(0, 1)))
 
     def differences(self, old: str, new: str) -> dict[str, Difference]:
         """The files that differ between two commits or trees, by path."""

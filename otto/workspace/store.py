@@ -17,7 +17,9 @@ from pathlib import Path
 
 from otto.files.removal import remove
 from otto.model.errors import Outage
+from otto.workspace.addresses import to_fetch
 from otto.workspace.command import REF_FORMAT, init, parse_refs, run, update_refs
+from otto.workspace.other_remotes import OtherRemotes
 from otto.workspace.remote import PassingFailure, Remote
 
 MOST_PACKS = 40
@@ -30,6 +32,7 @@ LEFT_BY_A_KILL = (
     "objects/pack/*tmp*",
     "objects/pack/*.keep",
 )
+NO_SUCH_COMMIT = re.compile(r"not our ref|unadvertised object|couldn't find remote ref")
 DAMAGE = re.compile(
     r"^(?!remote:).*(corrupt|bad object|bad tree|bad config|does not match index|too small|inflate"
     r"|unresolved delta|not a git repository|did not send all necessary|missing (blob|tree|commit)"
@@ -39,7 +42,8 @@ DAMAGE = re.compile(
 
 
 class MirrorStore:
-    def __init__(self, root: Path, remote: Remote) -> None:
+    def __init__(self, root: Path, remote: Remote, others: OtherRemotes) -> None:
+        self._others = others
         self.root = root
         self.remote = remote
         self.tags: dict[str, str] | None = None  # by full name; fetched once a run, for `git describe`
@@ -65,7 +69,7 @@ class MirrorStore:
         tips = self.remote.persist(lambda: self._fetch(patterns))
         found = {ref: tips[ref] for ref in refs if ref in tips}
         # By a hash of the name, so that a branch `a/b` is not in the way of a later branch `a`.
-        seen = {f"refs/seen/{hashlib.sha256(os.fsencode(ref)).hexdigest()}": found[ref] for ref in found}
+        seen = {f"refs/seen/{_hashed(ref)}": found[ref] for ref in found}
         update_refs(self.root, seen)
         for ref, tip in found.items():
             if ref.startswith("refs/heads/") and not ref.startswith("refs/heads/otto/"):
@@ -74,6 +78,41 @@ class MirrorStore:
             self.tags = {ref: tip for ref, tip in tips.items() if ref.startswith("refs/tags/")}
             self._keep_only_tags(self.tags.values())
         return found
+
+    def fetch_submodule(self, url: str, commit: str) -> str | None:
+        """Returns why it cannot be had, if so. Only an outage of Otto's own GitHub raises."""
+        address = to_fetch(url, self.remote.url)
+        if not address:
+            return f"Otto fetches only from a host on the network, and {url or 'its URL'} names none."
+        url, is_own = address
+        remote, ref = self._others.at(url, is_on_own_github=is_own), f"refs/modules/{_hashed(url)}"
+
+        def attempt() -> None:
+            result = remote.run(
+                *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"),
+                *("--", url, commit),
+                cwd=self.root,
+                env={"GIT_ALLOW_PROTOCOL": "https:http"},
+                # Another host is not told which commits are here.
+                settings={"fetch.unpackLimit": "1"}
+                | ({} if is_own else {"fetch.negotiationAlgorithm": "noop"}),
+            )
+            if NO_SUCH_COMMIT.search(result.err):
+                raise Outage(f"{url} does not have {commit[:7]}.")
+            if result.code:
+                raise remote.failure("fetch from", result)
+
+        try:
+            if is_own:
+                remote.persist(attempt)
+            else:
+                attempt()
+        except Outage as outage:
+            if is_own and isinstance(outage, PassingFailure):
+                raise
+            return str(outage) if is_own else f"{outage} Otto has no login for that host."
+        update_refs(self.root, {ref: commit})
+        return None
 
     def copy_from(
         self, source: Path, objects: Collection[str], *, tags: Mapping[str, str], shallow_ends: str
@@ -88,7 +127,8 @@ class MirrorStore:
         )
         if result.code:
             raise Outage(f"git could not copy from {source}: {result.err[-1000:]}")
-        self.tags, self.shallow_ends = dict(tags), shallow_ends
+        self.tags = {**(self.tags or {}), **tags}
+        self.shallow_ends += shallow_ends
 
     def failure(self, verb: str, complaint: str) -> Outage:
         """If git's complaint points to damage, the next run starts afresh."""
@@ -160,3 +200,7 @@ class MirrorStore:
             else:
                 path.replace(target)
         remove(fresh)
+
+
+def _hashed(name: str) -> str:
+    return hashlib.sha256(os.fsencode(name)).hexdigest()

@@ -28,9 +28,11 @@ def sandbox():
 class Project:
     """It is also the gates' journal and clock, and watches the jobs on their way to the sandbox."""
 
+    name = "watched"
+
     def __init__(self, folder, files, **policy):
         self.folder, self.events, self.jobs = folder, [], []
-        self.now, self.takes = 0, lambda job: 0
+        self.now, self.takes, self.runs = 0, lambda job: 0, 0
         origin = folder / "origin"
         for path, text in files.items():
             (origin / path).parent.mkdir(parents=True, exist_ok=True)
@@ -41,8 +43,15 @@ class Project:
         self.mirror = Mirror(folder / "mirror", folder / "copies", str(origin), lambda: "", author, time)
         self.base = self.mirror.fetch(MAIN)[MAIN]
         self.policy = Policy.model_validate(tomllib.loads(files["otto.toml"]) | policy)
-        self.secrets = Secrets()
+        self.secrets, self.env = Secrets(), {"FOR_GATES": "yes"}
         self.gates = self.new_gates()
+
+    def next_run(self):
+        """As a later run of Otto, which has a new folder of its own."""
+        self.gates.close()
+        self.runs += 1
+        self.gates = self.new_gates()
+        return self.gates
 
     def new_gates(self):
         return Gates(
@@ -52,9 +61,10 @@ class Project:
             journal=self,
             secrets=self.secrets,
             clock=self,
-            env={"FOR_GATES": "yes"},
+            env=self.env,
             cache=self.folder / "cache",
-            scratch=self.folder / "scratch",
+            scratch=self.folder / f"scratch{self.runs or ''}",
+            prepared=self.folder / "prepared",
         )
 
     def emit(self, kind, **fields):

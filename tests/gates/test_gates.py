@@ -93,8 +93,7 @@ def test_only_setup_at_the_base_has_the_network_and_its_hosts_are_remembered(pro
 
 def test_what_setup_leaves_in_the_agents_copy_is_no_change(project):
     shop = project(NO_REPORT, setup="echo $FOR_GATES > made.txt")
-    copy = shop.mirror.copy("agent", shop.base)
-    shop.gates.prepare(copy, shop.base)
+    copy = shop.gates.copy_for_agent(shop.base, shop.base, "otto/fix")
 
     assert (copy.place.path / "made.txt").read_text() == "yes\n"
     assert shop.mirror.changes(shop.base, copy.tree()) == ()
@@ -114,7 +113,7 @@ def test_no_run_finds_what_an_earlier_one_left_and_setup_runs_once_for_two_bases
         (name, True, False) for name in ("setup", "test", "again")
     ]
     assert shop.commands.count(setup) == 1
-    assert list((shop.folder / "scratch").iterdir()) == list((shop.folder / "copies").glob("gates*")) == []
+    assert list((shop.folder / "scratch").iterdir()) == []
 
 
 def test_bytecode_from_setup_is_not_run_in_place_of_the_change(project):
@@ -221,3 +220,10 @@ def test_a_new_submodule_is_refused(project):
     [problem] = shop.gates.screen(shop.base, shop.mirror.fetch(MAIN)[MAIN])
 
     assert (problem.rule, problem.weight) == ("submodule", "red")
+
+
+def test_a_folder_in_the_agents_command_opens_no_protected_file_in_it(project):
+    shop = project(NO_REPORT, agent={"command": ["sh", "tools/agent.sh", "tools", ".github"]})
+    for path in ("tools/agent.sh", ".github/workflows/ci.yml"):
+        assert screen(shop, {path: "x"}) == [("protected", "forbidden")]
+    assert screen(shop, {"tools/other.sh": "x"}) == []

@@ -94,17 +94,18 @@ def test_a_submodules_folder_comes_back(origin, mirror):
     assert git(copy.place.path, "status", "--porcelain") == ""
 
 
-def test_what_setup_did_is_no_change_until_the_agent_adds_to_it(copy, work, base, changed):
+def test_what_setup_did_is_no_change_until_the_agent_adds_to_it(tmp_path, copy, work, base, changed):
     write(work, {"generated/a": "x", "app.py": "setup\n"})
     (work / "lib/util.py").unlink()
-    copy.prepared()
-    (work / "app.py").touch()
+    (snapshot := tmp_path / "snapshot").mkdir()
+    copy.save(snapshot)
+    copy.checkout(base, snapshot=snapshot)
     assert changed() == {}
 
-    write(work, {"app.py": "agent\n"})
-    assert changed() == {"app.py": "modified"}
-    copy.checkout(base)
-    assert (work / "generated/a").exists()
+    write(work, {"app.py": "agent\n", "generated/a": "agent", "generated/b": "agent"})
+    assert changed() == {"app.py": "modified", "generated/b": "added"}
+    copy.checkout(base, snapshot=snapshot)
+    assert [file.read_text() for file in work.glob("generated/*")] == ["x"]
 
 
 def test_any_file_name_is_stored_and_read_back(mirror, base, copy, work):
@@ -149,14 +150,14 @@ def test_a_checkout_writes_only_what_differs_and_still_sees_edits_everywhere(mir
     assert [(work / name).read_text() for name in ("app.py", "lib/util.py")] == ["one\n", "two\n"]
 
 
-def test_checkout_undoes_everything_but_ignored_files(copy, work, base):
+def test_checkout_undoes_everything(copy, work, base):
     write(work, {"stray/deep/a": "x", "kept.log": "x", "hidden": "x", ".gitignore": "hidden\n"})
     git(work, "checkout", "-qb", "other")
     git(work, "init", "-q", "nested")
     script(work / ".git/hooks/pre-commit", "exit 1")
-    copy.checkout(base)
+    copy.checkout(base, branch="otto/fix")
 
-    assert {path.name for path in work.iterdir()} == {".git", ".gitignore", "app.py", "lib", "kept.log"}
+    assert {path.name for path in work.iterdir()} == {".git", ".gitignore", "app.py", "lib"}
     assert git(work, "status", "--porcelain", "--branch") == "## otto/fix"
     assert not (work / ".git/hooks/pre-commit").exists()
 

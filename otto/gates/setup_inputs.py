@@ -1,0 +1,84 @@
+"""What the result of `setup` depends on, and so when it can serve again."""
+
+import platform
+import re
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+from otto.files.snapshot import listing
+from otto.ports import Workspace
+from otto.rules import markers
+from otto.rules.paths import Layout, is_compiled
+
+SUBMODULE = "160000"
+_TOOLCHAINS = ("python3", "node", "go", "cargo", "java", "ruby", "php", "dotnet", "cc")
+_BUILDS = re.compile(r"\b(?:run|yarn|pnpm|make) +(?:build|compile)\b|\btsc\b|\bcmake\b")
+# Other people's code, and the output of Cargo, which notices a changed source by itself.
+_FOREIGN = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|site-packages|bin|vendor|target)/")
+_INSTALLED = re.compile(
+    r".*(?:^|/)(?:site-packages/(?P<module>.+)|node_modules/(?:@[^/]+/)?[^/]+/(?P<file>.+))"
+)
+# Downloads, and the environments of hooks. They may hold a release of the project, which no test runs.
+_NOT_FOR_TESTS = re.compile(
+    r"(?:^|/)(?:\.?pre-commit|\.cache/(?!pypoetry/virtualenvs/)[^/]+|\.cargo/registry|pkg/mod)/"
+)
+
+
+def key(setup: str, env: Mapping[str, str], *facts: object) -> str:
+    """Of the command, its variables, the machine's toolchains and whatever else it was given."""
+    programs = {}
+    for name in sorted({*_TOOLCHAINS, *re.findall(r"(?:^|[;&|(])\s*([\w.+-]+)", setup)}):
+        if found := shutil.which(name):
+            programs[name] = (str(Path(found).resolve()), Path(found).stat().st_size)
+    return markers.digest(setup, sorted(env.items()), platform.system(), platform.machine(), programs, *facts)
+
+
+def differ(workspace: Workspace, layout: Layout, one: str, other: str, *, holds_code: bool) -> bool:
+    """Whether setup would make something else at the other commit."""
+    return any(
+        layout.feeds_setup(change.path)
+        or change.mode == SUBMODULE
+        or (holds_code and layout.role(change.path) == "code")
+        for change in workspace.changes(one, other)
+    )
+
+
+def holds_code(workspace: Workspace, layout: Layout, setup: str, commit: str, snapshot: Path) -> bool:
+    """Whether setup left something built from a source file, or a copy of one as `pip install .` does."""
+    if _BUILDS.search(setup):
+        return True
+    sources: dict[str, list[str]] = {}
+    for path in filter(is_compiled, workspace.paths(commit)):
+        sources.setdefault(_stem(path), []).append(path)
+    for made, file in _files_named(snapshot, sources):
+        is_built = made.startswith("work/") and not _FOREIGN.search(made)
+        for source in sources[_stem(made)]:
+            if (is_built or may_be_a_copy(made, source)) and layout.role(source) == "code":
+                content = workspace.read(commit, source) or b""
+                if content.strip() and (is_built or content == file.read_bytes()):
+                    return True
+    return False
+
+
+def may_be_a_copy(made: str, source: str) -> bool:
+    """Whether it lies where that source would be installed. What another package vendors lies deeper."""
+    if _NOT_FOR_TESTS.search(made):
+        return False
+    installed = _INSTALLED.fullmatch(made)
+    if installed and installed["module"]:
+        return f"/{source}".endswith(f"/{installed['module']}")
+    if installed:  # a package in a subfolder. The root's own files there are a release that a tool depends on
+        return source.endswith(f"/{installed['file']}")
+    tail = source.removeprefix("src/").removeprefix("lib/").split("/")[-2:]
+    return made.split("/")[-len(tail) :] == tail
+
+
+def _files_named(snapshot: Path, stems: Collection[str]) -> Iterator[tuple[str, Path]]:
+    for path in listing(snapshot):
+        if _stem(path) in stems and not (snapshot / path).is_symlink() and (snapshot / path).is_file():
+            yield path, snapshot / path
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0] or path
