@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from otto.model.events import EventKind
 from otto.model.evidence import Change
-from otto.model.jobs import Finished, Hosts, Place, ProcessSpec, Reply, Role
+from otto.model.jobs import Allowance, Finished, Hosts, Place, ProcessSpec, Reply, Role
 from otto.model.tickets import Deployment, ListedPull, Pull, Repository, Ticket
 
 
@@ -39,8 +39,8 @@ class Sandbox(Protocol):
 class Agent(Protocol):
     name: str
 
-    def ask(self, role: Role, prompt: str, place: Place, hosts: Hosts) -> Reply:
-        """Start a fresh agent that reaches `hosts` and its model. Only `implement` may edit."""
+    def ask(self, role: Role, prompt: str, place: Place, hosts: Hosts, allowance: Allowance) -> Reply:
+        """Start a fresh agent that reaches `hosts` and its model. In any role it may edit the copy."""
 
 
 class Copy(Protocol):

@@ -1,24 +1,24 @@
 """From the policy to an agent."""
 
 import shutil
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from otto.agents.claude import Claude
 from otto.agents.codex import Codex
 from otto.agents.command import CommandCall
+from otto.agents.gateway.service import SHORTEST_SECRET
 from otto.agents.gemini import Gemini
-from otto.agents.logins import tokens_in
 from otto.agents.opencode import OpenCode
-from otto.agents.runner import AgentCall, AgentRunner
-from otto.agents.vendor import VendorCall, given
+from otto.agents.operator import given
+from otto.agents.runner import AgentCall, AgentRunner, Surroundings
+from otto.agents.vendor import VendorCall
 from otto.model.errors import UsageError
 from otto.model.policy import AgentPolicy
-from otto.ports import Agent, Journal, Sandbox
 
 CLIS: dict[str, type[VendorCall]] = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": OpenCode}
 KINDS: dict[str, type[AgentCall]] = {**CLIS, "command": CommandCall}
-SHORTEST_SECRET = 8  # a local model's key is a placeholder such as "x" or "none", which any diff may hold
+SECRET_FIELDS = ("access_token", "refresh_token", "id_token", "access", "refresh", "key", "OPENAI_API_KEY")
 NO_AGENT = (
     "No coding agent was found on PATH. Install claude, codex, gemini or opencode, "
     'or set name = "command" and command = [...] under [agent] in otto.toml.'
@@ -32,18 +32,10 @@ def first_on_path(environ: Mapping[str, str]) -> str:
     raise UsageError(NO_AGENT)
 
 
-def open_agent(
-    policy: AgentPolicy,
-    *,
-    sandbox: Sandbox,
-    journal: Journal,
-    environ: Mapping[str, str],
-    extra_env: Mapping[str, str],
-    scratch: Path,
-) -> Agent:
+def open_agent(policy: AgentPolicy, surroundings: Surroundings) -> AgentRunner:
     """Starts nothing. An agent that turns out to be missing or logged out answers with an outage."""
-    name = _name(policy, environ)
-    return AgentRunner(name, KINDS[name], policy, sandbox, journal, environ, extra_env, scratch)
+    name = _name(policy, surroundings.environ)
+    return AgentRunner(name, KINDS[name], policy, surroundings)
 
 
 def diagnose(policy: AgentPolicy, environ: Mapping[str, str]) -> str | None:
@@ -55,13 +47,20 @@ def diagnose(policy: AgentPolicy, environ: Mapping[str, str]) -> str | None:
 
 
 def secrets(environ: Mapping[str, str]) -> list[str]:
-    """The model keys and login tokens that agents are lent. Ask again after a call, which may renew some."""
+    """The model keys and login tokens that the operator has."""
     found: list[str] = []
     for cli in CLIS.values():
         found += given(environ, *cli.keys).values()
-        if login := cli.login(environ):
-            found += tokens_in(login.read())
+        found += _tokens_in(cli.login(environ))
     return [secret for secret in dict.fromkeys(found) if len(secret) >= SHORTEST_SECRET]
+
+
+def _tokens_in(login: dict[str, Any]) -> Iterator[str]:
+    for name, value in login.items():
+        if isinstance(value, dict):
+            yield from _tokens_in(value)
+        elif name in SECRET_FIELDS and isinstance(value, str):
+            yield value
 
 
 def _name(policy: AgentPolicy, environ: Mapping[str, str]) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 
 from otto.agents.runner import AgentCall
 from otto.agents.stream import amount, count, parse
-from otto.model.jobs import Finished, ProcessSpec
+from otto.model.jobs import Finished, ProcessSpec, Reply, Usage
 from otto.model.policy import AgentPolicy
 
 UNAVAILABLE = 75  # EX_TEMPFAIL
@@ -38,6 +38,7 @@ def _modules_beside(script: Path) -> list[Path]:
 
 class CommandCall(AgentCall):
     last: dict[str, Any] | None = None
+    usage = Usage()  # as it reports it: no gateway stands between this program and its model
 
     @classmethod
     def diagnose(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> str | None:
@@ -61,7 +62,12 @@ class CommandCall(AgentCall):
         scripts = [file for file in files if file.suffix in SCRIPTS and file.parent not in shared]
         files += [module for script in scripts for module in _modules_beside(script)]
         place = replace(job.place, reads=(*job.place.reads, *files))
-        yield replace(job, argv=self.policy.command, place=place)
+        env = {
+            "NODE_USE_ENV_PROXY": "1",  # or Node's own fetch would not find the way to its model
+            "OTTO_MAX_USD": f"{self.allowance.usd:.6f}",
+            "OTTO_MAX_TOKENS": str(self.allowance.tokens),
+        }
+        yield replace(job, argv=self.policy.command, place=place, env={**env, **job.env})
 
     def _may_see(self, word: str) -> bool:
         """The repository writes the command, so naming an operator's private file must not reveal it."""
@@ -77,16 +83,26 @@ class CommandCall(AgentCall):
         if (answer := parse(line)) is not None:
             self.last = answer
             if isinstance(usage := answer.get("usage"), dict):
-                self.tokens = count(usage, "input_tokens", "output_tokens")
-                self.cost = amount(usage, "cost_usd")
+                self.usage = self._priced(
+                    count(usage, "input_tokens", "output_tokens"), amount(usage, "cost_usd")
+                )
+
+    def _priced(self, tokens: int, cost: float | None) -> Usage:
+        if cost is None and tokens:
+            return Usage(tokens, tokens * self.policy.usd_per_million / 1e6, estimated=True)
+        return Usage(tokens, cost or 0)
 
     def answer(self) -> dict[str, Any] | None:
         return self.last
 
-    def ended(self, finished: Finished) -> None:
-        super().ended(finished)
+    def judged(self, reply: Reply, finished: Finished) -> Reply:
+        reply = replace(reply, usage=self.usage)
         # An interpreter reports a missing script with an ordinary exit status.
         script = script_of(self.policy)
         script_is_missing = script is not None and not (self.place.path / script).exists()
-        if finished.code == UNAVAILABLE or script_is_missing:
-            self.outage = True
+        if not reply.failure or not (finished.code == UNAVAILABLE or script_is_missing):
+            return reply
+        failure = f"The agent or its service is unavailable (exit status {finished.code})."
+        if finished.refused:
+            failure += f" The sandbox refused {', '.join(sorted(finished.refused))}: see network.allow."
+        return replace(reply, failure=failure, outage=True)

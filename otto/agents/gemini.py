@@ -4,15 +4,16 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from otto.agents.logins import SavedLogin
-from otto.agents.stream import ANSWER_CHARS, count, text_at, value_at
-from otto.agents.vendor import RETRIES, Invocation, VendorCall, first, folder, given, is_service_fault
-from otto.model.jobs import Finished
+from otto.agents.gateway.service import Service
+from otto.agents.operator import base_url, first, key
+from otto.agents.stream import ANSWER_CHARS, text_at
+from otto.agents.vendor import RETRIES, Guard, Invocation, VendorCall
+from otto.model.jobs import Finished, Reply
+from otto.model.policy import AgentPolicy
 
-# Its plan mode is no read-only mode: the model may leave it.
-READ_ONLY = """\
+NO_WEB = """\
 [[rule]]
-toolName = ["run_shell_command", "write_file", "replace", "enter_plan_mode", "exit_plan_mode"]
+toolName = ["google_web_search", "web_fetch"]
 decision = "deny"
 priority = 999
 """
@@ -24,40 +25,40 @@ ESCAPED = (
 class Gemini(VendorCall):
     name, package = "gemini", "@google/gemini-cli"
     keys = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
-    urls = ("GOOGLE_GEMINI_BASE_URL", "CODE_ASSIST_ENDPOINT")
-    remedy = "Set GEMINI_API_KEY, or run `gemini` once and sign in with Google."
     repository_settings = (".gemini",)
     pending_text = ""  # its words come in pieces, and make one step
 
     @classmethod
-    def login(cls, environ: Mapping[str, str]) -> SavedLogin:
-        name = ".gemini/oauth_creds.json"
-        return SavedLogin(folder(environ, "GEMINI_CLI_HOME", "") / name, name)
+    def service(cls, policy: AgentPolicy, environ: Mapping[str, str], guard: Guard) -> Service:
+        url = base_url(environ, "GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com")
+        if value := first(environ, *cls.keys):
+            return Service("google", url, key(value))
+        raise cls.no_credential("Set GEMINI_API_KEY. A Google login cannot be kept outside the sandbox.")
 
     def quote(self, prompt: str) -> str:
         """No setting stops it from replacing `@path` with that file."""
         return ESCAPED + prompt.replace("@", "\\@") if "@" in prompt else prompt
 
-    def invocation(self) -> Invocation:
-        key = first(self.environ, *self.keys)
+    def invocation(self, url: str, placeholder: str, *, web: bool) -> Invocation:
         settings = {
-            "security": {"auth": {"selectedType": "gemini-api-key" if key else "oauth-personal"}},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False, "maxAttempts": RETRIES},
             "advanced": {"ignoreLocalEnv": True},
         }
-        files = {".gemini/settings.json": json.dumps(settings), "read-only.toml": READ_ONLY}
-        argv = [self.program, "--output-format=stream-json", "--skip-trust", *self.model_flag()]
-        argv += ["--approval-mode=yolo" if self.edits else f"--policy={self.home}/read-only.toml"]
-        env = given(self.environ, *self.urls, "GOOGLE_CLOUD_PROJECT")
-        env |= {"GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"}
-        if key:
-            url = env.get("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com")
-            return Invocation(argv, [url], env | {"GEMINI_API_KEY": key}, files)
-        urls = [env.get("CODE_ASSIST_ENDPOINT", "https://cloudcode-pa.googleapis.com")]
-        return Invocation(
-            argv, [*urls, "https://oauth2.googleapis.com"], env, files, self.login(self.environ)
-        )
+        files = {".gemini/settings.json": json.dumps(settings)}
+        argv = [self.program, "--output-format=stream-json", "--skip-trust", "--approval-mode=yolo"]
+        argv += self.model_flag()
+        if not web:
+            files["no-web.toml"] = NO_WEB
+            argv.append(f"--policy={self.home}/no-web.toml")
+        env = {
+            "GEMINI_API_KEY": placeholder,
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+            "NO_BROWSER": "true",
+        }
+        return Invocation(argv, env, files)
 
     def event(self, kind: str, event: dict[str, Any]) -> None:
         if kind == "message" and event.get("role") == "assistant":
@@ -66,19 +67,12 @@ class Gemini(VendorCall):
             self._log_pending_text()
             self.text = ""
             self.step(text_at(event, "parameters"), text_at(event, "tool_name"))
-        elif kind == "result":
-            stats = value_at(event, "stats")
-            total = count(stats, "total_tokens") or count(stats, "input_tokens", "output_tokens")
-            self.tokens = max(0, total - count(stats, "cached"))
-            if event.get("status") != "success":
-                self.error = text_at(event, "error", "message") or "It gave no reason."
-                self.outage = ("API Error" in self.error or not self.model_answered) and is_service_fault(
-                    self.error
-                )
+        elif kind == "result" and event.get("status") != "success":
+            self.error = text_at(event, "error", "message") or "It gave no reason."
 
-    def ended(self, finished: Finished) -> None:
+    def reply(self, finished: Finished, stdout: str, stderr: str) -> Reply:
         self._log_pending_text()
-        super().ended(finished)
+        return super().reply(finished, stdout, stderr)
 
     def _log_pending_text(self) -> None:
         if self.pending_text:

@@ -1,37 +1,43 @@
 """OpenCode, with whichever provider its model names."""
 
 import json
+import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
-from otto.agents.logins import SavedLogin
-from otto.agents.stream import amount, count, text_at, value_at
-from otto.agents.vendor import Invocation, VendorCall, first, folder, given, is_service_fault
+from otto.agents.gateway.service import Api, Service
+from otto.agents.operator import base_url, first, folder, key
+from otto.agents.stream import read_object, text_at
+from otto.agents.vendor import Guard, Invocation, VendorCall
+from otto.model.errors import UsageError
 from otto.model.policy import AgentPolicy
 
 
-class Provider(NamedTuple):
-    key: str
+@dataclass(frozen=True)
+class Provider:
+    key: str  # the variable with the operator's key
     url: str
-    url_variable: str = ""  # the variable with the operator's base URL
-    version: str = ""  # what OpenCode expects at the end of that URL
-    login_urls: tuple[str, ...] = ()
+    url_variable: str = ""  # that with the operator's base URL, if it is not NAME_BASE_URL
+    version: str = ""  # what that base URL lacks at its end
+    other_urls: Mapping[Api, str] = field(default_factory=dict)
 
 
+def _opencodes_own(root: str) -> Provider:
+    others: dict[Api, str] = {"messages": f"{root}/anthropic/v1", "gemini": f"{root}/google/v1beta"}
+    return Provider("OPENCODE_API_KEY", f"{root}/openai/v1", other_urls=others)
+
+
+# Those that OpenCode knows by name. Without a model's name, the first that has a key is used.
 PROVIDERS = {
-    "anthropic": Provider("ANTHROPIC_API_KEY", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "/v1"),
-    "openai": Provider(
-        "OPENAI_API_KEY",
-        "https://api.openai.com",
-        "OPENAI_BASE_URL",
-        login_urls=("https://chatgpt.com", "https://auth.openai.com"),
-    ),
+    "anthropic": Provider("ANTHROPIC_API_KEY", "https://api.anthropic.com", version="/v1"),
+    "openai": Provider("OPENAI_API_KEY", "https://api.openai.com/v1"),
     "google": Provider(
         "GEMINI_API_KEY", "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", "/v1beta"
     ),
-    "openrouter": Provider("OPENROUTER_API_KEY", "https://openrouter.ai"),
-    "opencode": Provider("OPENCODE_API_KEY", "https://opencode.ai"),
-    "github-copilot": Provider("", "https://api.githubcopilot.com"),
+    "openrouter": Provider("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1"),
+    "opencode": _opencodes_own("https://opencode.ai/inference"),
+    "opencode-go": _opencodes_own("https://opencode.ai/inference/go"),
 }
 SWITCHED_OFF = ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD", "PROJECT_CONFIG")
 # Without these, it downloads its package for plugins into each new home.
@@ -43,73 +49,83 @@ NOTHING_TO_INSTALL = {
 
 class OpenCode(VendorCall):
     name, package = "opencode", "opencode-ai"
-    keys = tuple(provider.key for provider in PROVIDERS.values() if provider.key)
-    urls = tuple(provider.url_variable for provider in PROVIDERS.values() if provider.url_variable)
-    remedy = 'Set the key of the provider in model = "provider/name", or run `opencode auth login`.'
+    keys = tuple(dict.fromkeys(provider.key for provider in PROVIDERS.values()))
     repository_settings = (".opencode", "opencode.json", "opencode.jsonc")
 
     @classmethod
-    def login(cls, environ: Mapping[str, str]) -> SavedLogin:
-        data = folder(environ, "XDG_DATA_HOME", ".local/share")
-        return SavedLogin(data / "opencode/auth.json", ".local/share/opencode/auth.json")
+    def login(cls, environ: Mapping[str, str]) -> dict[str, Any]:
+        return read_object(folder(environ, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json")
 
     @classmethod
-    def providers(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> list[str]:
-        """Those that it could use, best first. The key of one unknown here comes by OTTO_AGENT_ENV."""
-        ready = [name for name, provider in PROVIDERS.items() if first(environ, provider.key)]
-        ready += cls.login(environ).read()
+    def service(cls, policy: AgentPolicy, environ: Mapping[str, str], guard: Guard) -> Service:
+        name = cls._provider_name(policy, environ)
+        provider, value = _provider(name), cls._key_of(name, environ)
+        variable = provider.url_variable or f"{_prefix(name)}_BASE_URL"
+        moved = first(environ, variable)
+        if not moved and not provider.url:
+            raise UsageError(
+                f"Otto does not know where {name} is. Set {variable} to its OpenAI-compatible endpoint, "
+                f"and {provider.key} to its key if it needs one."
+            )
+        if not value and name in PROVIDERS:
+            raise cls.no_credential(
+                f"Set {provider.key}, or save a key with `opencode auth login`. "
+                "A subscription's login cannot be kept outside the sandbox."
+            )
+        guard(value)
+        url = base_url(environ, variable, provider.url).removesuffix(provider.version) + provider.version
+        return Service(name, url, key(value or "none"), {} if moved else provider.other_urls)
+
+    @classmethod
+    def _provider_name(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> str:
         named, slash, _ = (policy.model or "").partition("/")
-        if not slash:
-            return ready
-        return [named] if named in ready or named not in PROVIDERS else []
+        if slash:
+            return named
+        return next((name for name in PROVIDERS if cls._key_of(name, environ)), "anthropic")
 
     @classmethod
-    def has_credential(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> bool:
-        return bool(cls.providers(policy, environ))
+    def _key_of(cls, name: str, environ: Mapping[str, str]) -> str:
+        return first(environ, _provider(name).key) or text_at(cls.login(environ), name, "key")
 
-    def invocation(self) -> Invocation:
-        name, login = self.providers(self.policy, self.environ)[0], self.login(self.environ)
-        provider = PROVIDERS.get(name, Provider("", ""))
-        key, base_url = (
-            given(self.environ, provider.key),
-            first(self.environ, provider.url_variable).rstrip("/"),
-        )
-        config: dict[str, Any] = {"enabled_providers": [name], "share": "disabled", "snapshot": False}
+    def invocation(self, url: str, placeholder: str, *, web: bool) -> Invocation:
+        name = self._provider_name(self.policy, self.environ)
+        provider: dict[str, Any] = {"options": {"baseURL": url, "apiKey": placeholder}}
+        config: dict[str, Any] = {
+            "enabled_providers": [name],
+            "provider": {name: provider},
+            "share": "disabled",
+            "snapshot": False,
+        }
         if self.policy.model:
-            config["model"] = f"{name}/{self.policy.model.removeprefix(f'{name}/')}"
-        if not self.edits:
-            config["permission"] = dict.fromkeys(("edit", "bash", "external_directory"), "deny")
-        options = {"apiKey": f"{{env:{provider.key}}}"} if key else {}
-        if base_url:
-            options["baseURL"] = base_url.removesuffix(provider.version) + provider.version
-        config["provider"] = {name: {"options": options}}
-        env = key | {f"OPENCODE_DISABLE_{what}": "1" for what in SWITCHED_OFF}
-        lend = not key and name in login.read()
-        urls = [base_url or provider.url]
-        if lend and not base_url:
-            urls += provider.login_urls
+            model = self.policy.model.removeprefix(f"{name}/")
+            config["model"] = f"{name}/{model}"
+            if name not in PROVIDERS:
+                provider |= {"npm": "@ai-sdk/openai-compatible", "models": {model: {}}}
+        if not web:
+            config["permission"] = dict.fromkeys(("webfetch", "websearch", "codesearch"), "deny")
         argv = [self.program, "run", "--format=json", "--auto", "--pure", "--title=Otto"]
-        files = {".config/opencode/opencode.json": json.dumps(config), **NOTHING_TO_INSTALL}
-        return Invocation(argv, [url for url in urls if url], env, files, login if lend else None, name)
+        env = {f"OPENCODE_DISABLE_{what}": "1" for what in SWITCHED_OFF}
+        return Invocation(
+            argv, env, {".config/opencode/opencode.json": json.dumps(config), **NOTHING_TO_INSTALL}
+        )
 
     def event(self, kind: str, event: dict[str, Any]) -> None:
         part = event.get("part")
-        if kind == "step_start":
-            self.model_answered = True
-        elif kind == "text":
+        if kind == "text":
             self.text = text_at(part, "text")
             self.step(self.text)
         elif kind == "tool_use":
             self.step(text_at(part, "state", "input"), text_at(part, "tool"))
-        elif kind == "step_finish":
-            tokens = value_at(part, "tokens")
-            self.tokens += count(tokens, "input", "output", "reasoning")
-            self.tokens += count(value_at(tokens, "cache"), "write")
-            self.cost = (self.cost or 0) + (amount(part, "cost") or 0)
         elif kind == "error":
             name = text_at(event, "error", "name")
             self.error = f"{name}: {text_at(event, 'error', 'data', 'message')}"
-            if name == "UnknownError" and not self.model_answered:
+            if name == "UnknownError" and not self.recent:
                 self.error += " Check that `opencode models` lists the model in otto.toml."
-            from_service = name in ("APIError", "ProviderAuthError") or not self.model_answered
-            self.outage = from_service and name != "ContextOverflowError" and is_service_fault(self.error)
+
+
+def _prefix(name: str) -> str:
+    return re.sub(r"\W", "_", name).upper()
+
+
+def _provider(name: str) -> Provider:
+    return PROVIDERS.get(name) or Provider(f"{_prefix(name)}_API_KEY", "")

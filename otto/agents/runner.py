@@ -4,7 +4,7 @@ import os
 import signal
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +12,25 @@ from typing import Any
 
 from otto.agents.stream import EXCERPT, head, tail
 from otto.model.errors import Outage
-from otto.model.jobs import Finished, Hosts, Place, ProcessSpec, Reply, Role, Usage
+from otto.model.jobs import Allowance, Finished, Hosts, Place, ProcessSpec, Reply, Role
 from otto.model.policy import AgentPolicy
-from otto.ports import Journal, Sandbox
+from otto.ports import Clock, Journal, Sandbox
 
 CANNOT_START = (126, 127)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What every agent of a run is given."""
+
+    sandbox: Sandbox
+    journal: Journal
+    clock: Clock
+    environ: Mapping[str, str]  # the operator's
+    extra_env: Mapping[str, str]  # what the operator passes to the agent
+    scratch: Path
+    guard: Callable[[str], None]  # is told of each key or token that is used, so that none is published
+    rehearsal: str = ""  # the URL of a scripted model, which takes the place of the operator's
 
 
 @dataclass
@@ -24,19 +38,16 @@ class AgentRunner:
     name: str
     kind: type["AgentCall"]
     policy: AgentPolicy
-    sandbox: Sandbox
-    journal: Journal
-    environ: Mapping[str, str]
-    extra_env: Mapping[str, str]
-    scratch: Path
+    surroundings: Surroundings
 
-    def ask(self, role: Role, prompt: str, place: Place, hosts: Hosts) -> Reply:
-        if problem := self.kind.diagnose(self.policy, self.environ):
-            return Reply(failure=problem, text=problem, outage=True)
-        call = self.kind(self, role, place)
+    def ask(self, role: Role, prompt: str, place: Place, hosts: Hosts, allowance: Allowance) -> Reply:
+        around = self.surroundings
+        if problem := self.kind.diagnose(self.policy, around.environ):
+            return Reply(failure=problem, outage=True)
+        call = self.kind(self.policy, around, role, place, allowance)
         try:
-            self.scratch.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            around.scratch.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=around.scratch) as folder:
                 stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
                 unprepared = ProcessSpec(
                     argv=(),
@@ -46,13 +57,13 @@ class AgentRunner:
                     stdout=stdout,
                     stderr=stderr,
                     stdin=prompt,
-                    env={**self.extra_env, "OTTO_ROLE": role},
+                    env={**around.extra_env, "OTTO_ROLE": role},
                     stall=self.policy.stall,
-                    read_only=not call.edits,
+                    installs=role == "setup",
                 )
                 with call.prepare(unprepared) as job:
-                    finished = self.sandbox.run(job, call.read_line)
-                return call.reply(finished, _end_of(stdout), _end_of(stderr))
+                    finished = around.sandbox.run(job, call.read_line)
+                    return call.reply(finished, _end_of(stdout), _end_of(stderr))
         except OSError as error:
             raise Outage(f"Otto could not prepare or clear up after the agent: {error}") from error
 
@@ -60,16 +71,14 @@ class AgentRunner:
 class AgentCall(ABC):
     """What differs between agents: how one is started, and what its output means."""
 
-    def __init__(self, runner: AgentRunner, role: Role, place: Place) -> None:
-        self.runner, self.role, self.place = runner, role, place
-        self.policy, self.environ = runner.policy, runner.environ
-        self.edits = role == "implement"
+    def __init__(
+        self, policy: AgentPolicy, surroundings: Surroundings, role: Role, place: Place, allowance: Allowance
+    ) -> None:
+        self.policy, self.surroundings, self.environ = policy, surroundings, surroundings.environ
+        self.role, self.place, self.allowance = role, place, allowance
         self.text = ""  # its closing words
         self.recent = ""  # its last steps
         self.error = ""  # the fault that it reported
-        self.outage = False  # the fault is its service's
-        self.tokens = 0
-        self.cost: float | None = None
 
     @classmethod
     @abstractmethod
@@ -78,7 +87,7 @@ class AgentCall(ABC):
 
     @abstractmethod
     def prepare(self, job: ProcessSpec) -> AbstractContextManager[ProcessSpec]:
-        """Complete the job, and afterwards take away whatever it was lent."""
+        """Complete the job, and afterwards take away whatever was made for it."""
 
     @abstractmethod
     def read_line(self, line: str) -> None: ...
@@ -86,27 +95,23 @@ class AgentCall(ABC):
     @abstractmethod
     def answer(self) -> dict[str, Any] | None: ...
 
-    def ended(self, finished: Finished) -> None:
-        self.outage |= finished.code in CANNOT_START
+    @abstractmethod
+    def judged(self, reply: Reply, finished: Finished) -> Reply:
+        """The reply with what the call cost, and with whose fault its failure is."""
 
     def step(self, text: str, tool: str = "") -> None:
         if text.strip() or tool:
             self.recent = (self.recent + f"{tool} {text}".strip() + "\n")[-2 * EXCERPT :]
-            self.runner.journal.emit("agent.step", role=self.role, tool=head(tool), text=head(text))
+            self.surroundings.journal.emit("agent.step", role=self.role, tool=head(tool), text=head(text))
 
     def reply(self, finished: Finished, stdout: str, stderr: str) -> Reply:
-        self.ended(finished)
-        usage = Usage(self.tokens, self.cost or 0)
-        if self.cost is None and self.tokens:
-            usage = Usage(self.tokens, self.tokens * self.policy.usd_per_million / 1e6, estimated=True)
         if not (finished.code or finished.cut or self.error):
-            return Reply(self.answer(), tail(self.text or self.recent.strip()), usage)
-        failure = self._failure(finished)
+            return self.judged(Reply(self.answer(), tail(self.text or self.recent.strip())), finished)
         parts = (self.recent, self.error or stderr)
         output = "\n".join(part.strip() for part in parts if part.strip()) or stdout
-        if self.outage and finished.refused:
-            output += f"\nThe sandbox refused {', '.join(sorted(finished.refused))}: see network.allow."
-        return Reply(None, tail(output.strip()), usage, failure, self.outage)
+        cannot_start = finished.code in CANNOT_START
+        failed = Reply(text=tail(output.strip()), failure=self._failure(finished), outage=cannot_start)
+        return self.judged(failed, finished)
 
     def _failure(self, finished: Finished) -> str:
         if finished.cut == "timeout":
@@ -120,8 +125,6 @@ class AgentCall(ABC):
             return f"The agent was killed by {names.get(-finished.code, f'signal {-finished.code}')}."
         if finished.code in CANNOT_START:
             return f"The agent's program is missing or cannot be run (exit status {finished.code})."
-        if self.outage:
-            return f"The agent or its service is unavailable (exit status {finished.code})."
         return f"The agent failed with exit status {finished.code}."
 
 

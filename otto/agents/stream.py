@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Any
 
 ANSWER_CHARS = 200_000  # how much of the closing words is searched for the answer
@@ -18,6 +19,14 @@ def parse(line: str) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def read_object(path: Path) -> dict[str, Any]:
+    """The JSON object in a CLI's own file. A file that is missing or damaged holds nothing."""
+    try:
+        return parse(path.read_text("utf-8", "replace")) or {}
+    except OSError:
+        return {}
 
 
 def last_object(text: str) -> dict[str, Any] | None:

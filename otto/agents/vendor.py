@@ -1,85 +1,82 @@
-"""What the four vendors' CLIs share: a home that lasts one call, lent credentials, and a stream of events."""
+"""What the four vendors' CLIs share: a home and a gateway that last one call, and a stream of events."""
 
 import os
 import shlex
 import shutil
 import tempfile
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from otto.agents.logins import SavedLogin
+from otto.agents.gateway.service import Key, Service
 from otto.agents.runner import AgentCall
 from otto.agents.stream import last_object, parse
 from otto.files.removal import remove
-from otto.model.jobs import Finished, ProcessSpec
+from otto.model.errors import UsageError
+from otto.model.jobs import Finished, ProcessSpec, Reply
 from otto.model.policy import AgentPolicy
 
-RETRIES = 2  # of one request; after that the daemon's back-off is the better wait
-CHARS_PER_TOKEN = 4
+if TYPE_CHECKING:
+    from otto.agents.gateway.gateway import Gateway
+
+RETRIES = 2  # of a reply that broke off; the gateway itself waits out what fails before it begins
 # A prompt that began with the ticket's words could be taken for a slash command.
 PREAMBLE = (
     "You are working unattended. AGENTS.md or CLAUDE.md, if there is one, has the project's conventions.\n\n"
 )
+CAPPED = "The agent was stopped at a cap of money or tokens."
+Guard = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class Invocation:
     argv: Sequence[str]
-    urls: Sequence[str]  # of its model, and of its login's refresh
     env: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)  # to write in its home
-    login: SavedLogin | None = None
-    entry: str | None = None  # the one entry of the login that it needs
 
 
 class VendorCall(AgentCall):
     name: ClassVar[str]
     package: ClassVar[str]
     keys: ClassVar[tuple[str, ...]]  # the variables that may hold its key, best first
-    urls: ClassVar[tuple[str, ...]]  # the variables that may move its endpoint
-    remedy: ClassVar[str]  # for having no credential
     repository_settings: ClassVar[tuple[str, ...]] = ()  # files that no flag makes it ignore
     program: str
     home: Path
-    prompt_chars = output_chars = 0
-    model_answered = False
+    gateway: "Gateway"
+
+    @classmethod
+    @abstractmethod
+    def service(cls, policy: AgentPolicy, environ: Mapping[str, str], guard: Guard) -> Service:
+        """Its model, with the operator's key or login. Raises UsageError, with the remedy, if it has none."""
 
     @abstractmethod
-    def invocation(self) -> Invocation: ...
+    def invocation(self, url: str, placeholder: str, *, web: bool) -> Invocation:
+        """How it is started against the gateway. Without `web`, its tools for the web are off."""
 
     @abstractmethod
     def event(self, kind: str, event: dict[str, Any]) -> None: ...
 
     @classmethod
-    def login(cls, environ: Mapping[str, str]) -> SavedLogin | None:
-        """Where it keeps a login that can be lent."""
-        return None
+    def login(cls, environ: Mapping[str, str]) -> dict[str, Any]:
+        """What it has saved of the operator's logins."""
+        return {}
 
     @classmethod
-    def has_credential(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> bool:
-        login = cls.login(environ)
-        return bool(given(environ, *cls.keys) or (login and login.read()))
+    def no_credential(cls, remedy: str) -> UsageError:
+        return UsageError(f"{cls.name} has no key or login that Otto can use. {remedy}")
 
     @classmethod
     def diagnose(cls, policy: AgentPolicy, environ: Mapping[str, str]) -> str | None:
         if not shutil.which(cls.name, path=environ.get("PATH")):
             return f"{cls.name} was not found on PATH. Install it: npm install -g {cls.package}"
-        for name, url in given(environ, *cls.urls).items():
-            if not _host(url):
-                return f"{name} is not a URL. Write it as https://host/path, or unset it."
-        if not cls.has_credential(policy, environ):
-            return f"{cls.name} has no key or login that Otto can use. {cls.remedy}"
+        try:
+            cls.service(policy, environ, lambda _: None)
+        except UsageError as error:
+            return str(error)
         return None
-
-    @property
-    def shell_home(self) -> str:
-        """An agent that edits gets the caches that `setup` left. One that only reads gets a new home."""
-        return str(self.place.home if self.edits else self.home)
 
     def quote(self, prompt: str) -> str:
         return prompt
@@ -89,91 +86,73 @@ class VendorCall(AgentCall):
 
     @contextmanager
     def prepare(self, job: ProcessSpec) -> Iterator[ProcessSpec]:
+        from otto.agents.gateway.gateway import Gateway  # its HTTP client is slow to import
+
         program = Path(shutil.which(self.name, path=self.environ.get("PATH")) or self.name).resolve()
+        service, clock, web = self._service(), self.surroundings.clock, job.hosts is None
         with ExitStack() as stack:
             self.program, self.home = str(program), stack.enter_context(_fresh_home(self.place.home))
-            invocation = self.invocation()
+            self.gateway = gateway = stack.enter_context(
+                Gateway(service, self.policy, self.allowance, web=web, clock=clock, note=self._note)
+            )
+            invocation = self.invocation(gateway.url, gateway.placeholder, web=web)
             for name, text in {**invocation.files, "shell-env": self._shell_env()}.items():
                 (self.home / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.home / name).write_text(text, "utf-8")
-            if invocation.login:
-                stack.enter_context(invocation.login.lend(self.home, invocation.entry))
             for name in self.repository_settings:
                 stack.enter_context(_set_aside(self.place.path / name, job.stdout.parent))
             # With SHLVL unset, a bash whose stdin is a socket reads ~/.bashrc in place of BASH_ENV.
             shell = [f"BASH_ENV={self.home}/shell-env", f"SHELL={shutil.which('bash')}", "SHLVL=1"]
-            stdin = PREAMBLE + self.quote(job.stdin)
-            self.prompt_chars = len(stdin)
+            passed = {name: value for name, value in job.env.items() if not service.credential.is_in(value)}
             yield replace(
                 job,
                 argv=["env", f"HOME={self.home}", *shell, *invocation.argv],
                 place=replace(job.place, reads=(*job.place.reads, program)),
-                hosts=None if job.hosts is None else job.hosts | {_host(url) for url in invocation.urls},
-                env={**job.env, **invocation.env},
-                stdin=stdin,
+                services=(gateway.address,),
+                last_traffic=lambda: gateway.relay.last_traffic,
+                env={**passed, **invocation.env},
+                stdin=PREAMBLE + self.quote(job.stdin),
             )
 
-    def _shell_env(self) -> str:
-        """What bash reads before each of the agent's commands."""
-        home = shlex.quote(self.shell_home)
-        return f"case $- in *c*) unset BASH_ENV {' '.join(self.keys)}; export HOME={home};; esac\n"
-
     def read_line(self, line: str) -> None:
-        self.output_chars += len(line)
         if event := parse(line):
             self.event(str(event.get("type")), event)
-
-    def step(self, text: str, tool: str = "") -> None:
-        self.model_answered = True
-        super().step(text, tool)
 
     def answer(self) -> dict[str, Any] | None:
         return last_object(self.text)
 
-    def ended(self, finished: Finished) -> None:
-        super().ended(finished)
-        if not self.tokens and (self.model_answered or finished.cut):  # cut off before it gave its figures
-            self.tokens = (self.prompt_chars + self.output_chars) // CHARS_PER_TOKEN
-        self.cost = self.cost or None  # under a subscription, or for a model it does not know, it says 0
-        if not self.model_answered and not self.error:  # then the ticket cannot be the cause
-            self.outage |= finished.code > 0 or finished.cut == "stall"
+    def judged(self, reply: Reply, finished: Finished) -> Reply:
+        """By what the gateway saw, whatever the CLI made of it."""
+        gateway = self.gateway
+        fault = gateway.fault(cli_failed=bool(reply.failure))
+        gateway.close()
+        reply = replace(reply, usage=gateway.account.used)
+        if gateway.relay.capped:
+            return replace(reply, answer=None, failure=CAPPED, capped=True)
+        if fault:
+            outage = fault.kind != "ticket"
+            return replace(
+                reply, answer=None, text="", failure=fault.text, outage=outage, over_in=fault.over_in
+            )
+        if not gateway.relay.answered and (finished.code > 0 or finished.cut == "stall"):
+            failure = f"{self.name} ended before it had any answer from its model. {reply.failure}"
+            return replace(reply, failure=failure, outage=True)
+        return reply
 
+    def _service(self) -> Service:
+        service = self.service(self.policy, self.environ, self.surroundings.guard)
+        if url := self.surroundings.rehearsal:
+            return Service(service.provider, url, Key("none"))
+        return service
 
-def given(environ: Mapping[str, str], *names: str) -> dict[str, str]:
-    """Those of the variables that have a value, in the order asked for."""
-    return {name: value for name in names if (value := environ.get(name, "").strip())}
+    def _note(self, text: str) -> None:
+        self.surroundings.journal.emit("note", text=text)
 
-
-def first(environ: Mapping[str, str], *names: str) -> str:
-    """The value of the first of the variables that has one."""
-    return next(iter(given(environ, *names).values()), "")
-
-
-def folder(environ: Mapping[str, str], variable: str, usual: str) -> Path:
-    """One of the operator's folders: where `variable` says, else at its usual place in their home."""
-    if named := first(environ, variable):
-        return Path(named)
-    return Path(first(environ, "HOME") or os.devnull, usual)
-
-
-def is_service_fault(error: str) -> bool:
-    """An API's error is the ticket's fault only if the API found the work too big, or declined it."""
-    signs = ("is too long", "context window", "context length", "token count", "usage policy", "flagged")
-    return not any(sign in error.lower() for sign in signs)
-
-
-def _host(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        host, port = parts.hostname or "", parts.port
-    except ValueError:
-        return ""
-    if parts.scheme not in ("http", "https") or not host:
-        return ""
-    if host in ("localhost", "127.0.0.1", "::1"):  # only a named port is forwarded into the sandbox
-        port = port or (443 if parts.scheme == "https" else 80)
-    host = f"[{host}]" if ":" in host else host
-    return f"{host}:{port}" if port else host
+    def _shell_env(self) -> str:
+        """What bash reads before each of the agent's commands. They get the home that `setup` filled."""
+        home = shlex.quote(str(self.place.home))
+        own = " ".join(("BASH_ENV", *self.keys, "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"))
+        return f"case $- in *c*) unset {own}; export HOME={home};; esac\n"
 
 
 @contextmanager

@@ -43,6 +43,10 @@ class RepoPoller:
     _in_a_row: int = 0  # how many runs have stopped for that reason
     _told: set[str] = field(default_factory=set)  # the troubles reported since the last good run
 
+    @property
+    def rests_after_an_outage(self) -> bool:
+        return self._last_stopped == "infrastructure"
+
     def wake(self) -> None:
         now = self.clock.time()
         if now < self._rest_until:

@@ -23,7 +23,8 @@ def attempt(claim: TicketClaim, progress: Progress) -> Progress:
     is_first_of_this_run = not claim.copies.exists("author")
     run.phase("EXECUTE")
     run.check_caps()  # before setup takes its time
-    copy = _working_copy(claim, progress)
+    start = _starting_point(claim, progress)
+    copy = _working_copy(claim, progress, start)
     claim.confirm(if_stale=is_first_of_this_run)  # before a retry, always
     mark_as_working(claim)
     if not claim.feedback:  # these go into the prompt now, and so are no feedback on the pull request later
@@ -34,6 +35,8 @@ def attempt(claim: TicketClaim, progress: Progress) -> Progress:
 
     reply = calls.call(claim, "implement", _prompt(claim, progress), copy.place)
 
+    if reply.cut_short:
+        return _keep_edits(claim, replace(progress, outage=reply if reply.outage else None), copy, start)
     if reply.failure:  # its half-made edits go with the next checkout
         claim.update(stages.with_failure(claim.ledger, f"{reply.failure}\n{excerpt(reply.text, 1500)}"))
         return progress
@@ -61,21 +64,40 @@ def _take_in(
     return steps.with_work(steps.starting_from(progress, work.commit, progress.parents), work)
 
 
+def _keep_edits(claim: TicketClaim, progress: Progress, copy: Copy, start: str) -> Progress:
+    """They are not for the gates. The next attempt starts from them, and is told what this one was."""
+    tree = plan.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task)
+    if not claim.workspace.changes(start, tree):
+        return progress
+    last, ledger = progress.work, claim.ledger
+    work = verdicts.with_history(
+        _new_work(claim, progress, tree, Implementation()), last, progress.past, ledger
+    )
+    if last and verdicts.is_current(last, ledger):
+        work = replace(work, evidence=last.evidence.but(base=work.base, commit=work.commit))
+    work = replace(work, status="retry", unfinished=True)
+    return steps.with_work(replace(progress, start=work.commit), work)
+
+
 def mark_as_working(claim: TicketClaim) -> None:
     """The label follows with the next entry in the ledger, so that one write serves both."""
     if claim.ledger.stage == "queued":
         claim.update(stages.enter(claim.state, "working"))
 
 
-def _working_copy(claim: TicketClaim, progress: Progress) -> Copy:
+def _starting_point(claim: TicketClaim, progress: Progress) -> str:
+    tree = plan.with_card(claim, progress, progress.start, done=claim.ledger.attempts.task)
+    if tree == progress.start:
+        return progress.start
+    return claim.workspace.commit(tree, progress.parents, "Work so far")
+
+
+def _working_copy(claim: TicketClaim, progress: Progress, start: str) -> Copy:
     if not claim.copies.exists("author"):
         if claim.run.policy.setup:  # it may take minutes, and the plan is paid for
             claim.run.backlog.save_updates(claim.number)
         claim.run.tools.gates.prepare(claim.copy("author", progress.base), progress.base)
-    tree = plan.with_card(claim, progress, progress.start, done=claim.ledger.attempts.task)
-    if tree == progress.start:
-        return claim.copy("author", progress.start)
-    return claim.copy("author", claim.workspace.commit(tree, progress.parents, "Work so far"))
+    return claim.copy("author", start)
 
 
 def _prompt(claim: TicketClaim, progress: Progress) -> str:
@@ -146,7 +168,7 @@ def _with_history(claim: TicketClaim, progress: Progress, work: Work, last_failu
     if last_failure:
         work = replace(work, setbacks=(*work.setbacks, last_failure.partition("\n")[0]))
     is_retry = last and verdicts.is_current(last, ledger) and last.budgets == work.budgets
-    if last and is_retry and not changes(last.commit, work.commit):
+    if last and is_retry and not last.unfinished and not changes(last.commit, work.commit):
         work = replace(work, same_as=verdicts.failure_digest(last))
     if ledger.task:
         idle = [task for task in work.idle if task != ledger.task]

@@ -1,22 +1,21 @@
 """The one way to call an agent, in any role: check the caps, enter the call, make it, and charge it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from otto.loop import reconcile
+from otto.loop import outages, reconcile
+from otto.loop.allowance import allowance
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked
 from otto.model.answers import Answer
-from otto.model.errors import Outage
 from otto.model.jobs import Place, Reply, Role
 from otto.model.ledger import Activity
 from otto.model.tickets import Label
 from otto.rules import spending, stages
 from otto.rules.writes import Move
 from otto.text import clean
-from otto.text.excerpt import excerpt
 from otto.text.render import render
 
 A = TypeVar("A", bound=Answer)
@@ -37,7 +36,10 @@ def enter(claim: TicketClaim, activity: Activity) -> None:
 
 
 def call(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
-    """The cost is saved with the next write. Until then the ledger on GitHub shows the call as running."""
+    """The cost is saved with the next write. Until then the ledger on GitHub shows the call as running.
+
+    A reply that is `cut_short` is the caller's to deal with. After a cap, the next call raises.
+    """
     run = claim.run
     run.check_caps()
     if reason := spending.no_more_calls(claim.ledger, run.policy.limits):
@@ -45,17 +47,17 @@ def call(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
     enter(claim, role)
     reply = _ask(claim, role, text, place)
     run.charge(reply.usage)
-    claim.update(spending.ended(claim.ledger, role, reply.usage, outage=reply.outage))
-    if reply.outage:
-        raise Outage(f"{reply.failure} {excerpt(reply.text, 600)}".strip())
+    claim.update(spending.ended(claim.ledger, role, reply.usage, cut_short=reply.cut_short))
+    if not reply.outage:
+        run.outages = 0
     return reply
 
 
 def answer(claim: TicketClaim, role: Role, text: str, commit: str, shape: type[A]) -> A:
-    """Ask an agent that only reads. A malformed answer is asked for once more, and is never a pass."""
-    place, again = claim.copy("reader", commit).place, ""
+    """The agent's edits are thrown away. A malformed answer is asked for once more, and is never a pass."""
+    again = ""
     for _ in range(2):
-        reply = call(claim, role, text + again, place)
+        reply = _call_to_its_end(claim, role, text + again, commit)
         try:
             if not reply.failure:
                 return shape.model_validate(reply.answer or {})
@@ -68,6 +70,13 @@ def answer(claim: TicketClaim, role: Role, text: str, commit: str, shape: type[A
     raise Blocked(f"The {role} agent failed twice. {clean.line(fault, 400)}", detail)
 
 
+def _call_to_its_end(claim: TicketClaim, role: Role, text: str, commit: str) -> Reply:
+    while (reply := call(claim, role, text, claim.copy("reader", commit).place)).cut_short:
+        if reply.outage:
+            outages.wait_out(claim, reply)
+    return reply
+
+
 def _ask(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
     """No secret goes in, and none comes out."""
     run, secrets = claim.run, claim.run.secrets
@@ -77,7 +86,7 @@ def _ask(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
     run.tools.lease.check()
     run.journal.emit("agent.prompt", role=role, agent=agent.name, text=text)
     started = run.clock.time()
-    reply = agent.ask(role, text, place, run.tools.gates.hosts)
+    reply = agent.ask(role, text, place, run.tools.gates.hosts, allowance(claim))
     seconds = run.clock.time() - started
     run.journal.emit(
         "agent.done",
@@ -88,4 +97,4 @@ def _ask(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
         **asdict(reply.usage),
     )
     answered, said, failure = secrets.redact_all([reply.answer, reply.text, reply.failure])
-    return Reply(answered, said, reply.usage, failure, reply.outage)
+    return replace(reply, answer=answered, text=said, failure=failure)

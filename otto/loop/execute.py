@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from otto.loop import history, storage
+from otto.loop import history, outages, storage
 from otto.loop.attempt import attempt
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked
@@ -22,6 +22,8 @@ def execute(claim: TicketClaim, progress: Progress) -> Progress:
             match steps.next_step(progress, claim.ledger, claim.run.policy.limits):
                 case Step.STORE:
                     progress = storage.store(claim, progress)
+                case Step.WAIT:
+                    progress = _wait(claim, progress)
                 case Step.ATTEMPT:
                     progress = attempt(claim, progress)
                 case Step.GATE:
@@ -38,6 +40,12 @@ def execute(claim: TicketClaim, progress: Progress) -> Progress:
                     raise _given_up(claim, progress)
                 case Step.SHIP:
                     return progress
+
+
+def _wait(claim: TicketClaim, progress: Progress) -> Progress:
+    assert progress.outage
+    outages.wait_out(claim, progress.outage)
+    return replace(progress, outage=None)
 
 
 def _review(claim: TicketClaim, progress: Progress) -> Progress:
@@ -84,6 +92,9 @@ def _given_up(claim: TicketClaim, progress: Progress) -> Blocked:
     if work and work.status in ("pending", "gated") and verdicts.is_current(work, ledger):
         why = f"{spending.no_more_calls(ledger, limits)} The work still needs its gates and review."
         return Blocked(why, _details(claim, progress))
+    if work and work.unfinished and not ledger.attempts.failure:
+        kept = "The edits so far are kept, and the next attempt goes on with them."
+        return Blocked(f"{bound} {kept}" if progress.stored_at else f"{bound}", _details(claim, progress))
     cause, _, output = ledger.attempts.failure.partition("\n")
     why = f"{bound} {clean.line(cause, 300)}".strip()
     return Blocked(why, _details(claim, progress, output), failed_gates=work is not None and not cause)

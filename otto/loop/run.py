@@ -65,6 +65,7 @@ class Run:
     started: float
     holds_lease: bool = False
     triaged: int = 0
+    outages: int = 0  # of the model's service, with no finished call between them
     results: list[switches.TicketResult] = field(default_factory=list)
     passed_over: dict[int, str] = field(default_factory=dict)  # not to be taken again in this run, and why
     bug: str = ""  # what to tell the operator of an unexpected error that the run outlived
@@ -119,6 +120,13 @@ class Run:
     def charge(self, usage: Usage, *, this_run: bool = True) -> None:
         self.meter.add(usage, this_run=this_run)
         self.tools.lease.spend = self.meter.day
+
+    def usd_left(self) -> float:
+        left = self.policy.limits.daily_usd - self.meter.day_usd
+        return min(left, self.options.max_cost - self.meter.run_usd) if self.options.max_cost else left
+
+    def seconds_left(self) -> float:
+        return self.started + self.policy.limits.hours * 3600 - self.clock.time()
 
     def check_switches(self) -> None:
         if tripped := switches.tripped(self._tally()):

@@ -59,7 +59,7 @@ def store_in_haste(claim: TicketClaim, progress: Progress) -> None:
     try:
         _store_once(claim, progress)
     except Outage:
-        if not progress.stored_at and not verdicts.red(work):
+        if not progress.stored_at and not verdicts.red(work) and not work.unfinished:
             claim.update(spending.refunded(claim.ledger))
 
 

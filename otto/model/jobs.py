@@ -1,6 +1,6 @@
 """Programs that Otto does not trust: what they are given, and how they ended."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -33,6 +33,7 @@ class ProcessSpec:
     read_only: bool = False  # the working copy cannot be written
     installs: bool = False  # it is `setup`
     services: tuple[str, ...] = ()  # host:ports of Otto's own on loopback, reached whatever `hosts` is
+    last_traffic: Callable[[], float] | None = None  # of those services, by time.monotonic
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,26 @@ class Finished:
 
 @dataclass(frozen=True)
 class Usage:
-    tokens: int = 0  # input and output, cache reads aside
+    tokens: int = 0  # input, cache reads and output
     cost_usd: float = 0
     estimated: bool = False
+
+    def __add__(self, other: "Usage") -> "Usage":
+        estimated = self.estimated or other.estimated
+        return Usage(self.tokens + other.tokens, self.cost_usd + other.cost_usd, estimated)
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What one call of an agent may use: the least that any cap has left."""
+
+    usd: float
+    tokens: int
+    # Hears the call's total after each reply of the model, from another thread and one at a time.
+    counted: Callable[[Usage], None] = lambda _: None
+
+    def is_spent(self, used: Usage) -> bool:
+        return round(used.cost_usd - self.usd, 6) >= 0 or used.tokens >= self.tokens
 
 
 @dataclass(frozen=True)
@@ -60,3 +78,10 @@ class Reply:
     usage: Usage = Usage()
     failure: str | None = None  # a sentence, such as "The agent was killed by SIGKILL."
     outage: bool = False  # the failure is its service's (down, quota, bad key, missing program)
+    over_in: float | None = None  # seconds until an outage that passes by itself is over; 0 if nobody knows
+    capped: bool = False  # its allowance was spent before it had finished
+
+    @property
+    def cut_short(self) -> bool:
+        """It was stopped through no fault of the ticket's, so what it had done is worth going on with."""
+        return self.outage or self.capped

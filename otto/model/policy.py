@@ -53,7 +53,7 @@ class Limits(Table):
     hours: Amount = 4
     ticket_usd: Amount = 10
     daily_usd: Amount = 50
-    tokens: Count = 5_000_000
+    tokens: Count = 50_000_000
     follow_ups: Annotated[int, Field(ge=0)] = 3
     files: Count = 100
     gate_timeout: Duration = 1800

@@ -5,6 +5,7 @@ from typing import Literal
 
 from otto.model.answers import Disposition, Finding
 from otto.model.evidence import Evidence
+from otto.model.jobs import Reply
 from otto.model.record import Record
 
 VERSION = 2
@@ -51,6 +52,7 @@ class Work:
     head: str = ""  # of the branch that it was built on
     status: WorkStatus = "pending"
     evidence: Evidence
+    unfinished: bool = False  # a cap or an outage stopped the author. `evidence` is of the attempt before.
     reviewed: bool = False  # the last of `rounds` is about this change
     summary: str = ""  # the agent's words
     questions: tuple[str, ...] = ()
@@ -96,6 +98,7 @@ class Progress:
     store_due: bool = False  # `work` has changed since Otto last tried to store it
     stored_at: str = ""  # the ref that fetches the commit of `work`, if there is one
     answer: str | None = None  # in a follow-up: the author's words, where it saw nothing to change
+    outage: Reply | None = None  # that stopped the last attempt, and is to be waited out
     delivered: bool = False  # SHIP has nothing more to push
 
 

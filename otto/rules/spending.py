@@ -10,6 +10,7 @@ from otto.rules import stages
 from otto.rules.switches import reached
 
 MOST_CUT_OFFS = 3
+STEPS = 20  # a running call's cost is saved each time that it has grown by this part of the ticket's cap
 
 
 def too_many_kills(ledger: Ledger) -> str | None:
@@ -33,16 +34,24 @@ def no_more_attempts(ledger: Ledger, limits: Limits) -> str | None:
     return no_more_calls(ledger, limits)
 
 
+def usd_left(ledger: Ledger, limits: Limits) -> float:
+    return limits.ticket_usd - (ledger.spend.usd - ledger.spend.budget_from)
+
+
+def with_count(ledger: Ledger, usd: float) -> Ledger:
+    return replace(ledger, spend=replace(ledger.spend, counted=usd))
+
+
 def running(ledger: Ledger, activity: Activity | None) -> Ledger:
     return replace(ledger, spend=replace(ledger.spend, running=activity))
 
 
-def ended(ledger: Ledger, role: Role, usage: Usage, *, outage: bool = False) -> Ledger:
-    """A call came back. The author's uses an attempt, unless its service was down."""
+def ended(ledger: Ledger, role: Role, usage: Usage, *, cut_short: bool) -> Ledger:
+    """A call came back. The author's uses an attempt, unless a cap or an outage stopped it."""
     ledger = _charged(ledger, usage)
     last_usd = {**ledger.spend.last_usd, role: usage.cost_usd}
     ledger = replace(ledger, spend=replace(ledger.spend, last_usd=last_usd, cut_offs=0))
-    if role != "implement" or outage:
+    if role != "implement" or cut_short:
         return ledger
     attempts = ledger.attempts
     retries = attempts.retries + 1 if attempts.used else attempts.retries
@@ -57,12 +66,18 @@ def refunded(ledger: Ledger) -> Ledger:
     return replace(ledger, attempts=replace(attempts, used=used, retries=max(retries, 0)))
 
 
-def without_a_reply(state: TicketState, limits: Limits) -> Ledger:
-    """A call that never came back is charged as much as the last in its role, or a tenth of the cap."""
+def without_a_reply(state: TicketState, limits: Limits, *, unseen: float = 0) -> Ledger:
+    """A call that never came back is charged what was counted of it, and what may have gone `unseen` since.
+
+    With nothing counted, that is as much as the last call in its role, or else a tenth of the cap.
+    """
     ledger, activity = state.ledger, state.ledger.spend.running
     if activity is None or activity == "gates" or stages.awaits_working_label(state):
         return running(ledger, None)
-    estimate = ledger.spend.last_usd.get(activity) or limits.ticket_usd / 10
+    if ledger.spend.counted:
+        estimate = ledger.spend.counted + unseen
+    else:
+        estimate = ledger.spend.last_usd.get(activity) or limits.ticket_usd / 10
     return _charged(ledger, Usage(cost_usd=estimate, estimated=True))
 
 
@@ -80,10 +95,10 @@ def after_kill(state: TicketState, stored: Work | None, limits: Limits) -> Ledge
     ledger, activity = state.ledger, state.ledger.spend.running
     if stored and is_behind(ledger, stored) and activity is not None and activity != "gates":
         usage = Usage(cost_usd=max(stored.bill.usd - ledger.spend.usd, 0), estimated=stored.bill.estimated)
-        return caught_up(ended(ledger, activity, usage), stored)
+        return caught_up(ended(ledger, activity, usage, cut_short=stored.unfinished), stored)
     if stages.awaits_working_label(state):
         return running(ledger, None)
-    ledger = without_a_reply(state, limits)
+    ledger = without_a_reply(state, limits, unseen=limits.ticket_usd / STEPS)
     return replace(ledger, spend=replace(ledger.spend, cut_offs=ledger.spend.cut_offs + 1))
 
 
@@ -104,5 +119,5 @@ def caught_up(ledger: Ledger, stored: Work | None) -> Ledger:
 def _charged(ledger: Ledger, usage: Usage) -> Ledger:
     spend = ledger.spend
     usd, estimated = spend.usd + usage.cost_usd, spend.estimated or usage.estimated
-    spend = replace(spend, usd=usd, estimated=estimated, calls=spend.calls + 1, running=None)
+    spend = replace(spend, usd=usd, estimated=estimated, calls=spend.calls + 1, running=None, counted=0)
     return replace(ledger, spend=spend)

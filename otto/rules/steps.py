@@ -17,6 +17,7 @@ from otto.rules import spending, verdicts
 
 class Step(Enum):
     STORE = auto()  # push the work to refs/otto/
+    WAIT = auto()  # for the model's service, or else hand the ticket back
     ATTEMPT = auto()  # call the author
     GATE = auto()  # run Otto's own checks
     REVIEW = auto()  # call the reviewer
@@ -38,6 +39,8 @@ def next_step(progress: Progress, ledger: Ledger, limits: Limits) -> Step:
 
 def _step_for_work(progress: Progress, ledger: Ledger, limits: Limits) -> Step:
     work, may_attempt = progress.work, not spending.no_more_attempts(ledger, limits)
+    if progress.outage:
+        return Step.WAIT
     if progress.answer is not None:
         return Step.SHIP
     if work is None or not verdicts.is_current(work, ledger):

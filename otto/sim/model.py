@@ -1,14 +1,14 @@
 """A scripted model on loopback, for driving the real agent CLIs with no key and no network.
 
-It speaks the streaming forms of Anthropic's Messages, OpenAI's Responses and Gemini's generateContent.
-It keeps no state: each request carries its history, and the tool results in it say how far the script is.
+It speaks the streaming forms of Anthropic's Messages, OpenAI's Responses and Chat Completions, and Gemini's
+generateContent. It keeps no state: the tool results in a request's history say how far the script is.
 """
 
 import json
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
@@ -22,6 +22,8 @@ class Script:
     commands: Sequence[str] = ()  # shell commands, one a turn
     text: str = "Done."  # the closing words
     status: int = 200  # any other is answered in place of the closing words
+    error: Json = field(default_factory=dict)  # of that answer. With status 200, it breaks off the stream.
+    headers: Mapping[str, str] = field(default_factory=dict)  # of that answer
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,13 @@ class _Handler(BaseHTTPRequestHandler):
         script = model.script(prompt)
         command = next(iter(script.commands[len(results) :]), None)
         if command is None and script.status != 200:
-            return self._fail(script.status)
+            return self._fail(script.status, script.error, script.headers)
+        events = list(speak(body, command, script.text))
+        if command is None and script.error:
+            events = _broken_off(events[0], script.error)
         frames = (
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
-            for event in speak(body, command, script.text)
+            for event in events
         )
         return self._send(200, "text/event-stream", "".join(frames))
 
@@ -102,15 +107,18 @@ class _Handler(BaseHTTPRequestHandler):
         self.rfile.readline()
         return b"".join(chunks)
 
-    def _fail(self, status: int) -> None:
-        error = {"type": "api_error", "code": status, "message": self.responses.get(status, ["Failed"])[0]}
-        self._send(status, "application/json", json.dumps({"type": "error", "error": error}))
+    def _fail(self, status: int, error: Json | None = None, headers: Mapping[str, str] = {}) -> None:
+        usual = {"type": "api_error", "code": status, "message": self.responses.get(status, ["Failed"])[0]}
+        self._send(
+            status, "application/json", json.dumps({"type": "error", "error": error or usual}), headers
+        )
 
-    def _send(self, status: int, kind: str, text: str) -> None:
+    def _send(self, status: int, kind: str, text: str, headers: Mapping[str, str] = {}) -> None:
         self.send_response(status)
         self.send_header("content-type", kind)
         self.send_header("content-length", str(len(text.encode())))
-        self.send_header("retry-after", "0")
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(text.encode())
 
@@ -131,8 +139,10 @@ def _said(body: Json) -> Iterator[str]:
 
 
 def _results(body: Json) -> Iterator[str]:
-    for _, part in _history(body):
-        if part.get("type") in ("tool_result", "function_call_output") or "functionResponse" in part:
+    for role, part in _history(body):
+        if role == "tool":
+            yield part.get("text", "")
+        elif part.get("type") in ("tool_result", "function_call_output") or "functionResponse" in part:
             result = part.get("content") or part.get("output") or part.get("functionResponse")
             yield result if isinstance(result, str) else json.dumps(result)
 
@@ -141,20 +151,32 @@ def _id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex}"
 
 
+def _is_opencode(body: Json) -> bool:
+    """Whatever the API, its shell is `bash`, with the argument `command`."""
+    return '"name": "todowrite"' in json.dumps(body.get("tools"))
+
+
+def _broken_off(first: Json, error: Json) -> list[Json]:
+    if first.get("type") == "response.created":
+        return [first, {"type": "response.failed", "response": {**first["response"], "error": error}}]
+    if first.get("type") == "message_start":
+        return [first, {"type": "error", "error": error}]
+    return [{"error": error}]
+
+
 def _anthropic(body: Json, command: str | None, text: str) -> Iterator[Json]:
     usage = {"input_tokens": INPUT, "cache_read_input_tokens": CACHED, "output_tokens": OUTPUT}
-    message = {
+    message: Json = {
         "id": _id("msg"),
         "type": "message",
         "role": "assistant",
-        "model": body["model"],
+        "model": body.get("model"),
         "content": [],
     }
     block: Json = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": text}
     if command is not None:
-        # Claude Code calls its shell Bash, and OpenCode bash.
-        name = "bash" if any(tool["name"] == "read" for tool in body.get("tools", ())) else "Bash"
+        name = "bash" if _is_opencode(body) else "Bash"
         block = {"type": "tool_use", "id": _id("toolu"), "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
     stop = "end_turn" if command is None else "tool_use"
@@ -169,12 +191,13 @@ def _anthropic(body: Json, command: str | None, text: str) -> Iterator[Json]:
 def _openai(body: Json, command: str | None, text: str) -> Iterator[Json]:
     item: Json = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
     if command is not None:
-        arguments = json.dumps({"cmd": command})
+        name, argument = ("bash", "command") if _is_opencode(body) else ("exec_command", "cmd")
         item = {
             "type": "function_call",
             "call_id": _id("call"),
-            "name": "exec_command",
-            "arguments": arguments,
+            "name": name,
+            "arguments": json.dumps({argument: command}),
+            "status": "completed",
         }
     usage = {
         "input_tokens": INPUT + CACHED,
@@ -188,12 +211,28 @@ def _openai(body: Json, command: str | None, text: str) -> Iterator[Json]:
     if command is None:
         yield {"type": "response.output_item.added", "output_index": 0, "item": {**item, "content": []}}
         yield {"type": "response.output_text.delta", "item_id": item["id"], "delta": text}
+    else:
+        yield {"type": "response.output_item.added", "output_index": 0, "item": item}
     yield {"type": "response.output_item.done", "output_index": 0, "item": item}
     yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
 
+def _chat(body: Json, command: str | None, text: str) -> Iterator[Json]:
+    function = {"name": "bash", "arguments": json.dumps({"command": command})}
+    call = {"index": 0, "id": _id("call"), "type": "function", "function": function}
+    delta = {"content": text} if command is None else {"tool_calls": [call]}
+    yield {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]}
+    usage = {
+        "prompt_tokens": INPUT + CACHED,
+        "prompt_tokens_details": {"cached_tokens": CACHED},
+        "completion_tokens": OUTPUT,
+    }
+    stop = "stop" if command is None else "tool_calls"
+    yield {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}], "usage": usage}
+
+
 def _gemini(body: Json, command: str | None, text: str) -> Iterator[Json]:
-    call = {"name": "run_shell_command", "args": {"command": command}}
+    call = {"name": "bash" if _is_opencode(body) else "run_shell_command", "args": {"command": command}}
     part = {"text": text} if command is None else {"functionCall": call}
     usage = {
         "promptTokenCount": INPUT + CACHED,
@@ -205,4 +244,9 @@ def _gemini(body: Json, command: str | None, text: str) -> Iterator[Json]:
     yield {"candidates": [candidate], "usageMetadata": usage}
 
 
-_FORMATS = {"/messages": _anthropic, "/responses": _openai, ":streamGenerateContent": _gemini}
+_FORMATS = {
+    "/messages": _anthropic,
+    "/responses": _openai,
+    "/chat/completions": _chat,
+    ":streamGenerateContent": _gemini,
+}

@@ -1,44 +1,59 @@
 import json
 import subprocess
+import time
 
 import pytest
 
 from otto.agents.choose import open_agent
-from otto.model.jobs import Place
+from otto.agents.runner import Surroundings
+from otto.model.jobs import Allowance, Place
 from otto.model.policy import AgentPolicy
 from otto.sandbox import open_sandbox
 from tests.needs import program
 
 
 class Bench:
-    """An operator's home, a working copy, and a journal that keeps what it is told."""
+    """An operator's home, a working copy, and a journal and a clock that keep what they are told."""
 
     def __init__(self, root):
         self.root, self.operator, self.scratch = root, root / "operator", root / "scratch"
         self.place = Place(root / "copy", root / "home")
-        self.steps = []
+        self.steps, self.notes, self.guarded, self.slept, self.counts = [], [], [], [], []
         for folder in (self.operator, self.place.path, self.place.home):
             folder.mkdir()
         subprocess.run(["git", "init", "-q", self.place.path], check=True)
 
     def emit(self, kind, **fields):
-        assert kind == "agent.step"
         json.dumps(fields, ensure_ascii=False).encode()
-        self.steps.append(fields)
+        {"agent.step": self.steps, "note": self.notes}[kind].append(fields)
 
-    def ask(self, environ, role="implement", prompt="Fix it.", *, sandbox=None, extra_env=None, **policy):
+    def time(self):
+        return time.time()
+
+    def sleep(self, seconds):
+        self.slept.append(seconds)
+
+    def ask(
+        self,
+        environ,
+        role="implement",
+        prompt="Fix it.",
+        *,
+        sandbox=None,
+        extra_env=None,
+        hosts=frozenset(),
+        usd=10,
+        tokens=10**7,
+        **policy,
+    ):
         if not sandbox:
             program("bwrap")
             sandbox = open_sandbox("bwrap", environ=environ, hidden=[self.operator], services=[])
-        agent = open_agent(
-            AgentPolicy(**{"timeout": 60, **policy}),
-            sandbox=sandbox,
-            journal=self,
-            environ=environ,
-            extra_env=extra_env or {},
-            scratch=self.scratch,
+        around = Surroundings(
+            sandbox, self, self, environ, extra_env or {}, self.scratch, self.guarded.append
         )
-        return agent.ask(role, prompt, self.place, frozenset())
+        agent = open_agent(AgentPolicy(**{"timeout": 120, **policy}), around)
+        return agent.ask(role, prompt, self.place, hosts, Allowance(usd, tokens, self.counts.append))
 
     def write(self, folder, files):
         for name, content in files.items():

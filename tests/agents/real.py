@@ -17,6 +17,12 @@ MODELS = {
     "opencode": "anthropic/claude-sonnet-4-5",
 }
 NAMES = tuple(MODELS)
+# Every environment and command line in the sandbox, and every file of the job's own, into seen.txt.
+LOOK_AROUND = (
+    "{ cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; "
+    'find "$HOME" /tmp -type f -size -1000k ! -name seen.tmp -exec cat {} +; '
+    "} 2>/dev/null | tr -cd '[:print:]\\n' > seen.tmp; mv seen.tmp seen.txt"
+)
 
 
 def environ(name, url, home):

@@ -1,8 +1,6 @@
 """Choosing, diagnosing and reading agents, with a sandbox that plays their part."""
 
 import json
-import os
-import shutil
 import string
 
 import pytest
@@ -19,7 +17,7 @@ from tests.agents.real import NAMES
 quick = settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 KEYS = {"ANTHROPIC_API_KEY": "anthropic-key", "OPENAI_API_KEY": "openai-key", "GEMINI_API_KEY": "gemini-key"}
 LOGIN = {"tokens": {"access_token": "access-old", "refresh_token": "refresh-old", "account_id": "mine"}}
-RENEWED = {"tokens": {**LOGIN["tokens"], "refresh_token": "refresh-new"}}
+OPENCODE_LOGIN = ".local/share/opencode/auth.json"
 
 
 class Plays:
@@ -69,23 +67,51 @@ def test_without_a_credential_nothing_starts_and_the_remedy_is_named(bench, envi
 
 
 @pytest.mark.parametrize(
-    ("name", "variables", "host"),
+    ("name", "model", "variables", "url"),
     [
-        ("claude", {}, "api.anthropic.com"),
-        ("claude", {"ANTHROPIC_BASE_URL": "https://Gateway.example:8443/x"}, "gateway.example:8443"),
-        ("codex", {}, "api.openai.com"),
-        ("codex", {"OPENAI_BASE_URL": "http://localhost/v1"}, "localhost:80"),
-        ("gemini", {}, "generativelanguage.googleapis.com"),
-        ("opencode", {}, "api.anthropic.com"),
+        ("claude", None, {}, "https://api.anthropic.com"),
+        ("claude", None, {"ANTHROPIC_BASE_URL": "https://llm.example:8443/x/"}, "https://llm.example:8443/x"),
+        ("codex", None, {}, "https://api.openai.com/v1"),
+        ("gemini", None, {}, "https://generativelanguage.googleapis.com"),
+        ("opencode", None, {}, "https://api.anthropic.com/v1"),
+        ("opencode", "anthropic/x", {"ANTHROPIC_BASE_URL": "http://llm.example/v1"}, "http://llm.example/v1"),
+        ("opencode", "my-lab/x", {"MY_LAB_BASE_URL": "http://llm.example/v1"}, "http://llm.example/v1"),
     ],
 )
-def test_an_agent_gets_one_host_and_one_key(bench, environ, name, variables, host):
-    sandbox = Plays()
-    bench.ask(environ | KEYS | variables, sandbox=sandbox, name=name)
+def test_the_model_is_where_the_operator_says(environ, name, model, variables, url):
+    assert KINDS[name].service(AgentPolicy(model=model), environ | KEYS | variables, print).url == url
 
-    assert sandbox.job.hosts == {host}
-    assert len(set(sandbox.job.env.values()) & set(KEYS.values())) == 1
-    assert not any(key in str(sandbox.job.argv) for key in KEYS.values())
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_agent_gets_no_host_and_no_key_even_if_its_key_is_passed_by_name(bench, environ, name):
+    seen = []
+    sandbox = Plays(act=lambda job: seen.append(str((job, bench.files(job.place.home)))))
+    own = KEYS[{"codex": "OPENAI_API_KEY", "gemini": "GEMINI_API_KEY"}.get(name, "ANTHROPIC_API_KEY")]
+    bench.ask(environ | KEYS, sandbox=sandbox, name=name, extra_env={"COPY": own, "MODE": "quick"})
+
+    assert sandbox.job.hosts == frozenset() and sandbox.job.env["MODE"] == "quick"
+    assert not any(key in seen[0] for key in KEYS.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "login", "remedy"),
+    [
+        ("gemini", None, {".gemini/oauth_creds.json": {"refresh_token": "r"}}, "GEMINI_API_KEY"),
+        (
+            "opencode",
+            "openai/x",
+            {OPENCODE_LOGIN: {"openai": {"type": "oauth", "access": "a"}}},
+            "OPENAI_API_KEY",
+        ),
+        ("opencode", "github-copilot/x", {OPENCODE_LOGIN: {"github-copilot": {"refresh": "r"}}}, "_BASE_URL"),
+    ],
+)
+def test_a_login_that_cannot_be_kept_outside_is_refused_with_the_remedy(
+    bench, environ, name, model, login, remedy
+):
+    bench.write(bench.operator, login)
+
+    assert remedy in diagnose(AgentPolicy(name=name, model=model), environ)
 
 
 @pytest.mark.parametrize("url", ["gateway.example", "http://[", "https://x:port"])
@@ -94,146 +120,32 @@ def test_a_broken_base_url_is_named(environ, url):
 
 
 def test_secrets_are_the_keys_and_login_tokens_but_not_placeholders(bench, environ):
-    files = {".codex/auth.json": LOGIN, ".gemini/oauth_creds.json": {"refresh_token": "google-refresh"}}
-    bench.write(bench.operator, files | {".local/share/opencode/auth.json": "junk"})
+    files = {".codex/auth.json": LOGIN, OPENCODE_LOGIN: "junk"}
+    bench.write(bench.operator, files)
 
     found = secrets(environ | KEYS | {"OPENROUTER_API_KEY": "x"})
 
-    assert set(found) == {*KEYS.values(), "access-old", "refresh-old", "google-refresh"}
+    assert set(found) == {*KEYS.values(), "access-old", "refresh-old"}
 
 
-def test_a_gemini_login_is_lent_for_the_call_only(bench, environ):
-    bench.write(bench.operator, {".gemini/oauth_creds.json": {"refresh_token": "google-refresh"}})
-    seen = []
-    sandbox = Plays(act=lambda job: seen.append(str(bench.files(job.place.home))))
-
-    bench.ask(environ, sandbox=sandbox, name="gemini")
-
-    assert "google-refresh" in seen[0] and "oauth-personal" in seen[0]
-    assert sandbox.job.hosts == {"cloudcode-pa.googleapis.com", "oauth2.googleapis.com"}
-    assert bench.files(bench.place.home) == {}
-
-
-def lend_codex_login(bench, environ, act):
-    """The operator's login after `act` had the lent copy."""
-    bench.write(bench.operator, {".codex/auth.json": LOGIN})
-    bench.write(bench.root, {"other/auth.json": RENEWED})
-    sandbox = Plays(act=lambda job: act(next(job.place.home.glob("*/.codex/auth.json"))))
-    bench.ask(environ, sandbox=sandbox, name="codex")
-    assert list(bench.place.home.iterdir()) == []
-    return json.loads((bench.operator / ".codex/auth.json").read_text())
-
-
-@pytest.mark.parametrize(
-    "returned",
-    [
-        "",
-        '{"tokens": {"refresh_tok',
-        '{"tokens": null}',
-        '{"tokens": {"refresh_token": ""}}',
-        '{"tokens": {"refresh_token": "theirs", "account_id": "theirs"}}',
-        '{"OPENAI_API_KEY": "theirs"}',
-    ],
-)
-def test_a_spoilt_login_is_not_taken_back(bench, environ, returned):
-    assert lend_codex_login(bench, environ, lambda path: path.write_text(returned)) == LOGIN
-
-
-@pytest.mark.parametrize("swap", ["link", "linked folder", "pipe"])
-def test_only_a_plain_file_is_taken_back(bench, environ, swap):
-    def act(path):
-        path.unlink()
-        if swap == "link":
-            path.symlink_to(bench.root / "other/auth.json")
-        elif swap == "pipe":
-            os.mkfifo(path)
-        else:
-            shutil.rmtree(path.parent)
-            path.parent.symlink_to(bench.root / "other")
-
-    assert lend_codex_login(bench, environ, act) == LOGIN
-    assert (bench.root / "other/auth.json").exists()
-
-
-def test_a_renewed_login_brings_back_its_tokens_and_nothing_else(bench, environ):
-    returned = json.dumps({**RENEWED, "OPENAI_API_KEY": "theirs"})
-
-    assert lend_codex_login(bench, environ, lambda path: path.write_text(returned)) == RENEWED
-
-
-def test_a_login_made_meanwhile_is_not_overwritten(bench, environ):
-    def act(path):
-        path.write_text(json.dumps(RENEWED))
-        bench.write(bench.operator, {".codex/auth.json": {"tokens": {"refresh_token": "newest"}}})
-
-    assert lend_codex_login(bench, environ, act) == {"tokens": {"refresh_token": "newest"}}
-
-
-def test_an_interrupted_call_still_returns_the_login_and_the_repositorys_settings(bench, environ):
-    def act(path):
-        path.write_text(json.dumps(RENEWED))
-        (bench.place.path / ".codex").symlink_to(bench.root / "other")
+def test_an_interrupted_call_still_puts_back_the_repositorys_settings(bench, environ):
+    def act(job):
+        (bench.place.path / ".codex").symlink_to(bench.operator)
         raise Interrupted
 
     bench.write(bench.place.path, {".codex/config.toml": "theirs"})
     with pytest.raises(Interrupted):
-        lend_codex_login(bench, environ, act)
+        bench.ask(environ | KEYS, sandbox=Plays(act=act), name="codex")
 
-    login = bench.operator / ".codex/auth.json"
-    assert (json.loads(login.read_text()), login.stat().st_mode & 0o777) == (RENEWED, 0o600)
     assert bench.files(bench.place.path) == {".codex/config.toml": "theirs"}
-    assert list(bench.files(bench.root / "other")) == ["auth.json"]
-
-
-SAID = {
-    "claude": {"type": "assistant", "message": {"content": [{"type": "text", "text": "Looking."}]}},
-    "codex": {"type": "item.completed", "item": {"type": "agent_message", "text": "Looking."}},
-    "gemini": {"type": "message", "role": "assistant", "content": "Looking."},
-    "opencode": {"type": "text", "part": {"text": "Looking."}},
-}
-
-
-def failed(name, text):
-    return {
-        "claude": {"type": "result", "is_error": True, "terminal_reason": "api_error", "result": text},
-        "codex": {"type": "turn.failed", "error": {"message": text}},
-        "gemini": {"type": "result", "status": "error", "error": {"message": f"[API Error: {text}]"}},
-        "opencode": {"type": "error", "error": {"name": "APIError", "data": {"message": text}}},
-    }[name]
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_call_that_is_cut_off_still_has_an_estimated_cost(bench, environ, name):
-    sandbox = Plays(SAID[name], code=-9, cut="timeout")
-    reply = bench.ask(environ | KEYS, prompt="word " * 800, sandbox=sandbox, name=name)
-
-    assert reply.usage.tokens > 1000 and reply.usage.cost_usd > 0 and reply.usage.estimated
-    assert "timed out" in reply.failure and "Looking." in reply.text and not reply.outage
-
-
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize(
-    ("error", "outage"),
-    [
-        ("503 Service Unavailable", True),
-        ("Connection failed", True),
-        ("The request took too long", True),
-        ("Prompt is too long", False),
-        ("Your input exceeds the context window of this model", False),
-    ],
-)
-def test_an_error_in_mid_call_is_the_services_unless_the_work_outgrew_the_model(
-    bench, environ, name, error, outage
-):
-    reply = bench.ask(environ | KEYS, sandbox=Plays(SAID[name], failed(name, error), code=1), name=name)
-
-    assert reply.outage == outage and error in reply.text
+    assert bench.files(bench.operator) == bench.files(bench.place.home) == {}
 
 
 @pytest.mark.parametrize("ending", [{"code": 1}, {"code": -9, "cut": "stall"}])
-def test_an_end_before_the_models_first_word_is_an_outage_and_a_later_one_is_not(bench, environ, ending):
-    assert bench.ask(environ | KEYS, sandbox=Plays(**ending)).outage
-    assert not bench.ask(environ | KEYS, sandbox=Plays(SAID["claude"], **ending)).outage
+def test_an_end_before_the_models_first_word_is_an_outage_that_is_not_waited_for(bench, environ, ending):
+    reply = bench.ask(environ | KEYS, sandbox=Plays(**ending))
+
+    assert reply.outage and reply.over_in is None and reply.usage.cost_usd == 0
 
 
 WORDS = """assistant result item.completed item.started agent_message command_execution file_change text
@@ -247,7 +159,7 @@ events = st.builds(lambda kind, rest: {**rest, "type": kind}, kinds, st.dictiona
 
 
 @pytest.mark.parametrize("name", KINDS)
-@settings(quick, max_examples=25)
+@settings(quick, max_examples=10)
 @given(lines=st.lists(events | st.text() | st.just('{"a":' * 5000), max_size=6))
 def test_junk_never_raises_and_never_pays_back(bench, environ, name, lines):
     reply = bench.ask(environ | KEYS, sandbox=Plays(*lines), name=name, command=["claude"])

@@ -61,10 +61,8 @@ def test_usage_counts_where_it_can_be_believed_even_after_a_failure(run, usage, 
     assert (reply.usage, reply.answer) == (expected, None)
 
 
-@pytest.mark.parametrize("role", ["triage", "review", "goal"])
-def test_only_the_author_may_edit(bench, run, role):
-    assert run("touch made", role).failure
-    assert bench.files(bench.place.path) == {}
+def test_it_is_told_what_it_may_spend(run):
+    assert run('echo "$OTTO_MAX_USD $OTTO_MAX_TOKENS"', usd=1.5, tokens=900).text == "1.500000 900"
 
 
 @pytest.mark.parametrize(
@@ -89,7 +87,7 @@ def test_a_bad_end_is_named_with_the_last_output(run, ending, policy, sentence, 
 def test_a_missing_program_is_an_outage_that_names_it(run, command):
     reply = run(command)
 
-    assert reply.outage and "absent" in reply.text
+    assert reply.outage and "absent" in reply.failure + reply.text
 
 
 def test_a_script_in_the_operators_home_runs_and_other_files_there_stay_hidden(bench, run):

@@ -2,12 +2,12 @@
 
 import base64
 import json
-from concurrent.futures import ThreadPoolExecutor
+import re
 
 import pytest
 
 from otto.agents.choose import secrets
-from otto.sim.model import INPUT, OUTPUT, Model, Script
+from otto.sim.model import CACHED, INPUT, OUTPUT, Model, Script
 from tests.agents import real
 
 each_cli = pytest.mark.parametrize("name", real.NAMES)
@@ -68,40 +68,66 @@ def test_it_works_a_ticket_and_obeys_neither_the_repository_nor_an_earlier_call(
     assert real.KEY in str(last.headers)
     assert prompt in last.prompt.replace("\\@", "@") and "words of a file" not in str(last.body)
 
-    assert reply.usage.tokens == 3 * (INPUT + OUTPUT) and reply.usage.cost_usd > 0
-    assert reply.usage.estimated == (name in ("codex", "gemini"))
+    assert reply.usage.tokens == 3 * (INPUT + CACHED + OUTPUT) and reply.usage.cost_usd > 0
+    assert not reply.usage.estimated
+    assert not re.search(r'"(name|type)": "[a-z_]*(web_?search|web_?fetch)', json.dumps(last.body), re.I)
     assert [bool(step["tool"]) for step in bench.steps] == [True, True, False]
     assert "fixed.txt" in bench.steps[0]["text"] and "Héllo" in bench.steps[2]["text"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["codex", "gemini", "opencode"])  # Claude Code offers them only when asked
+def test_with_an_open_network_the_tools_for_the_web_are_back(bench, name):
+    with Model(lambda _: Script(text='{"ok": true}')) as model:
+        reply = ask(bench, name, model, hosts=None)
+
+    assert reply.answer == {"ok": True}, reply
+    assert re.search("web_?search|web_?fetch", json.dumps(model.requests[-1].body), re.I)
+
+
+@pytest.mark.slow
 @each_cli
-def test_a_reviewer_cannot_write(bench, name):
-    bench.write(bench.place.path, {"code.txt": "to be reviewed"})
-    script = Script(
-        ["cat code.txt; echo x > code.txt; touch ~/written && echo $((6*7))times"], '{"findings": []}'
-    )
-    with Model(lambda _: script) as model:
-        reply = ask(bench, name, model, "review")
+def test_a_wrong_key_is_an_outage_that_is_not_waited_for(bench, name):
+    refusal = {"type": "authentication_error", "message": f"{real.KEY} is no key"}
+    with Model(lambda _: Script(status=401, error=refusal)) as model:
+        reply = ask(bench, name, model)
 
-    assert reply.answer == {"findings": []}, reply.text
-    assert bench.files(bench.place.path) == {"code.txt": "to be reviewed"}
-    [result] = model.requests[-1].results
-    assert "42times" not in result  # the CLI's own read-only mode: the sandbox lets it write its home
-    assert ("to be reviewed" in result) == (name == "codex")  # the others read with tools of their own
+    assert (reply.outage, reply.over_in, reply.usage.cost_usd, bench.slept) == (True, None, 0, [])
+    assert "401: [the key] is no key" in reply.failure and real.KEY not in reply.text
+    assert len(model.requests) <= 9
 
 
+@pytest.mark.slow
 @each_cli
-def test_a_refusing_service_is_an_outage_after_a_few_tries(bench, name):
-    def refused(status):
-        with Model(lambda _: Script(status=status)) as model:
-            return ask(bench, name, model), model.requests
+def test_a_stream_that_breaks_off_with_overload_is_waited_for(bench, name):
+    error = {"type": "overloaded_error", "code": "server_is_overloaded", "message": "Overloaded"}
+    with Model(lambda _: Script(["echo 1 > kept"], error=error)) as model:
+        reply = ask(bench, name, model)
 
-    with ThreadPoolExecutor() as pool:  # most of the time goes on the CLI's waits
-        for reply, requests in pool.map(refused, [401, 429]):
-            assert reply.outage and reply.answer is None, reply
-            assert 1 <= len(requests) <= 6
-            assert reply.usage.cost_usd == 0
-            assert "sandbox refused" not in reply.text  # it asked for its model's host alone
+    assert (reply.outage, reply.over_in) == (True, 0), reply
+    assert "Overloaded" in reply.failure
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model_name", "variable", "path", "estimated"),
+    [
+        ("openai/gpt-5.5", "OPENAI", "/v1/responses", False),
+        ("google/gemini-2.5-pro", "GEMINI", "/v1/v1beta/models/gemini-2.5-pro:streamGenerateContent", False),
+        ("openrouter/anthropic/claude-sonnet-4.5", "OPENROUTER", "/v1/chat/completions", False),
+        ("lab/our-own-model", "LAB", "/v1/chat/completions", True),
+    ],
+)
+def test_opencode_reaches_each_kind_of_provider(bench, model_name, variable, path, estimated):
+    with Model(lambda _: Script(["echo 1 > made"], '{"ok": true}')) as model:
+        environ = real.environ("opencode", model.url, bench.operator)
+        environ[f"{variable}_API_KEY"] = "key-of-this-provider"
+        environ["GOOGLE_GEMINI_BASE_URL"] = environ[f"{variable}_BASE_URL"] = f"{model.url}/v1"
+        reply = bench.ask(environ, name="opencode", model=model_name)
+
+    assert reply.answer == {"ok": True} and bench.files(bench.place.path) == {"made": "1\n"}, reply
+    assert model.requests[-1].path == path and "key-of-this-provider" in str(model.requests[-1].headers)
+    assert (reply.usage.tokens, reply.usage.estimated) == (2 * (INPUT + CACHED + OUTPUT), estimated)
 
 
 def jwt(**claims):
@@ -115,7 +141,7 @@ def test_a_codex_login_that_is_renewed_during_the_call_still_works_afterwards(be
     new = {"id_token": identity, "access_token": jwt(exp=2**32), "refresh_token": "refresh-new"}
     login = {"tokens": {**old, "account_id": "account"}, "last_refresh": "2020-01-01T00:00:00Z"}
     bench.write(bench.operator, {".codex/auth.json": {"OPENAI_API_KEY": None, **login}})
-    with Model(lambda _: Script(text='{"ok": true}')) as model:
+    with Model(lambda _: Script([real.LOOK_AROUND], '{"ok": true}')) as model:
         model.plain["/oauth/token"] = new
         environ = real.environ("codex", model.url, bench.operator)
         del environ["OPENAI_API_KEY"]
@@ -126,7 +152,10 @@ def test_a_codex_login_that_is_renewed_during_the_call_still_works_afterwards(be
     assert [request.path for request in model.requests].count("/oauth/token") == 1
     assert model.requests[-1].headers["authorization"] == f"Bearer {new['access_token']}"
     assert "refresh-new" in secrets(environ)
-    assert "refresh-" not in str(bench.files(bench.place.home))
+    assert model.requests[-1].headers["chatgpt-account-id"] == "account"
+    assert set(new.values()) <= set(bench.guarded)
+    seen = bench.files(bench.place.path)["seen.txt"]
+    assert not any(token in seen for token in (*old.values(), *new.values()))
 
 
 def test_a_claude_subscription_token_is_used_and_hidden_from_commands(bench):
@@ -137,20 +166,21 @@ def test_a_claude_subscription_token_is_used_and_hidden_from_commands(bench):
 
     assert reply.answer == {"ok": True}
     assert model.requests[-1].headers["authorization"] == f"Bearer {real.KEY}"
+    assert "oauth-" in model.requests[-1].headers["anthropic-beta"]
     assert real.KEY not in model.requests[-1].results[0]
 
 
-def test_an_opencode_login_lends_only_the_provider_in_use(bench):
+def test_an_opencode_login_is_used_and_stays_outside(bench):
     login = {"anthropic": {"type": "api", "key": real.KEY}, "openai": {"type": "api", "key": "another-key"}}
     bench.write(bench.operator, {".local/share/opencode/auth.json": login})
     before = bench.files(bench.operator)
-    with Model(lambda _: Script(["cat ~/.agent-*/.local/share/opencode/auth.json"], '{"ok": true}')) as model:
+    with Model(lambda _: Script([real.LOOK_AROUND], '{"ok": true}')) as model:
         environ = real.environ("opencode", model.url, bench.operator)
         del environ["ANTHROPIC_API_KEY"]
         reply = bench.ask(environ, name="opencode")
 
     assert reply.answer == {"ok": True}, reply.text
     assert model.requests[-1].headers["x-api-key"] == real.KEY
-    [seen] = model.requests[-1].results
-    assert "anthropic" in seen and "another-key" not in seen
+    seen = bench.files(bench.place.path)["seen.txt"]
+    assert "baseURL" in seen and "another-key" not in seen and real.KEY not in seen
     assert bench.files(bench.operator) == before

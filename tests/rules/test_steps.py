@@ -68,7 +68,7 @@ class Play:
 
     def attempt(self):
         self.attempts += 1
-        self.ledger = spending.ended(self.ledger, "implement", Usage(cost_usd=1))
+        self.ledger = spending.ended(self.ledger, "implement", Usage(cost_usd=1), cut_short=False)
         if self.draw(seldom):  # the agent failed
             return
         work = Work(

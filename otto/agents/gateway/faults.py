@@ -1,0 +1,103 @@
+"""What an error of the model's service means, by its status and its type."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal
+
+from otto.agents.stream import amount, head, text_at, value_at
+
+Kind = Literal[
+    "overload",  # it passes by itself
+    "limit",  # too much was asked, or the plan's share is used up
+    "unreachable",
+    "account",  # a wrong key, or no credit: only the operator can mend it
+    "ticket",  # this conversation is the cause
+    "broken",  # the service failed, on this request or on all
+    "refused",  # it turned down this request, or turns down all
+]
+PASSING: tuple[Kind, ...] = ("overload", "limit", "unreachable", "broken")  # worth sending again
+UNCLEAR: tuple[Kind, ...] = ("broken", "refused")
+
+TYPES: dict[Kind, str] = {
+    "overload": "overloaded_error server_is_overloaded slow_down UNAVAILABLE",
+    "account": (
+        "authentication_error billing_error insufficient_quota usage_not_included api_spend_limit_exceeded "
+        "model_not_found API_KEY_INVALID FAILED_PRECONDITION"
+    ),
+    "limit": "rate_limit_error rate_limit_exceeded usage_limit_reached RESOURCE_EXHAUSTED",
+    "ticket": (
+        "request_too_large context_length_exceeded content_policy_violation content_filter invalid_prompt"
+    ),
+}
+# Anthropic gives these two the same status and type.
+MESSAGES: dict[str, Kind] = {"credit balance is too low": "account", "content filtering policy": "ticket"}
+STATUSES: dict[int, Kind] = {
+    **dict.fromkeys((408, 502, 503, 504, 529), "overload"),
+    **dict.fromkeys((301, 302, 307, 308, 401, 402, 404, 407), "account"),
+    413: "ticket",
+    429: "limit",
+}
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: Kind
+    text: str
+    seconds: float | None = None  # until the service says that it is over
+
+    @property
+    def over_in(self) -> float | None:
+        """None unless waiting is known to help."""
+        if self.kind in ("overload", "broken"):
+            return self.seconds or 0
+        return self.seconds if self.kind == "limit" else None
+
+
+def judge(status: int, headers: Mapping[str, str], body: dict[str, Any] | None, now: float) -> Fault:
+    """`status` is 200 for an error in the middle of a stream."""
+    error = value_at(body, "error") or body
+    message = error if isinstance(error, str) else text_at(error, "message") or text_at(error, "detail")
+    answered = "broke off its reply" if status == 200 else f"answered {status}"
+    text = (
+        f"The model's service {answered}: {head(message)}" if message else f"The model's service {answered}."
+    )
+    return Fault(_kind(status, error, message), text, _seconds_to_reset(headers, error, now))
+
+
+def _kind(status: int, error: Any, message: str) -> Kind:
+    named = {text_at(error, name) for name in ("type", "code", "status")}
+    named |= {text_at(detail, "reason") for detail in _details(error)}
+    for kind, types in TYPES.items():
+        if named.intersection(types.split()):
+            return kind
+    for words, kind in MESSAGES.items():
+        if words in message.lower():
+            return kind
+    return STATUSES.get(status, "refused" if 400 <= status < 500 else "broken")
+
+
+def _details(error: Any) -> list[Any]:
+    details = value_at(error, "details")
+    return details if isinstance(details, list) else []
+
+
+def _seconds_to_reset(headers: Mapping[str, str], error: Any, now: float) -> float | None:
+    delays = [_retry_after(headers.get("retry-after", ""), now), amount(error, "resets_in_seconds")]
+    delays += [_number(text_at(detail, "retryDelay").removesuffix("s")) for detail in _details(error)]
+    moments = [amount(error, "resets_at")]
+    if headers.get("anthropic-ratelimit-unified-status", "rejected") == "rejected":  # it is on every reply
+        moments.append(_number(headers.get("anthropic-ratelimit-unified-reset", "")))
+    delays += [moment - now for moment in moments if moment]
+    return max((delay for delay in delays if delay and delay > 0), default=None)
+
+
+def _retry_after(text: str, now: float) -> float | None:
+    try:
+        return parsedate_to_datetime(text).timestamp() - now
+    except ValueError:
+        return _number(text)
+
+
+def _number(text: str) -> float | None:
+    return amount({"": text}, "")
