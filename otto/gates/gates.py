@@ -70,9 +70,6 @@ class Gates:
         """How one gate does on a base. `check.passed` says whether that is good enough to work on."""
         return self._bases.result(gate, base)
 
-    def prepare(self, copy: Copy, base: str) -> None:
-        """Does nothing, since `copy_for_agent` sets up."""
-
     def copy_for_agent(self, commit: str, base: str, branch: str) -> Copy:
         """The files of `commit` and what setup made. Whatever is done there lasts until the next use."""
         return self._checkout.for_agent(commit, base, branch)

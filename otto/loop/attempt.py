@@ -20,11 +20,11 @@ from otto.text.excerpt import excerpt
 
 def attempt(claim: TicketClaim, progress: Progress) -> Progress:
     run = claim.run
-    is_first_of_this_run = not claim.copies.exists("author")
+    is_first_of_this_run = "author" not in claim.had_the_copy
     run.phase("EXECUTE")
     run.check_caps()  # before setup takes its time
     start = _starting_point(claim, progress)
-    copy = _working_copy(claim, progress, start)
+    copy = claim.copy("author", start)
     claim.confirm(if_stale=is_first_of_this_run)  # before a retry, always
     mark_as_working(claim)
     if not claim.feedback:  # these go into the prompt now, and so are no feedback on the pull request later
@@ -92,14 +92,6 @@ def _starting_point(claim: TicketClaim, progress: Progress) -> str:
     return claim.workspace.commit(tree, progress.parents, "Work so far")
 
 
-def _working_copy(claim: TicketClaim, progress: Progress, start: str) -> Copy:
-    if not claim.copies.exists("author"):
-        if claim.run.policy.setup:  # it may take minutes, and the plan is paid for
-            claim.run.backlog.save_updates(claim.number)
-        claim.run.tools.gates.prepare(claim.copy("author", progress.base), progress.base)
-    return claim.copy("author", start)
-
-
 def _prompt(claim: TicketClaim, progress: Progress) -> str:
     repository, work = claim.run.repository, progress.work
     return calls.prompt(
@@ -107,7 +99,6 @@ def _prompt(claim: TicketClaim, progress: Progress) -> str:
         "implement",
         ledger=claim.ledger,
         stack=name_of(repository.root),
-        gates=claim.run.policy.gates,
         task=claim.ledger.task,
         feedback=claim.feedback,
         conflicts=progress.conflicts,

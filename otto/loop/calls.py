@@ -25,7 +25,9 @@ COMMENTS_IN_PROMPT = 50
 def prompt(claim: TicketClaim, role: Role, **values: Any) -> str:
     """Only writers' comments reach the agent (promise 7)."""
     comments = claim.run.backlog.writers_comments(claim.number)[-COMMENTS_IN_PROMPT:]
-    return render(f"prompt_{role}", ticket=claim.state.ticket, comments=comments, **values)
+    return render(
+        f"prompt_{role}", ticket=claim.state.ticket, comments=comments, gates=claim.run.policy.gates, **values
+    )
 
 
 def enter(claim: TicketClaim, activity: Activity) -> None:

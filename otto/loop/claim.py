@@ -1,6 +1,6 @@
 """One ticket in hand. How far its work has come is not here, but in a `Progress`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from otto.loop.endings import Withdrawn
 from otto.loop.run import Run
@@ -14,27 +14,14 @@ from otto.rules.feedback import Feedback
 STALE_AFTER = 10  # seconds after which the ticket is worth another request
 
 
-class WorkingCopies:
-    """Which roles have had the working copy for this ticket."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self.names: set[str] = set()
-
-    def exists(self, name: str) -> bool:
-        return name in self.names
-
-    def remove(self) -> None:
-        self.names.clear()
-
-
 @dataclass(frozen=True)
 class TicketClaim:
     run: Run
     number: int
     base_branch: str  # the policy's, unless a person gave the pull request another
     tip: str  # of that branch, when the ticket was claimed
-    copies: WorkingCopies
     feedback: tuple[Feedback, ...] = ()  # for a follow-up
+    had_the_copy: set[str] = field(default_factory=set)  # the names that `copy` was asked for
 
     @property
     def state(self) -> TicketState:
@@ -66,7 +53,7 @@ class TicketClaim:
 
     def copy(self, name: str, commit: str) -> Copy:
         """The one working copy, set up and at `commit`. The next call, or the gates, undo all done in it."""
-        self.copies.names.add(name)
+        self.had_the_copy.add(name)
         base = self.workspace.merge_base(commit, self.tip) or self.tip
         return self.run.tools.gates.copy_for_agent(commit, base, self.ledger.plan.branch or "otto/triage")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from otto.loop import reconcile, waiting
-from otto.loop.claim import TicketClaim, WorkingCopies
+from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.run import ENDS_THE_RUN, Run
 from otto.model.errors import Gone, Interrupted, LeaseLost, OttoError, Refused
@@ -36,7 +36,7 @@ def claim_ticket(run: Run, number: int) -> TicketClaim:
     if pull and pull.state == "open" and pull.base != base:
         base, tip = pull.base, run.tip_of(pull.base)
     waiting.announce(run)
-    return TicketClaim(run, number, base, tip, WorkingCopies(run.tools.workspace))
+    return TicketClaim(run, number, base, tip)
 
 
 def handle(claim: TicketClaim, job: Callable[[TicketClaim], TicketResult]) -> None:
@@ -66,8 +66,6 @@ def finish_or_let_go(claim: TicketClaim, job: Callable[[TicketClaim], T]) -> T |
             return _finish_or_block(claim, job)
     except Withdrawn:
         return TicketResult("returned")
-    finally:
-        claim.copies.remove()
 
 
 @contextmanager

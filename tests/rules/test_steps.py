@@ -93,7 +93,7 @@ class Play:
         assert not verdicts.red(work), "a review of red work"
         assert work.commit not in self.reviewed, "a review was paid for twice"
         self.reviewed.add(work.commit)
-        self.ledger = spending.ended(self.ledger, "review", Usage(cost_usd=0.5))
+        self.ledger = spending.ended(self.ledger, "review", Usage(cost_usd=0.5), cut_short=False)
         findings = tuple(Finding(severity=severity, id="F1") for severity in self.draw(severities))
         self.progress = steps.after_review(self.progress, findings, self.ledger, self.policy)
 
