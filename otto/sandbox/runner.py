@@ -60,8 +60,12 @@ class Watchdog:
         if cpu - self._cpu > BUSY * (now - self._sampled):
             self.last_sign = now
         self._cpu, self._sampled = cpu, now
-        last_sign = max(self.last_sign, self._proxy.last_traffic if self._proxy else 0)
-        return "stall" if now - last_sign >= self._job.stall else None
+        signs = [self.last_sign]
+        if self._proxy:
+            signs.append(self._proxy.last_traffic)
+        if self._job.last_traffic:  # without a network of its own, a job reaches Otto's services directly
+            signs.append(self._job.last_traffic())
+        return "stall" if now - max(signs) >= self._job.stall else None
 
 
 class RunningJob:

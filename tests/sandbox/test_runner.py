@@ -2,6 +2,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -134,6 +135,10 @@ def test_a_job_inherits_its_three_streams_and_nothing_else(rig):
 
 def test_a_supervisor_ends_with_its_job(rig):
     assert not psutil.pid_exists(int(rig.says("echo $PPID")))
+
+
+def test_traffic_with_a_service_of_ottos_is_no_stall(rig):
+    assert rig.run("sleep 600", stall=0.2, timeout=0.6, last_traffic=time.monotonic).cut == "timeout"
 
 
 def test_silence_is_a_stall(rig):
