@@ -8,6 +8,7 @@ from pathlib import Path
 from otto.gates.base import BaseGates
 from otto.gates.base_results import BaseResults
 from otto.gates.checkout import GateCheckout
+from otto.gates.hooks import Hooks
 from otto.gates.observe import Observer
 from otto.gates.screen import Screen
 from otto.gates.setups import run_setup
@@ -15,13 +16,15 @@ from otto.gates.shell import Shell, ShellCommand
 from otto.gates.short_runs import ShortRuns
 from otto.model.evidence import Check, Evidence, Problem
 from otto.model.jobs import Hosts
-from otto.model.observations import CommandRun, FileEdit, as_text
+from otto.model.observations import CommandRun, FileEdit, GateRun, Observations, as_text
 from otto.model.policy import Policy
 from otto.ports import Clock, Copy, Journal, Sandbox, Workspace
 from otto.rules import markers, scripts
+from otto.rules.gates import hooks as hook_rules
 from otto.rules.gates import judge, suite
 from otto.rules.paths import Layout
 from otto.rules.secrets import Secrets
+from otto.stacks import hooks as hook_commands
 
 
 class Gates:
@@ -51,6 +54,8 @@ class Gates:
         self._shell = Shell(sandbox, secrets, env, policy, scratch)
         lasting = prepared / markers.digest(str(cache)) if prepared else None
         self._checkout = GateCheckout(workspace, self._shell, layout, journal, clock, lasting)
+        self._hook_commands = hook_commands.among(policy.gates)
+        self._formatted: Hooks | None = None  # the runs of the last `format`, which `judge` need not repeat
         self._bases = BaseGates(policy, workspace, self._checkout, BaseResults(cache, policy), journal)
 
     @property
@@ -59,8 +64,8 @@ class Gates:
         return self._checkout.hosts
 
     def check_base(self, base: str) -> Check | None:
-        """The check that makes the base red, or None."""
-        for name in ("test", *self._other_gates):
+        """The check that makes the base red, or None. A hook judges changes, and so is not asked."""
+        for name in ("test", *(name for name in self._other_gates if name not in self._hook_commands)):
             check = self._bases.result(name, base).check
             if not check.passed:
                 return check
@@ -79,19 +84,35 @@ class Gates:
         problems = judge.gravest_first(self._screen.look(base, commit, ignore).problems)
         return self._safe(Evidence(base=base, commit=commit, problems=problems)).problems
 
+    def format(self, base: str, commit: str, parents: Sequence[str], *, ignore: Collection[str] = ()) -> str:
+        """The commit with what the hooks rewrite in it, on the same parents. `judge` comes next."""
+        if not self._hook_commands or _stop_the_gates(self._screen.look(base, commit, ignore).problems):
+            return commit
+        self._checkout.turn_to(commit)
+        self._formatted = hooks = self._hooks(base, commit, ignore)
+        hooks.format(parents)
+        self._checkout.turn_to(hooks.commit, same_work=True)
+        return hooks.commit
+
     def judge(self, base: str, commit: str, *, kind: str | None, ignore: Collection[str] = ()) -> Evidence:
         """`kind` is what triage called the ticket. `ignore` are the paths that are not the change's doing."""
         screening = self._screen.look(base, commit, ignore)
         files = tuple(edit.path for edit in screening.edits)
         evidence = Evidence(base=base, commit=commit, problems=screening.problems, files=files)
-        if any(problem.weight != "held" for problem in screening.problems):
+        formatted, self._formatted = self._formatted, None
+        if _stop_the_gates(screening.problems):
             evidence = judge.stopped_before_the_tests(evidence)
         else:
             self._checkout.turn_to(commit)
             screened, renewals = evidence, self._checkout.renewals
-            evidence = self._run_and_judge(screened, screening.edits, kind)
+            hooks = (
+                formatted if formatted and formatted.commit == commit else self._hooks(base, commit, ignore)
+            )
+            evidence = self._run_and_judge(screened, screening.edits, kind, hooks)
             if self._checkout.renewals > renewals:  # a stale setup may be why the change failed
-                evidence = self._run_and_judge(screened, screening.edits, kind)
+                evidence = self._run_and_judge(
+                    screened, screening.edits, kind, self._hooks(base, commit, ignore)
+                )
         evidence = self._safe(evidence.but(unchecked=(*evidence.unchecked, *self._left_out)))
         for problem in evidence.problems:
             self._journal.emit("problem", **problem.model_dump())
@@ -117,18 +138,40 @@ class Gates:
     def _other_gates(self) -> list[str]:
         return [name for name in self._policy.gates if name != "test"]
 
-    def _run_and_judge(self, screened: Evidence, edits: tuple[FileEdit, ...], kind: str | None) -> Evidence:
+    def _run_and_judge(
+        self, screened: Evidence, edits: tuple[FileEdit, ...], kind: str | None, hooks: Hooks
+    ) -> Evidence:
         observer = self._observer(screened.base, screened.commit)
         change, seen = observer.whole_suite(edits)
         first_checks = suite.checks(seen)
         self._emit(first_checks)
         seen = observer.short_runs(change, seen, kind)
-        for name in self._other_gates:
-            if not judge.is_red(seen):
-                seen = replace(seen, other_gates=(*seen.other_gates, observer.other_gate(name)))
-        evidence = judge.judge(seen, self._policy, kind, screened)
+        seen, excused = self._with_other_gates(seen, observer, hooks)
+        asked = {name: command for name, command in self._policy.gates.items() if name not in excused}
+        evidence = judge.judge(seen, self._policy.model_copy(update={"gates": asked}), kind, screened)
         self._emit(self._safe(evidence).checks[len(first_checks) :])
-        return evidence
+        return evidence.but(unchecked=(*evidence.unchecked, *excused.values()))
+
+    def _with_other_gates(
+        self, seen: Observations, observer: Observer, hooks: Hooks
+    ) -> tuple[Observations, dict[str, str]]:
+        """Also the hooks that fail for an old fault, each with what to say in place of a result."""
+        gates, excused = seen.other_gates, {}
+        for name in self._other_gates:
+            if judge.is_red(replace(seen, other_gates=gates)):
+                break
+            if name not in self._hook_commands:
+                gates += (observer.other_gate(name),)
+                continue
+            run, old_fault = hooks.judge(name)
+            if old_fault:
+                excused[name] = hook_rules.unchecked(name, old_fault)
+            else:
+                gates += (GateRun(name, run),)
+        return replace(seen, other_gates=gates), excused
+
+    def _hooks(self, base: str, commit: str, ignore: Collection[str]) -> Hooks:
+        return Hooks(self._hook_commands, self._workspace, self._checkout, base, commit, ignore)
 
     def _observer(self, base: str, commit: str) -> Observer:
         policy, workspace = self._policy, self._workspace
@@ -143,3 +186,8 @@ class Gates:
     def _emit(self, checks: Iterable[Check]) -> None:
         for check in checks:
             self._journal.emit("check", **check.model_dump())
+
+
+def _stop_the_gates(problems: Iterable[Problem]) -> bool:
+    """Whether no command is run on a change with these problems."""
+    return any(problem.weight != "held" for problem in problems)

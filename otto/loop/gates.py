@@ -9,6 +9,7 @@ from otto.model.answers import Review
 from otto.model.evidence import Evidence
 from otto.model.work import Progress, Work
 from otto.rules import spending, steps, verdicts
+from otto.rules.gates.words import listed
 
 
 def run_gates(claim: TicketClaim, progress: Progress) -> Progress:
@@ -17,7 +18,10 @@ def run_gates(claim: TicketClaim, progress: Progress) -> Progress:
     run.phase("GATES")
     mark_as_working(claim)
     calls.enter(claim, "gates")
+    progress, rewritten = _formatted(claim, progress, work)
+    work = progress.work or work
     evidence = _judge(claim, progress, work)
+    evidence = evidence.but(notices=(*evidence.notices, *rewritten))
     work = _with_problems_of_the_branch(claim, progress, replace(work, evidence=evidence))
     claim.update(spending.running(claim.ledger, None))
     if evidence.red_base and guard.needs_green_base(claim):
@@ -47,6 +51,21 @@ def review(claim: TicketClaim, progress: Progress) -> Progress:
     for finding in findings:
         claim.run.journal.emit("finding", **finding.model_dump())
     return steps.after_review(progress, findings, claim.ledger, claim.run.policy)
+
+
+def _formatted(claim: TicketClaim, progress: Progress, work: Work) -> tuple[Progress, tuple[str, ...]]:
+    """What the repository's hooks rewrite goes into the commit, at no attempt. Also a notice of that."""
+    if history.is_pushed(claim, work, progress.head):  # Otto never rewrites a branch (promise 1)
+        return progress, ()
+    ignore = storage.not_the_authors(claim, progress, work)
+    commit = claim.run.tools.gates.format(work.base, work.commit, work.parents, ignore=ignore)
+    if commit == work.commit:
+        return progress, ()
+    paths = listed(change.path for change in claim.workspace.changes(work.commit, commit))
+    notice = claim.run.secrets.redact(f"The repository's hooks rewrote {paths}, and the gates ran on that.")
+    claim.run.journal.emit("note", text=notice)
+    work = replace(work, evidence=Evidence(base=work.base, commit=commit))
+    return steps.with_work(replace(progress, start=commit), work), (notice,)
 
 
 def _judge(claim: TicketClaim, progress: Progress, work: Work) -> Evidence:
