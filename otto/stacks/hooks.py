@@ -13,10 +13,10 @@ NAMES = ("pre-commit", "husky", "lefthook", "simple-git-hooks", "lint-staged")
 _HUSKY_HOOK = ".husky/pre-commit"
 _TOOLS = '"$HOME/.pre-commit/bin'
 _WITH_NODE_PROGRAMS = 'export PATH="$PWD/node_modules/.bin:$PATH"'
+# The tests do not need it. Where it fails, the hook fails on the base too, and is named as not checked.
 _INSTALL_PRE_COMMIT = (
-    'python3 -m venv "$HOME/.pre-commit"',
-    f'{_TOOLS}/pip" install pre-commit',
-    f'{_TOOLS}/pre-commit" install-hooks',
+    f'{{ python3 -m venv "$HOME/.pre-commit" && {_TOOLS}/pip" install -q pre-commit'
+    f' && {_TOOLS}/pre-commit" install-hooks || true; }}'
 )
 _PRE_COMMIT = f'SKIP=no-commit-to-branch {_TOOLS}/pre-commit" run'
 # Hooks for husky 8 start by reading this file, which only some installs write. Empty, it does nothing.
@@ -38,7 +38,7 @@ def with_hooks(stack: Stack, names: Collection[str], texts: Mapping[str, str]) -
     steps, gates = [stack.setup] if stack.setup else [], dict(stack.gates)
     package = texts.get("package.json", "")
     if ".pre-commit-config.yaml" in names:
-        steps += _INSTALL_PRE_COMMIT
+        steps.append(_INSTALL_PRE_COMMIT)
         gates["pre-commit"] = _PRE_COMMIT
     if ".husky" in names and texts.get(_HUSKY_HOOK):
         gates["husky"] = _HUSKY
