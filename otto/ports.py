@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from otto.model.events import EventKind
 from otto.model.evidence import Change
 from otto.model.jobs import Allowance, Finished, Hosts, Place, ProcessSpec, Reply, Role
-from otto.model.tickets import Deployment, ListedPull, Pull, Repository, Ticket
+from otto.model.tickets import BranchRule, Deployment, ListedPull, Pull, Repository, Ticket
 
 
 class Clock(Protocol):
@@ -182,6 +182,17 @@ class GitHub(Protocol):
         """The same by that list alone, in at most one request for hundreds of people."""
 
     def red_checks(self, commit: str, *, logs: bool) -> dict[str, str]: ...
+
+    def branch_rules(self, branch: str) -> list[BranchRule]:
+        """The active rules for a branch, which need not exist. Empty if GitHub will not say."""
+
+    def may_bypass(self, ruleset: int, *, by_merging: bool = False) -> bool: ...
+
+    def holds_back(self, environment: str, ref: str) -> bool:
+        """Whether a job for that ref must wait for approval to use the environment, or may not use it."""
+
+    def pull_refusal(self) -> str | None:
+        """Why the token could open no pull request, as far as that can be known without opening one."""
 
     def create_labels(self, names: Iterable[str]) -> None: ...
 

@@ -27,7 +27,7 @@ def offer(root: Path, agrees: Callable[[str], bool]) -> tuple[str, list[str]]:
     line, why = remedy.setting(exposed), "CI may run the agent's code within reach of these"
     if agrees(f"Accept that, and write {line}?"):
         return f"{line}  # {why}", []
-    step = "Move those secrets to an environment that needs approval, or uncomment `ci_secrets` in otto.toml."
+    step = "Give those jobs an environment that needs approval, or uncomment `ci_secrets` in otto.toml."
     return f"# {line}  # {why}", [step]
 
 

@@ -8,8 +8,8 @@ import textwrap
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from otto.agents import choose
 from otto.agents.command import script_of
@@ -17,19 +17,27 @@ from otto.cli.notify import Notifier
 from otto.cli.settings import Settings, load
 from otto.cli.survey import NoJournal
 from otto.cli.wiring import Connection, Toolbox
+from otto.github import ci
+from otto.loop.obstacles import Obstacles
 from otto.model.errors import OttoError, Outage, Refused, UsageError, exit_code
 from otto.model.jobs import Place, ProcessSpec
 from otto.model.policy import AgentPolicy, Policy
 from otto.ports import Clock
 from otto.rules import policy as policy_rules
+from otto.rules import refusals
+from otto.rules.refusals import SAMPLE_BRANCH, Push
 from otto.sandbox import open_sandbox
+from otto.text import commit
 from otto.text.clean import plain
 from otto.workspace import command
 from otto.workspace.push import admit
 from otto.workspace.scratch import scratch
 
 _INVALID = re.compile("Validation Failed|Invalid request")
-_CLASSIC = ("ghp_", "gho_")  # tokens with one scope for code, issues and pull requests
+
+
+class Limitation(Exception):
+    """Otto can work, but does less than it could."""
 
 
 def main(arguments: Namespace, clock: Clock) -> int:
@@ -61,6 +69,8 @@ class Checkup(ExitStack):
                 continue
             try:
                 seen = check()
+            except Limitation as limitation:
+                self._print("note", name, str(limitation))
             except (OttoError, OSError) as error:
                 self._print("FAILED", name, str(error))
                 code = max(code, exit_code(error))
@@ -76,7 +86,10 @@ class Checkup(ExitStack):
         yield "policy", self._policy, ["token"]
         yield "push", self._push, ["git", "token"]
         yield "issues", self._issues, ["token"]
-        yield "pulls", self._pulls, ["token"]
+        yield "pulls", self._pulls, ["token", "push"]
+        yield "rules", self._rules, ["policy"]
+        yield "ci", self._ci, ["git", "policy"]
+        yield "checks", self._red_checks, ["git", "token"]
         yield "sandbox", self._sandbox, []
         has_a_cli = any(shutil.which(name) for name in choose.CLIS)
         yield "agent", self._agent, [] if has_a_cli else ["policy"]
@@ -123,24 +136,54 @@ class Checkup(ExitStack):
         return "The token may push."
 
     def _issues(self) -> str:
-        return self._may_write("Issues", "/issues", title="")
+        """GitHub checks the permission first, and only then finds the request invalid."""
+        if "push" not in self.passed or not self.client.login.may_write("issues"):
+            try:
+                self.client.write("POST", "/issues", {"title": ""}, look=None)
+            except OttoError as error:
+                if not (isinstance(error, Refused) and _INVALID.search(str(error))):
+                    raise Outage(f"{error} Turn Issues on, and give the token Issues: write.") from None
+        return "The token has Issues: write."
 
     def _pulls(self) -> str:
-        base = self.repository.default_branch
-        return self._may_write("Pull requests", "/pulls", title="", head="otto/..", base=base, draft=True)
+        if reason := self.connection.github.pull_refusal():
+            raise Outage(reason)
+        return "The token has Pull requests: write."
 
-    def _may_write(self, permission: str, path: str, **invalid: Any) -> str:
-        """GitHub checks the permission first, and only then finds the request invalid."""
-        if "push" in self.passed and self.client.login.token.startswith(_CLASSIC):
-            return "The scope that allows pushing covers these too."
-        try:
-            self.client.write("POST", path, invalid, look=None)
-        except OttoError as error:
-            was_permitted = isinstance(error, Refused) and _INVALID.search(str(error))
-            if not was_permitted:
-                remedy = f"Turn {permission} on, and give the token {permission}: write."
-                raise Outage(f"{error} {remedy}") from None
-        return f"The token has {permission}: write."
+    @property
+    def _obstacles(self) -> Obstacles:
+        return Obstacles(self.connection.github, self.tools.workspace, self.repository, self.policy)
+
+    def _rules(self) -> str:
+        obstacles, rules = self._obstacles, self._obstacles.rules_for(SAMPLE_BRANCH)
+        push = Push(SAMPLE_BRANCH, self.repository.email, None)
+        reasons = [
+            refusals.of_the_repository(self.repository),
+            obstacles.to_the_push(push, rules),
+            obstacles.to_the_draft(),
+        ]
+        if any(reasons):
+            raise Outage("\n".join(filter(None, reasons)))
+        message = commit.message("Add a cart", 1, self.repository, signoff=self.policy.signoff)
+        if reason := obstacles.to_the_push(replace(push, message=message), rules):
+            return f"A commit's subject is its issue's title, so some tickets will be skipped.\n{reason}"
+        return "No rule that Otto can see would refuse its branch or its draft."
+
+    def _ci(self) -> str:
+        base = self.policy.base_of(self.repository)
+        tips = self._tip(base), self._tip(self.repository.default_branch)
+        if reason := self._obstacles.in_ci(*tips, SAMPLE_BRANCH, base, draft=True):
+            raise Outage(reason)
+        accepted = f", apart from {', '.join(self.policy.ci_secrets)}" if self.policy.ci_secrets else ""
+        return f"No workflow that Otto would start gives a secret to the agent's code{accepted}."
+
+    def _red_checks(self) -> str:
+        if lacking := ci.unreadable(self.client, self._tip(self.repository.default_branch)):
+            raise Limitation(
+                "Otto will miss red CI on its drafts, and so will not repair it. "
+                f"Give the token read access to {' and '.join(lacking)}."
+            )
+        return "The token can see red CI."
 
     def _sandbox(self) -> str:
         settings = self.settings

@@ -1,24 +1,60 @@
 """The GitHub port: the reads of `Reader`, and the few writes that Otto makes. None of them lands anything."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
-from otto.github import ci
+from otto.github import ci, protection
+from otto.github.client import Client, NoAccess
 from otto.github.reader import Reader
-from otto.model.errors import Gone, Outage, Refused
-from otto.model.tickets import PALETTE, Deployment, Ticket
+from otto.model.errors import Gone, Outage, Refused, RefusedForAll
+from otto.model.tickets import PALETTE, BranchRule, Deployment, Ticket
+
+_OF_ONE_PULL = re.compile(r"No commits between|already exists|too long|(head|base) invalid|no history in")
 
 
 class Api(Reader):
+    def __init__(self, client: Client) -> None:
+        super().__init__(client)
+        # Each is asked once in a run.
+        self._branch_rules = cache(protection.branch_rules)
+        self._may_bypass = cache(protection.may_bypass)
+        self._holds_back = cache(protection.holds_back)
+        self._pull_refusal = cache(self._try_a_pull)
+
     def bound(self, *, deadline: float | None = None, fence: Callable[[], None] | None = None) -> None:
         self.client.deadline = deadline or self.client.deadline
         self.client.fence = fence or self.client.fence
 
     def red_checks(self, commit: str, *, logs: bool) -> dict[str, str]:
         return ci.red_checks(self.client, commit, logs=logs)
+
+    def branch_rules(self, branch: str) -> list[BranchRule]:
+        return self._branch_rules(self.client, branch)
+
+    def may_bypass(self, ruleset: int, *, by_merging: bool = False) -> bool:
+        return self._may_bypass(self.client, ruleset, by_merging=by_merging)
+
+    def holds_back(self, environment: str, ref: str) -> bool:
+        return self._holds_back(self.client, environment, ref)
+
+    def pull_refusal(self) -> str | None:
+        return self._pull_refusal()
+
+    def _try_a_pull(self) -> str | None:
+        """GitHub checks the permission first, and only then finds that there can be no such branch."""
+        if (known := self.client.login.may_write("pull_requests")) is not None:
+            return None if known else "The GitHub App needs Pull requests: write. Grant it in its settings."
+        try:
+            with suppress(Gone, Refused):
+                self._repeatable("POST", "/pulls", title="", head="otto/..", base="..", draft=True)
+        except NoAccess as refusal:
+            return str(refusal)
+        return None
 
     def create_labels(self, names: Iterable[str]) -> None:
         for name in names:
@@ -60,7 +96,7 @@ class Api(Reader):
         # Refused if the link exists, or the server has no such links. The issue's text names them anyway.
         with suppress(Gone, Refused):
             self._repeatable("POST", f"/issues/{parent}/sub_issues", sub_issue_id=child.id)
-        if after and self._has_blockers:
+        if after and "blockedBy" not in self._lacks:
             with suppress(Gone, Refused):
                 self._repeatable("POST", f"/issues/{child.number}/dependencies/blocked_by", issue_id=after.id)
 
@@ -75,10 +111,12 @@ class Api(Reader):
         fields = {"head": branch, "base": base, "title": title, "body": body, "draft": True}
         try:
             return int(self.client.write("POST", "/pulls", fields, look=look)["number"])
-        except Refused:
+        except (Gone, NoAccess, Refused) as refusal:
             if found := look():  # an earlier run opened it
                 return int(found["number"])
-            raise
+            if _OF_ONE_PULL.search(str(refusal)):
+                raise
+            raise RefusedForAll(str(refusal)) from None
 
     def edit_pull(self, number: int, body: str) -> None:
         self._repeatable("PATCH", f"/pulls/{number}", body=body)

@@ -44,3 +44,12 @@ def red_checks(client: Client, commit: str, *, logs: bool) -> dict[str, str]:
     for index, run in enumerate(_red_runs(client, commit)):
         found[run["name"]] = _log(client, run) if logs and index < 5 else ""
     return found
+
+
+def unreadable(client: Client, commit: str) -> list[str]:
+    """The permissions that the token lacks to see red checks and their logs."""
+    asked = {
+        "Actions": _listed(client, "/actions/runs", "workflow_runs", head_sha=commit),
+        "Commit statuses": _listed(client, f"/commits/{commit}/status", "statuses"),
+    }
+    return [permission for permission, found in asked.items() if found is None]

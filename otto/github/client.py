@@ -14,13 +14,14 @@ from typing import Any, TypeVar
 from github import Github
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from otto.github import guard
+from otto.github import guard, queries
 from otto.github.login import Login, NoToken
 from otto.model.errors import Gone, Outage, Refused
 from otto.ports import Clock
 
 T = TypeVar("T")
 TRIES = 7
+RENEWALS = 10  # enough to wait for a fresh token, replace it, and wait for that one
 _BURST = 30  # writes within a minute, after which they go a second apart
 
 
@@ -30,6 +31,10 @@ class Unclear(Outage):
 
 class TooHeavy(Unclear):
     """GitHub gave up on a query. A smaller one may do."""
+
+
+class NoAccess(Outage):
+    """The token may not make this kind of write."""
 
 
 class Limited(Outage):
@@ -54,6 +59,12 @@ class ApiResponse:
             if isinstance(e, dict)
         ]
         return ": ".join(filter(None, [data.get("message"), *details]))
+
+    @property
+    def shows_nothing(self) -> bool:
+        """As for a token that has no access to the repository."""
+        data = self.data.get("data") if isinstance(self.data, dict) else None
+        return self.status in (403, 404) or (isinstance(data, dict) and not data.get("repository"))
 
 
 class Client:
@@ -138,12 +149,8 @@ class Client:
             return self._write(method, path, body)
         if answer.status in (404, 410):
             raise Gone(f"GitHub has no {path} in {self.repo}: {answer.message}.")
-        # These two would be the same for every ticket, so they end the run.
-        if answer.status == 403 and re.search("not accessible|archived", answer.message):
-            needs = answer.headers.get("x-accepted-github-permissions", "a repository that it may write to")
-            raise Outage(f"GitHub refused {method} {path}: {answer.message}. The token needs {needs}.")
-        if answer.status == 403 and "not permitted" in answer.message:
-            raise Outage(f"{answer.message} Allow it in the repository's settings, under Actions, General.")
+        if answer.status == 403 and (remedy := _remedy_for_all(answer)):
+            raise NoAccess(f"GitHub refused {method} {path}: {answer.message.rstrip('.')}. {remedy}")
         if answer.status >= 300:
             raise Refused(f"GitHub refused {method} {path}: {answer.message}.")
         return answer.data
@@ -158,8 +165,9 @@ class Client:
         kinds = {error.get("type") for error in answer.data.get("errors", ())}
         if kinds & {"RATE_LIMITED", "RATE_LIMIT"} or "rate limit" in answer.message.lower():
             raise self._limited(answer)
-        # Any other error may leave holes in the data. The reader deals with a server that has no blockers.
-        if kinds - {"NOT_FOUND", "FORBIDDEN"} and "blockedBy" not in answer.message:
+        # Any other error may leave holes in the data. The reader deals with fields that it can do without.
+        errors = (error for error in answer.data.get("errors", ()) if not queries.optional_field(error))
+        if any(error.get("type") not in ("NOT_FOUND", "FORBIDDEN") for error in errors):
             raise TooHeavy(f"GitHub could not answer a query: {answer.message}")
         return answer
 
@@ -170,7 +178,7 @@ class Client:
         parameters: Any = None,
         headers: Any = None,
         body: Any = None,
-        renew: bool = True,
+        renewals: int = RENEWALS,
     ) -> ApiResponse:
         try:
             status, received, text = self._requester.requestJson(method, url, parameters, headers, body)
@@ -189,12 +197,6 @@ class Client:
             if abs(skew - self._skew) > 1:  # less is noise, since Date counts whole seconds
                 self._skew = skew
         answer = ApiResponse(status, received, data)
-        if status == 401:
-            if renew and self.login.renew():
-                return self._send(method, url, parameters, headers, body, renew=False)
-            raise Outage(
-                "GitHub refused the token (401). It is wrong, expired or revoked: set a new GITHUB_TOKEN."
-            )
         if status == 429 or (
             status == 403 and ("retry-after" in received or "rate limit" in answer.message.lower())
         ):
@@ -202,6 +204,14 @@ class Client:
         if status >= 500:
             message = f"GitHub keeps answering {status}. Try again later."
             raise TooHeavy(message) if status in (502, 504) else Unclear(message)
+        is_refused = status == 401 or (self.login.is_untried and answer.shows_nothing)
+        if is_refused and renewals and self.login.renew():
+            return self._send(method, url, parameters, headers, body, renewals - 1)
+        if status == 401:
+            raise Outage(
+                "GitHub refused the token (401). It is wrong, expired or revoked: set a new GITHUB_TOKEN."
+            )
+        self.login.is_untried = False
         return answer
 
     def _limited(self, answer: ApiResponse) -> Limited:
@@ -224,6 +234,17 @@ class Client:
         # The first minute past the deadline is for handing the ticket back.
         patience = max(self.deadline - self._clock.time(), 60)
         return state.attempt_number >= TRIES or _pause(state) > patience
+
+
+def _remedy_for_all(answer: ApiResponse) -> str | None:
+    """For a 403 that every ticket would meet."""
+    if "not accessible" in answer.message:
+        return f"The token needs {answer.headers.get('x-accepted-github-permissions', 'write access')}."
+    if "not permitted" in answer.message:
+        return "Allow it in the repository's settings, under Actions, General."
+    if re.search("archived|SAML|IP allow list", answer.message):
+        return "Otto needs a repository that its token may write to."
+    return None
 
 
 def _pause(state: RetryCallState) -> float:

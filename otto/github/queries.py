@@ -1,6 +1,7 @@
 """Every GraphQL document that Otto sends. All of them are reads: writes go through REST."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 _WHO = """
 fragment who on Actor { __typename login }
@@ -27,6 +28,16 @@ fragment ticket on Issue {
 """
 _BLOCKERS = "blockedBy(first: 50) { nodes { number state repository { nameWithOwner } } }"
 
+# What the first page asks besides, to find a refusal before it is paid for. Otto can do without each.
+RESTRICTIONS = {
+    "hasPullRequestsEnabled": "hasPullRequestsEnabled",
+    "planFeatures": "planFeatures { draftPullRequests }",
+    "refUpdateRule": "defaultBranchRef { refUpdateRule { requiresSignatures } }",
+    "rulesets": """rulesets(first: 100) {
+      totalCount nodes { rules(first: 1, type: REQUIRED_SIGNATURES) { totalCount } }
+    }""",
+}
+
 _PULL = """
 fragment pull on PullRequest {
   number state isDraft isCrossRepository headRefOid baseRefName mergeable mergedAt body createdAt
@@ -48,6 +59,14 @@ fragment pull on PullRequest {
 """
 
 
+def optional_field(error: Mapping[str, Any]) -> str | None:
+    """The field that a GraphQL error is about, if it is one that a query can be sent without."""
+    message, path = error.get("message", ""), error.get("path") or ()
+    if "blockedBy" in message:
+        return "blockedBy"
+    return next((name for name in RESTRICTIONS if name in path or f"'{name}'" in message), None)
+
+
 def _query(variables: str, fields: str, fragments: str = "", top: str = "") -> str:
     return (
         f"query($owner: String!, $name: String!{variables}) {{ {top}\n"
@@ -55,12 +74,12 @@ def _query(variables: str, fields: str, fragments: str = "", top: str = "") -> s
     )
 
 
-def _ticket(blockers: bool) -> str:
+def _ticket(without: Collection[str]) -> str:
     # One unknown field fails a whole query, and older Enterprise Servers have no blockers.
-    return COMMENT + _TICKET % (_BLOCKERS if blockers else "")
+    return COMMENT + _TICKET % ("" if "blockedBy" in without else _BLOCKERS)
 
 
-def backlog(files: Iterable[str], *, first_page: bool, blockers: bool) -> str:
+def backlog(files: Iterable[str], *, first_page: bool, without: Collection[str]) -> str:
     """A page of open tickets. The first also brings all else that a run needs to start."""
     fields = """
       open: issues(states: OPEN, labels: $labels, first: $size, after: $after,
@@ -69,9 +88,10 @@ def backlog(files: Iterable[str], *, first_page: bool, blockers: bool) -> str:
       }"""
     variables = ", $labels: [String!], $size: Int!, $after: String"
     if not first_page:
-        return _query(variables, fields, _ticket(blockers))
+        return _query(variables, fields, _ticket(without))
     fields += """
-      nameWithOwner url isArchived defaultBranchRef { name }
+      nameWithOwner url isArchived isPrivate viewerPermission defaultBranchRef { name }
+      otto: ref(qualifiedName: "refs/heads/otto") { name }
       labels(first: 100, query: "ulk:") { nodes { name } }
       collaborators(first: 100) { pageInfo { hasNextPage } edges { permission node { login } } }
       root: object(expression: "HEAD:") { ... on Tree { entries { name } } }
@@ -79,15 +99,16 @@ def backlog(files: Iterable[str], *, first_page: bool, blockers: bool) -> str:
                      orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { ...ticket } }
       lately: issues(states: CLOSED, labels: $labels, first: 10,
                      orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { ...ticket } }"""
+    fields += "".join(f"\n{text}" for name, text in RESTRICTIONS.items() if name not in without)
     for index, path in enumerate(files):
         fields += f'\nfile{index}: object(expression: "HEAD:{path}") {{ ... on Blob {{ text isTruncated }} }}'
     variables += ", $states: [String!], $few: Int!"
-    return _query(variables, fields, _ticket(blockers), "viewer { login databaseId }")
+    return _query(variables, fields, _ticket(without), "viewer { login databaseId }")
 
 
-def tickets(numbers: Iterable[int], *, blockers: bool) -> str:
+def tickets(numbers: Iterable[int], *, without: Collection[str]) -> str:
     fields = " ".join(f"n{number}: issue(number: {number}) {{ ...ticket }}" for number in numbers)
-    return _query("", fields, _ticket(blockers))
+    return _query("", fields, _ticket(without))
 
 
 def states(numbers: Iterable[int]) -> str:

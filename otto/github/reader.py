@@ -24,9 +24,9 @@ class Reader:
         self.me = ""
         self._spelling: dict[str, str] = {}  # Otto's labels as this repository writes them
         self._writers: dict[str, bool] = {"": False}
-        self._collaborators: Literal["listed", "too-many", "hidden"] = "hidden"  # by the first query
+        self._collaborators: Literal["listed", "in-part", "hidden"] = "hidden"  # by the first query
         self._searched: set[str] = set()
-        self._has_blockers = True
+        self._lacks: set[str] = set()  # optional fields that this server or token cannot serve
         self._page = 100
 
     def now(self) -> float:
@@ -54,7 +54,7 @@ class Reader:
     def tickets(self, numbers: Iterable[int]) -> dict[int, Ticket]:
         found: dict[int, Ticket] = {}
         for batch in _batches(numbers, 25):
-            repo = self._read(lambda: queries.tickets(batch, blockers=self._has_blockers))["repository"]  # noqa: B023
+            repo = self._read(lambda: queries.tickets(batch, without=self._lacks))["repository"]  # noqa: B023
             found |= {node["number"]: self._ticket(node) for node in repo.values() if node}
         return found
 
@@ -101,7 +101,7 @@ class Reader:
         if self._collaborators == "hidden":
             return self.writers(logins)
         unlisted = [login for login in self._unknown(logins) if login not in self._searched]
-        for batch in _batches(unlisted if self._collaborators == "too-many" else (), 500):
+        for batch in _batches(unlisted if self._collaborators == "in-part" else (), 500):
             names: dict[str, Any] = {f"u{index}": login for index, login in enumerate(batch)}
             repo = self._data(self.client.query(queries.collaborators(len(batch)), **names))["repository"]
             for alias in names:
@@ -130,7 +130,7 @@ class Reader:
                 variables |= {"states": [self._spelt(label) for label in STATES], "few": min(self._page, 50)}
             try:
                 return self._read(
-                    lambda: queries.backlog(files, first_page=after is None, blockers=self._has_blockers),
+                    lambda: queries.backlog(files, first_page=after is None, without=self._lacks),
                     shrinks=self._page > 3,
                     size=self._page,
                     **variables,
@@ -142,20 +142,24 @@ class Reader:
 
     def _read(self, document: Callable[[], str], **variables: Any) -> Any:
         answer = self.client.query(document(), **variables)
-        if self._has_blockers and "blockedBy" in answer.message:
-            self._has_blockers = False
+        while not (answer.data.get("data") or {}).get("repository"):
+            named = set(filter(None, map(queries.optional_field, answer.data.get("errors", ()))))
+            if named <= self._lacks:
+                break
+            self._lacks |= named
             answer = self.client.query(document(), **variables)
         return self._data(answer)
 
     def _data(self, answer: Any) -> Any:
         data = answer.data.get("data") or {}
+        errors = [error for error in answer.data.get("errors", ()) if not queries.optional_field(error)]
         if not data.get("repository"):
-            raise Outage(
-                f"GitHub shows no repository {self.client.repo} to this token. "
-                "Check the name, and that the token has access to it."
-            )
+            # An organisation's single sign-on or list of addresses, for one, comes with its own remedy.
+            reasons = [error["message"] for error in errors if error.get("type") == "FORBIDDEN"]
+            advice = " ".join(reasons) or "Check the name, and that the token has access to it."
+            raise Outage(f"GitHub shows no repository {self.client.repo} to this token. {advice}")
         # A refused field comes back empty, and would read as "there is none". Otto can do without a few.
-        for error in answer.data.get("errors", ()):
+        for error in errors:
             if error.get("type") == "FORBIDDEN" and _OPTIONAL.isdisjoint(error.get("path", ())):
                 raise Outage(
                     f"GitHub refused a read: {error['message']}. The token needs Contents, "
@@ -175,8 +179,9 @@ class Reader:
             raise Outage(f"{name} has no commits yet. Push a first one.")
         self.me = viewer["login"]
         self._note_collaborators(repo["collaborators"])
-        if repo["collaborators"]:
-            self._collaborators = "too-many" if repo["collaborators"]["pageInfo"]["hasNextPage"] else "listed"
+        if listing := repo["collaborators"]:
+            is_whole = not listing["pageInfo"]["hasNextPage"] and all(listing["edges"] or [None])
+            self._collaborators = "listed" if is_whole else "in-part"
         blobs = {path: repo[f"file{index}"] or {} for index, path in enumerate(files)}
         return Repository(
             name=name,
@@ -191,6 +196,7 @@ class Reader:
                 for path, b in blobs.items()
                 if b.get("text") is not None and not b["isTruncated"]
             },
+            restrictions=parse.restrictions(repo),
         )
 
     def _ticket(self, node: Node) -> Ticket:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from otto.loop import guard, history, reconcile, resume, ship, storage
+from otto.loop import delivery, guard, history, reconcile, resume, ship, storage
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.handling import claim_ticket, handle
@@ -81,6 +81,7 @@ def _round(claim: TicketClaim) -> TicketResult:
     if not claim.feedback:  # it was withdrawn, or a person dealt with it
         claim.update(stages.without_round(claim.ledger))
         raise Withdrawn
+    delivery.check_follow_up(claim, stored.head)
     if not under_way:
         _begin(claim)
     progress = ship.execute_and_push(claim, resume.load_progress(claim, stored))

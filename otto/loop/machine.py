@@ -1,6 +1,6 @@
 """The state machine. Keep in step with docs/how-it-works.md."""
 
-from otto.loop import guard, resume, ship
+from otto.loop import delivery, guard, resume, ship
 from otto.loop.claim import TicketClaim
 from otto.loop.follow_up import follow_up
 from otto.loop.goal import pursue_goals
@@ -28,6 +28,7 @@ def work(run: Run) -> Stopped:
         with run.passing_over_trouble(number):
             claim = claim_ticket(run, number)
             if not reason_against(run, claim.state) and not guard.is_full(run):
+                delivery.check_ticket(claim)
                 guard.check_base(claim)
                 handle(claim, take)
                 run.check_switches()

@@ -28,6 +28,10 @@ def rename_branch(claim: TicketClaim) -> None:
     claim.save(replace(claim.ledger, plan=planned))
 
 
+def branch_name(title: str, time: float) -> str:
+    return f"otto/{clean.slug(title)}-{datetime.fromtimestamp(time, UTC):%Y%m%d%H%M%S}"
+
+
 def with_card(claim: TicketClaim, progress: Progress, tree: str, *, done: int) -> str:
     """The tree with the card as Otto writes it, whatever the agent made of it."""
     run, planned = claim.run, claim.ledger.plan
@@ -60,8 +64,8 @@ def _pass_gate(claim: TicketClaim, triage: Triage) -> None:
 
 def _new_branch(claim: TicketClaim) -> str:
     taken = {state.ledger.plan.branch for state in claim.run.backlog.states.values()}
-    slug, now = clean.slug(claim.ticket.title), claim.run.github.now()
-    names = (f"otto/{slug}-{datetime.fromtimestamp(now + n, UTC):%Y%m%d%H%M%S}" for n in count())
+    now = claim.run.github.now()
+    names = (branch_name(claim.ticket.title, now + seconds) for seconds in count())
     return next(name for name in names if name not in taken)
 
 

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from otto.loop import history, plan, reconcile, storage
+from otto.loop import delivery, history, plan, reconcile, storage
 from otto.loop.claim import TicketClaim
-from otto.loop.endings import Blocked, Withdrawn
+from otto.loop.endings import Blocked, Stop, Withdrawn
 from otto.loop.execute import execute
-from otto.model.errors import Refused
+from otto.model.errors import Refused, RefusedForAll
 from otto.model.tickets import Pull
 from otto.model.work import Progress, Work
 from otto.rules import stages, steps
@@ -31,6 +31,8 @@ def open_draft(claim: TicketClaim, work: Work) -> None:
     run, base, branch = claim.run, claim.base_branch, claim.ledger.plan.branch
     try:
         number = run.github.open_draft(branch, base, pull.title(claim.state), pull.body(claim.state, work))
+    except RefusedForAll as refusal:
+        raise Stop("refused", f"{refusal} The work of #{claim.number} is kept on {branch}.") from None
     except Refused as refusal:
         url = f"{run.repository.url}/compare/{base}...{branch}"
         link = f"The work passed its gates and is on [{branch}]({url})."
@@ -55,6 +57,7 @@ def _push(claim: TicketClaim, progress: Progress) -> Progress:
     progress = steps.starting_from(replace(progress, head=head, tip=tip), work.commit, work.parents)
     if moved := _moved_onto_peoples_commits(claim, progress, work):
         return history.for_the_gates(claim, moved)
+    delivery.check_ci(claim, tip, work.commit)
     if not history.is_pushed(claim, work, head):
         try:
             storage.push_to_branch(claim, work)
@@ -97,6 +100,8 @@ def _after_refusal(claim: TicketClaim, progress: Progress, work: Work, refusal: 
     head, tip = _tips(claim)
     if head != progress.head:  # a person pushed at that moment, and the next try will see it
         return progress
+    if isinstance(refusal, RefusedForAll) and not claim.ledger.delivery.pull:
+        raise Stop("refused", f"{refusal}\nOtto has handed #{claim.number} back.") from None
     if head or claim.workspace.contains(work.commit, tip):
         raise refusal
     # GitHub may refuse a new branch whose workflows are older than the default branch's.

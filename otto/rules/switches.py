@@ -23,6 +23,8 @@ Stopped = Literal[
     "overload",
     "low-confidence",
     "red-base",
+    "ci-secrets",
+    "refused",
     "infrastructure",
     "interrupted",
     "busy",
@@ -140,6 +142,16 @@ STOPS: dict[Stopped, StopReason] = {
     ),
     "red-base": StopReason(
         "the base branch fails its own gates", "Make the base branch pass its gates.", then="retry"
+    ),
+    "ci-secrets": StopReason(
+        "CI would run the agent's code within reach of secrets",
+        "Give those jobs an environment that needs approval, or list their secrets in ci_secrets.",
+        then="retry",
+    ),
+    "refused": StopReason(
+        "GitHub refuses Otto's branches or drafts",
+        "Lift the refusal that is named, then run Otto again.",
+        then="retry",
     ),
     "infrastructure": StopReason(
         "something that Otto depends on failed",

@@ -34,7 +34,7 @@ def schema(enterprise: bool = False) -> graphql.GraphQLSchema:
     for name, fields in _SHARED.items():
         text = re.sub(rf"\b{name}\b", fields, text)
     if enterprise:
-        text = re.sub(r"\n  (blockedBy|subIssues|parent)\b.*", "", text)
+        text = re.sub(r"\n  (blockedBy|subIssues|parent|hasPullRequestsEnabled)\b.*", "", text)
     return graphql.build_schema(text, no_location=True, assume_valid=True)
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from otto.sim.hosting import Hosting
+from otto.sim.protection import Ruleset
 from otto.sim.repo import Repo
 from otto.sim.state import (
     GHOST,
@@ -77,6 +78,14 @@ def _label(label: SimLabel) -> Json:
     return _node("Label", name=label.name, color=label.color, description=label.description)
 
 
+def _ruleset(ruleset: Ruleset) -> Json:
+    def rules(type: str | None = None, **window: Any) -> Json:
+        found = [name for name in ruleset.rules if type in (None, name.upper())]
+        return _page("RepositoryRule", found, lambda _: _node("RepositoryRule"), **window)
+
+    return _node("RepositoryRuleset", rules=rules)
+
+
 class Nodes:
     def __init__(self, hub: Hosting, token: Token, origin: str) -> None:
         self.hub, self.token, self.origin, self.viewer = hub, token, origin, token.user
@@ -89,7 +98,7 @@ class Nodes:
 
     def repository(self, name: str) -> Json:
         repo = self.hub.repos.get(name.lower())
-        if not repo or not repo.visible_to(self.viewer):
+        if not repo or not self.token.sees(repo):
             raise FieldError("NOT_FOUND", f"Could not resolve to a Repository with the name '{name}'.")
         role = repo.role(self.viewer).replace("none", "read").upper()
 
@@ -108,6 +117,9 @@ class Nodes:
             isArchived=repo.archived,
             isPrivate=repo.private,
             hasIssuesEnabled=repo.has_issues,
+            hasPullRequestsEnabled=repo.has_pulls,
+            planFeatures=_node("RepositoryPlanFeatures", draftPullRequests=repo.drafts),
+            rulesets=partial(_page, "RepositoryRuleset", [*repo.all_rulesets().values()], _ruleset),
             viewerPermission=None if self.viewer.is_bot else role,
             defaultBranchRef=partial(self.ref, repo, repo.default_branch),
             ref=partial(self.ref, repo),
@@ -142,7 +154,13 @@ class Nodes:
         self.need("contents", repo)
         full = qualifiedName if qualifiedName.startswith("refs/") else f"refs/heads/{qualifiedName}"
         sha = repo.store.ref(full)
-        return _node("Ref", name=full.split("/", 2)[-1], target=self.commit(repo, sha)) if sha else None
+        name = full.split("/", 2)[-1]
+        rule = (
+            _node("RefUpdateRule", requiresSignatures=repo.protected[name])
+            if name in repo.protected
+            else None
+        )
+        return _node("Ref", name=name, target=self.commit(repo, sha), refUpdateRule=rule) if sha else None
 
     def object(self, repo: Repo, expression: str = "") -> Json | None:
         self.need("contents", repo)
@@ -267,9 +285,7 @@ class Nodes:
             return _page("IssueTimelineItems", events, self.event, **window)
 
         def related(issues: list[Issue], **window: Any) -> Json:
-            return _page(
-                "Issue", [one for one in issues if one.repo.visible_to(self.viewer)], self.item, **window
-            )
+            return _page("Issue", [one for one in issues if self.token.sees(one.repo)], self.item, **window)
 
         return {
             "stateReason": issue.state_reason and issue.state_reason.upper(),

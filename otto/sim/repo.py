@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Self
 
+from otto.sim.protection import Ruleset, SimEnvironment
 from otto.sim.site import Site
 from otto.sim.state import (
     OWNER,
@@ -39,6 +40,16 @@ class Repo(Tracker):
         self.atomic = True  # False: the server does not offer atomic pushes
         self.lazy_mergeable = False  # True: UNKNOWN when first asked after each push
         self.ruleset: list[str] = []  # pushes to refs that match one of these globs get GH013
+        self.rulesets: list[Ruleset] = []  # for anything finer than that
+        self.protected: dict[str, bool] = {}  # by classic rules: each branch, and if it demands signatures
+        self.environments: dict[str, SimEnvironment] = {}
+        self.has_pulls = True
+        self.actions_may_open_pulls = True
+
+    def all_rulesets(self) -> dict[int, Ruleset]:
+        """By their ids."""
+        blanket = [Ruleset(self.ruleset, {"creation": {}, "update": {}, "deletion": {}})]
+        return dict(enumerate(self.rulesets + (blanket if self.ruleset else []), 1))
 
     @property
     def url(self) -> str:

@@ -1,7 +1,6 @@
 """Git's smart HTTP protocol, with GitHub's refusals in front of the real `git`."""
 
 import re
-from fnmatch import fnmatchcase
 
 from otto.sim.hosting import Hosting
 from otto.sim.repo import Repo
@@ -25,7 +24,7 @@ def serve(hub: Hosting, request: Request, token: Token | None) -> Response:
     repo, pushing = hub.repos.get(name.lower()), service == "git-receive-pack"
     if not token and (pushing or not repo or repo.private or "authorization" in request.headers):
         return _text(401, "Invalid username or token.", {"WWW-Authenticate": 'Basic realm="GitHub"'})
-    if not repo or (token and not repo.visible_to(token.user)):
+    if not repo or (token and not token.sees(repo)):
         return _text(404, "Repository not found.")
     if service not in ("git-upload-pack", "git-receive-pack"):
         return _text(403, "Please upgrade your git client.")
@@ -58,10 +57,10 @@ def _git(repo: Repo, request: Request, service: str, *options: str) -> bytes:
 
 def _push(repo: Repo, request: Request, token: Token) -> bytes:
     with repo.hub.lock:
-        for _, _, ref in request.updates:
-            if any(fnmatchcase(ref, pattern) for pattern in repo.ruleset):
-                notice = f"error: GH013: Repository rule violations found for {ref}.\n"
-                return _decline(request, "push declined due to repository rule violations", notice)
+        for update in request.updates:
+            if violations := _violations(repo, request, token, update):
+                lines = [f"error: GH013: Repository rule violations found for {update.ref}.", *violations, ""]
+                return _decline(request, "push declined due to repository rule violations", "\n".join(lines))
         if path := _forbidden_workflow(repo, request, token):
             who, what = ("GitHub App", "`workflows` permission")
             if not token.user.is_bot:
@@ -74,6 +73,21 @@ def _push(repo: Repo, request: Request, token: Token) -> bytes:
         after = [Update(old, repo.store.ref(ref) or NOTHING, ref) for ref, old in before.items()]
         repo.pushed([update for update in after if update.old != update.new], token.user.login)
         return result
+
+
+def _violations(repo: Repo, request: Request, token: Token, update: Update) -> list[str]:
+    rulesets = [
+        each
+        for each in repo.all_rulesets().values()
+        if each.covers(update.ref) and each.bypass.get(token.user.login) != "always"
+    ]
+    commits = []
+    if rulesets and update.new != NOTHING:
+        repo.store.run("unpack-objects", "-q", data=_split(request.data)[1])
+        log = repo.store.git("log", "-z", "--format=%ae%n%ce%n%B", update.new, "--not", "--branches")
+        commits = [record.split("\n", 2) for record in log.split("\0") if record]
+    is_new = update.old == NOTHING
+    return [f"- {said}" for each in rulesets for said in each.violations(update.ref, commits, is_new=is_new)]
 
 
 def _forbidden_workflow(repo: Repo, request: Request, token: Token) -> str | None:

@@ -25,6 +25,11 @@ class Token:
     user: User
     lacks: frozenset[str] = frozenset()  # "checks" withholds all of it, "issues:write" leaves reading
     expires_at: float = float("inf")
+    only: frozenset[int] | None = None  # the ids of the repositories that it was made for
+
+    def sees(self, repo: "RepoProfile") -> bool:
+        covers = self.only is None or repo.id in self.only
+        return repo.visible_to(self.user) and (covers or not repo.private)
 
     def allows(self, permission: str, *, write: bool = False) -> bool:
         return permission not in self.lacks and not (write and f"{permission}:write" in self.lacks)

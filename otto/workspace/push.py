@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from otto.model.errors import Refused
+from otto.model.errors import Refused, RefusedForAll
 from otto.workspace.command import GitOutput
 from otto.workspace.mirror import LEASE, REF, Mirror
 
@@ -14,7 +14,13 @@ FORBIDDEN = re.compile(r"returned error: 403")
 # Refusals that may pass. A ref that moved in mid-push is one: curl repeats a request whose connection drops.
 PASSING = re.compile(
     r"\.lock'|Internal Server Error|commit_refs|unpacker error|remote failure"
-    r"|but expected|incorrect old value|reference already exists",
+    r"|but expected|incorrect old value|reference already exists|due to timeout",
+    re.IGNORECASE,
+)
+# Refusals for what this push holds or is called. Any other would meet the next ticket too.
+OF_THIS_CHANGE = re.compile(
+    r"GH001|GH008|GH009|\b(files?|paths?|size|secrets?|LFS|workflow|commit message|merge commits?)\b"
+    r"|(branch|ref) name|non-fast-forward|fetch first|stale info",
     re.IGNORECASE,
 )
 
@@ -93,11 +99,13 @@ def _refusal(result: GitOutput) -> Refused | None:
                 causes.append(rejected[-1])
     remote_lines = [line for line in result.err.splitlines() if line.startswith("remote:")]
     words = [line.removeprefix("remote:").strip() for line in remote_lines]
-    reason = "\n".join(filter(None, [*(causes or rejected), *words]))[:2000]
+    reason = "\n".join(filter(None, [*words, *(causes or rejected)]))[:2000]
     if FORBIDDEN.search(result.err):
-        return Refused(f"GitHub refused the push: {reason or 'the token may not write to this repository.'}")
+        reason = reason or "the token may not write to this repository."
+        return RefusedForAll(f"GitHub refused the push: {reason}")
     if not rejected or PASSING.search(reason):
         return None
     if causes or "cannot lock ref" in reason:
-        return Refused(f"GitHub refused the push: {reason}")
+        kind = Refused if OF_THIS_CHANGE.search(re.sub(r"(refs/|https?:)\S+", "", reason)) else RefusedForAll
+        return kind(f"GitHub refused the push: {reason}")
     return NotAtomic(f"GitHub refused the push: {reason}")

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -17,6 +17,9 @@ ATTEMPTS = 16  # a fetch is three requests, so half of all fetches fail when one
 PATIENCE = 180  # seconds after which no further attempt starts
 STALLED = {"http.lowSpeedLimit": "1", "http.lowSpeedTime": "60"}
 UNAUTHORIZED = re.compile(r"Authentication failed|could not read (Username|Password)|returned error: 401")
+# GitHub may also answer so for some seconds after it has made a token.
+DENIED = re.compile(r"returned error: 403|repository '.*' not found")
+RENEWALS = 10  # enough to wait for a fresh token, replace it, and wait for that one
 LASTING = re.compile(
     r"returned error: 4(?!08|29)|repository '.*' not found|does not appear to be a git"
     r"|certificate|No space left"
@@ -35,24 +38,34 @@ class Remote:
         self._token, self._renew, self._sleep = token, renew, sleep
 
     def run(self, *args: str, settings: Mapping[str, str] | None = None, **options: Any) -> GitOutput:
-        """Run git with the token. A refused token is renewed once, since it may just have expired."""
-        for _ in range(2):
-            token = self._token()
-            basic = b64encode(f"x-access-token:{token}".encode()).decode()
-            config = {**self._network, **STALLED, **(settings or {})}
-            if token and self.url.startswith("http"):
-                config[f"http.{self.url}.extraHeader"] = f"Authorization: Basic {basic}"
-            result = run(*args, settings=config, **options)
-            out, err = result.out, result.err
-            if token:
-                for secret in (basic, token):
-                    out, err = out.replace(secret.encode(), b"***"), err.replace(secret, "***")
-            if not (result.code and UNAUTHORIZED.search(err)):
-                return GitOutput(result.code, out, err)
-            self._renew()
-        raise Outage(
-            f"GitHub refused the token for {self.url}. Check that it is valid and may use this repository."
-        )
+        """Run git with the token. After a refusal, `renew` says whether another try may help."""
+        result = self._run_once(args, settings or {}, options)
+        for renewal in range(RENEWALS):
+            if not result.code or not (UNAUTHORIZED.search(result.err) or DENIED.search(result.err)):
+                break
+            may_have_expired = renewal == 0 and UNAUTHORIZED.search(result.err)
+            if not self._renew() and not may_have_expired:
+                break
+            result = self._run_once(args, settings or {}, options)
+        if result.code and UNAUTHORIZED.search(result.err):
+            raise Outage(
+                f"GitHub refused the token for {self.url}. "
+                "Check that it is valid and may use this repository."
+            )
+        return result
+
+    def _run_once(self, args: Sequence[str], settings: Mapping[str, str], options: Any) -> GitOutput:
+        token = self._token()
+        basic = b64encode(f"x-access-token:{token}".encode()).decode()
+        config = {**self._network, **STALLED, **settings}
+        if token and self.url.startswith("http"):
+            config[f"http.{self.url}.extraHeader"] = f"Authorization: Basic {basic}"
+        result = run(*args, settings=config, **options)
+        out, err = result.out, result.err
+        if token:
+            for secret in (basic, token):
+                out, err = out.replace(secret.encode(), b"***"), err.replace(secret, "***")
+        return GitOutput(result.code, out, err)
 
     def persist(self, attempt: Callable[[], T]) -> T:
         """Try again after each PassingFailure, within bounds."""

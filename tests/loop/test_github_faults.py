@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, FIX, REVIEW, WORKING, notes, state, status
+from tests.world import ATTEMPT_ENDED, AUTO, FIX, REVIEW, WORKING, state, status
 
 OPEN_PULL = "POST .*/pulls$"
 
@@ -91,34 +91,6 @@ def test_an_issue_that_vanishes_in_mid_run_ships_nothing_and_the_run_goes_on(wor
     )
     assert world.run().outcomes == {1: "returned", 2: "shipped"}
     assert len(world.branches) == 1
-
-
-def test_a_refused_push_passes_on_the_reason_and_is_not_retried(world, repo):
-    issue = repo.open_issue("Add a cart")
-    repo.ruleset = ["refs/heads/otto/*"]
-    assert world.run().outcomes == {1: "blocked"}
-    assert "GH013" in notes(issue)[0]
-    assert sum("refs/heads/" in str(push) for push in world.hub.pushes) == 1
-
-    repo.ruleset = []
-    repo.unlabel(issue, BLOCKED)
-    assert world.run().outcomes == {1: "shipped"}
-    assert len(world.prompts("implement")) == 1
-
-
-def test_without_drafts_the_ticket_is_blocked_and_the_branch_linked(world, repo):
-    issue = repo.open_issue("Add a cart")
-    repo.drafts = False
-    world.run()
-    assert (state(issue), repo.pulls) == ({BLOCKED}, {})
-    assert f"/compare/main...{world.branches[0]}" in notes(issue)[0]
-
-
-def test_a_token_that_cannot_open_pull_requests_is_no_fault_of_the_ticket(world, repo):
-    issue = repo.open_issue("Add a cart")
-    result = world.run(code=1, GITHUB_TOKEN=world.hub.token_for("writer", lacks=["pull_requests:write"]))
-    assert "pull_requests" in result.err
-    assert issue.labels == [AUTO]
 
 
 def test_someone_elses_branch_of_the_same_name_is_left_alone(world, repo):

@@ -2,26 +2,86 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from otto.github.login import AppLogin
+from otto.sim.wire import Response
 from tests.world import ATTEMPT_ENDED, REVIEW, state
 
 
-@pytest.mark.parametrize("early", [True, False])
-def test_an_app_finishes_its_ticket_though_its_token_expires_in_mid_run(world, repo, early):
-    hub, key, ticket = world.hub, world.folder / "app.pem", repo.open_issue("Add a cart")
+@pytest.fixture(scope="module")
+def key():
     pem = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    key.write_bytes(rsa.generate_private_key(65537, 2048).private_bytes(*pem))
+    return rsa.generate_private_key(65537, 2048).private_bytes(*pem).decode()
+
+
+def install_app(world, key, **options):
+    (file := world.folder / "app.pem").write_text(key)
+    app = str(world.hub.install_app(**options))
+    world.environ |= {"GITHUB_TOKEN": None, "OTTO_APP_ID": app, "OTTO_APP_KEY_FILE": str(file)}
+    return app
+
+
+def minted(hub):
+    return [secret for secret in hub.tokens if secret.startswith("ghs_")]
+
+
+@pytest.mark.parametrize("early", [True, False])
+def test_an_app_finishes_its_ticket_though_its_token_expires_in_mid_run(world, repo, key, early):
+    hub, ticket = world.hub, repo.open_issue("Add a cart")
+    install_app(world, key)
     repo.private = True
     if early:
         expiry = hub.faults.on(ATTEMPT_ENDED, lambda _: hub.expire_app_tokens())
     else:  # an hour passes while Otto waits
         expiry = hub.faults.rate_limit(3700, match="POST .*/pulls$")
 
-    world.run(GITHUB_TOKEN=None, OTTO_APP_ID=str(hub.install_app()), OTTO_APP_KEY_FILE=str(key))
+    world.run()
 
     assert (expiry.hits, state(ticket), world.pull.author) == (1, {REVIEW}, "otto[bot]")
-    minted = [token for token in hub.tokens if token.startswith("ghs_")]
-    assert len(minted) > 1
-    assert not any(token in world.published() for token in minted)
+    assert len(minted(hub)) > 1
+    assert not any(token in world.published() for token in minted(hub))
+
+
+UNKNOWN = {"data": {"repository": None}, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve"}]}
+
+
+@pytest.mark.parametrize(
+    ("match", "status", "body"),
+    [("graphql", 401, {}), ("graphql", 200, UNKNOWN), ("info/refs", 403, {}), ("info/refs", 404, {})],
+)
+def test_a_fresh_token_that_github_does_not_know_yet_is_waited_for(world, repo, key, match, status, body):
+    repo.open_issue("Add a cart")
+    install_app(world, key)
+    world.will("triage", verdict="ask", questions=["Which cart?"])
+    fault = world.hub.faults.on(match, lambda _: Response(status, body))
+    assert world.run().outcomes == {1: "blocked"}
+    assert (fault.hits, len(minted(world.hub))) == (1, 1)
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+def test_an_apps_token_is_for_one_repository_and_what_otto_needs(world, repo, key, renamed):
+    repo.private = True
+    if renamed:
+        repo.rename("acme/store")
+    install_app(world, key, lacks=["deployments", "workflows"])
+    world.run()
+    token = world.hub.tokens[minted(world.hub)[-1]]
+    assert token.only == {repo.id}
+    assert (token.allows("contents", write=True), token.allows("administration")) == (True, False)
+
+
+def test_a_submodule_gets_a_token_of_its_own_that_only_reads(world, repo, key):
+    hub, library = world.hub, world.hub.create("acme/library", {"a": ""})
+    login = AppLogin(install_app(world, key), key, hub.url, "acme/shop", hub, lambda _: None)
+    token = hub.tokens[login.for_reading("acme/library").token]
+    assert token.only == {library.id}
+    assert (token.allows("contents"), token.allows("contents", write=True)) == (True, False)
+    assert [login.for_reading(name).token for name in ("acme/absent", "other/library")] == ["", ""]
+
+
+def test_an_app_that_may_not_open_pull_requests_spends_nothing(world, repo, key):
+    repo.open_issue("Add a cart")
+    install_app(world, key, lacks=["pull_requests:write"])
+    assert (world.run(code=1).stopped, world.prompts()) == ("refused", [])
 
 
 def test_a_workflows_own_token_works_on_an_enterprise_server(world, repo):

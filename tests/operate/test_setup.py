@@ -6,9 +6,12 @@ import tomllib
 import pytest
 
 from otto.rules import policy
+from otto.sim.protection import Ruleset
 from otto.sim.state import OWNER
 from tests import needs
 from tests.world import FILES, LABELS, until
+
+WORKFLOW = "on: pull_request\njobs: {test: {steps: [{run: 'make KEY=${{ secrets.KEY }}'}]}}"
 
 
 @pytest.fixture
@@ -94,6 +97,15 @@ def test_doctor_names_the_permission_that_is_missing_and_changes_nothing(world, 
     result = world.otto("doctor", GITHUB_TOKEN=world.hub.token_for(OWNER, lacks=[lacks]))
     assert (result.code, failed(result)) == (len(checks), checks)
     assert (repo.refs(), repo.issues, repo.pulls) == (refs, {}, {})
+
+
+def test_doctor_shows_a_rule_an_exposed_secret_and_a_token_that_is_blind_to_ci(world):
+    repo = world.create(files=FILES | {".github/workflows/ci.yml": WORKFLOW})
+    repo.rulesets = [Ruleset(["refs/heads/*"], {"required_signatures": {}})]
+    result = world.otto("doctor", GITHUB_TOKEN=world.hub.token_for(OWNER, lacks=["checks", "actions"]))
+    assert (result.code, failed(result)) == (1, ["rules", "ci"])
+    for said in ("signed commits", 'ci_secrets = ["KEY"]', "read access to Actions."):
+        assert said in result.out
 
 
 def test_doctor_goes_on_after_a_failure(world):

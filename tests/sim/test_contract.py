@@ -8,11 +8,11 @@ from tests import contract
 
 DOCUMENTS = [
     *(
-        queries.backlog(["a.md"], first_page=first, blockers=b)
+        queries.backlog(["a.md"], first_page=first, without=without)
         for first in (True, False)
-        for b in (True, False)
+        for without in ((), ["blockedBy", *queries.RESTRICTIONS])
     ),
-    queries.tickets([1, 2], blockers=True),
+    queries.tickets([1, 2], without=()),
     queries.states([1, 2]),
     queries.pulls(2),
     *(value for value in vars(queries).values() if isinstance(value, str) and value.startswith("query")),

@@ -11,8 +11,8 @@ BACKLOG = {"labels": ["ULK:auto", "other"], "size": 2, "states": ["ulk:auto"], "
 @pytest.mark.parametrize(
     "query",
     [
-        queries.backlog(["README.md", "absent"], first_page=True, blockers=True),
-        queries.tickets([1, 2], blockers=True),
+        queries.backlog(["README.md", "absent"], first_page=True, without=()),
+        queries.tickets([1, 2], without=()),
         queries.states([1, 3]),
         queries.pulls(1),
     ],
@@ -44,7 +44,7 @@ def test_the_answer_is_that_of_the_reference_executor(hub, repo, ask, query):
 def test_a_page_does_not_shift_when_earlier_tickets_close(repo, ask):
     for title in "abcd":
         repo.open_issue(title)
-    query = queries.backlog([], first_page=False, blockers=True)
+    query = queries.backlog([], first_page=False, without=())
     cursor = ask(query, **BACKLOG)["data"]["repository"]["open"]["pageInfo"]["endCursor"]
     repo.close(1)
     page = ask(query, after=cursor, **BACKLOG)["data"]["repository"]["open"]
@@ -81,8 +81,8 @@ def test_a_query_past_a_limit_or_with_an_unknown_field_gets_no_data(ask, fields)
 def test_an_older_enterprise_server_has_no_blockers(hub, repo, ask, send):
     hub.enterprise = True
     repo.open_issue("Cart")
-    assert "'blockedBy' doesn't exist" in ask(queries.tickets([1], blockers=True))["errors"][0]["message"]
-    assert "errors" not in ask(queries.tickets([1], blockers=False))
+    assert "'blockedBy' doesn't exist" in ask(queries.tickets([1], without=()))["errors"][0]["message"]
+    assert "errors" not in ask(queries.tickets([1], without=["blockedBy"]))
     assert send("GET", "issues/1/sub_issues").status_code == 404
     meta = send("GET", "/api/v3/meta")
     assert "installed_version" in meta.json() and "x-ratelimit-limit" not in meta.headers

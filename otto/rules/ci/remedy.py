@@ -12,8 +12,7 @@ def jobs(exposed: Sequence[Exposure]) -> str:
     """A line for each job, with its secrets."""
     by_job: dict[str, set[str]] = {}
     for each in exposed:
-        secret = "every secret" if each.secret == ANY else each.secret
-        by_job.setdefault(f"{each.workflow}, job `{each.job}`", set()).add(secret)
+        by_job.setdefault(f"{each.workflow}, job `{each.job}`", set()).add(_name(each))
     lines = [f"- {job}: {', '.join(sorted(secrets))}" for job, secrets in by_job.items()]
     if len(lines) > _MOST_JOBS:
         lines[_MOST_JOBS:] = [f"- and {len(lines) - _MOST_JOBS} more jobs"]
@@ -26,11 +25,12 @@ def setting(exposed: Sequence[Exposure], accepted: Iterable[str] = ()) -> str:
 
 
 def explain(exposed: Sequence[Exposure], accepted: Iterable[str]) -> str:
+    """The first line is whole by itself, since a log shows no more."""
     lines = [
-        "The repository's CI would run the agent's code, unreviewed, within reach of secrets.",
-        jobs(exposed),
-        "Either move them to an environment that needs approval, and name that environment in the job, "
+        f"{exposed[0].workflow} would run the agent's code within reach of {_name(exposed[0])}. "
+        "Give the job an environment that needs approval, "
         f"or accept the risk with `{setting(exposed, accepted)}` at the top of otto.toml.",
+        jobs(exposed),
     ]
     if names := sorted({deployment.environment for each in exposed for deployment in each.behind}):
         lines.append(
@@ -38,3 +38,7 @@ def explain(exposed: Sequence[Exposure], accepted: Iterable[str]) -> str:
             "To see one, the token needs Actions: read."
         )
     return "\n".join(lines)
+
+
+def _name(exposure: Exposure) -> str:
+    return "every secret" if exposure.secret == ANY else exposure.secret

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -24,6 +25,7 @@ def is_workflow(path: str) -> bool:
     return bool(re.fullmatch(rf"{re.escape(FOLDER)}/[^/]+\.ya?ml", path, re.IGNORECASE))
 
 
+@lru_cache(maxsize=256)  # the same files are judged again before the push
 def parse(path: str, text: str) -> Workflow:
     try:
         # GitHub takes tabs at the end of a line, and PyYAML does not.

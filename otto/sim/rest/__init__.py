@@ -4,11 +4,10 @@ import json
 import re
 import time
 from base64 import urlsafe_b64decode
-from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from otto.sim.hosting import Hosting
-from otto.sim.rest import delivery, issues, pulls, shapes
+from otto.sim.rest import delivery, issues, protection, pulls, shapes
 from otto.sim.rest.call import RestCall, Route, redirect
 from otto.sim.state import Token
 from otto.sim.wire import Json, Refusal, Request, Response, not_found, stamp
@@ -16,6 +15,7 @@ from otto.sim.wire import Json, Refusal, Request, Response, not_found, stamp
 _REPO = re.compile(r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(/.*)?")
 _GRANTS = {"contents": "write", "issues": "write", "pull_requests": "write", "deployments": "write"}
 _GRANTS |= {"workflows": "write", "metadata": "read", "checks": "read", "statuses": "read", "actions": "read"}
+_GRANTS |= {"administration": "write"}  # more than Otto needs
 
 
 def permission(call: RestCall, login: str) -> Json:
@@ -29,17 +29,10 @@ def permission(call: RestCall, login: str) -> Json:
     return {"permission": level, "role_name": "" if role == "none" else role, "user": shapes.account(user)}
 
 
-def rules(call: RestCall, branch: str) -> list[Json]:
-    if not any(fnmatchcase(f"refs/heads/{branch}", pattern) for pattern in call.repo.ruleset):
-        return []
-    source = {"ruleset_source_type": "Repository", "ruleset_source": call.repo.name, "ruleset_id": 1}
-    return [{"type": type, **source} for type in ("creation", "update", "deletion")]
-
-
 _ROUTES = [
     Route("GET", "", shapes.repository),
     Route("GET", "/collaborators/([^/]+)/permission", permission, role="write"),
-    Route("GET", "/rules/branches/(.+)", rules),
+    *protection.ROUTES,
     *issues.ROUTES,
     *pulls.ROUTES,
     *delivery.ROUTES,
@@ -59,7 +52,7 @@ def serve(hub: Hosting, request: Request, token: Token) -> Response:
 
 def _in_repo(hub: Hosting, request: Request, token: Token, name: str, id: str, tail: str) -> object:
     repo = hub.repos.get(name.lower()) or next((one for one in hub.repos.values() if str(one.id) == id), None)
-    if not repo or not repo.visible_to(token.user):
+    if not repo or not token.sees(repo):
         raise not_found()
     if name and name.lower() != repo.name.lower():
         raise redirect(request, repo.id, tail)
@@ -120,7 +113,23 @@ def serve_app(hub: Hosting, request: Request, jwt: str) -> Response:
     if request.method == "POST" and request.path.endswith("/access_tokens"):
         if request.path != f"/app/installations/{installation}/access_tokens":
             raise not_found()
-        secret = hub.token_for(app.user.login, lacks=app.lacks)
-        end = hub.tokens[secret].expires_at = hub.time() + hub.token_life
-        return Response(201, {"token": secret, "expires_at": stamp(end), "permissions": grants})
+        return _mint(hub, app, grants, request.body or {})
     raise Refusal(401, "Bad credentials")
+
+
+def _mint(hub: Hosting, app: Token, grants: dict[str, str], asked: Json) -> Response:
+    permissions = asked.get("permissions") or grants
+    if any(name not in grants or level not in ("read", grants[name]) for name, level in permissions.items()):
+        raise Refusal(422, "The permissions requested are not granted to this installation.")
+    ids = set(asked.get("repository_ids", ()))
+    for name in asked.get("repositories", ()):
+        named = {repo.id for repo in hub.repos.values() if repo.name.lower().endswith(f"/{name.lower()}")}
+        if not named:
+            raise Refusal(422, "There is at least one repository that does not exist or is not accessible.")
+        ids |= named
+    lacks = {name for name in _GRANTS if name not in permissions}
+    lacks |= {f"{name}:write" for name, level in permissions.items() if level == "read"}
+    secret = hub.token_for(app.user.login, lacks=lacks - {"metadata", "metadata:write"})
+    token = hub.tokens[secret]
+    token.expires_at, token.only = hub.time() + hub.token_life, frozenset(ids) or None
+    return Response(201, {"token": secret, "expires_at": stamp(token.expires_at), "permissions": permissions})

@@ -24,9 +24,14 @@ def list_pulls(call: RestCall) -> Response:
 
 
 def create_pull(call: RestCall) -> Response:
+    if not call.repo.has_pulls:
+        raise not_found()
     owner, _, head = call.field("head").rpartition(":")
     if owner.lower() not in ("", call.repo.name.partition("/")[0].lower()):
         raise invalid("PullRequest", "invalid", field="head")
+    # Nobody has published whether GitHub says this before it looks at the branch, so here it says it last.
+    if call.by == "github-actions[bot]" and not call.repo.actions_may_open_pulls and call.repo.tip(head):
+        raise Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.")
     title, body, draft = call.field("title"), call.body.get("body") or "", bool(call.body.get("draft"))
     pull = call.repo.open_pull(head, title, body, base=call.field("base"), draft=draft, by=call.by)
     return Response(201, shapes.listed_pull(call, pull) | {"merged": False, "mergeable": None})

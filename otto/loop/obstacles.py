@@ -1,0 +1,83 @@
+"""Looking for what would refuse a draft or leak a secret, before anything is spent on it (promise 11)."""
+
+from dataclasses import dataclass
+
+from otto.model.policy import Policy
+from otto.model.tickets import BranchRule, Repository
+from otto.ports import GitHub, Workspace
+from otto.rules import refusals
+from otto.rules.paths import Layout
+from otto.rules.refusals import Push
+
+
+@dataclass(frozen=True)
+class Obstacles:
+    """For the loop and for `otto doctor`. Each method returns the reason with its remedy, or None."""
+
+    github: GitHub
+    workspace: Workspace
+    repository: Repository
+    policy: Policy
+
+    def to_the_push(self, push: Push, branch_rules: list[BranchRule]) -> str | None:
+        for rule in branch_rules:
+            objection = refusals.objection(rule, push)
+            if objection and not self.github.may_bypass(rule.ruleset):
+                return (
+                    f"GitHub would refuse Otto's push: {self._ruleset(rule)} {objection}. "
+                    "Exclude `otto/*` from the ruleset, or add Otto's account to its bypass list."
+                )
+        return None
+
+    def rules_for(self, branch: str) -> list[BranchRule]:
+        return self.github.branch_rules(branch) if self.repository.restrictions.may_have_rules else []
+
+    def to_the_draft(self) -> str | None:
+        """These rest on more than Otto can see, such as who will merge, so a named ticket is still tried."""
+        restrictions, base = self.repository.restrictions, self.policy.base_of(self.repository)
+        anyway = "To try all the same, name a ticket with --ticket."
+        if not restrictions.has_drafts:
+            return (
+                f"The plan of {self.repository.name} has no draft pull requests, and Otto opens no others. "
+                f"Make the repository public, or change its plan. {anyway}"
+            )
+        unsigned = f"demands signed commits on {base}. Otto does not sign, so its drafts could not be merged."
+        for rule in self.github.branch_rules(base) if restrictions.may_demand_signatures else ():
+            if rule.type == refusals.SIGNATURES and not self.github.may_bypass(rule.ruleset, by_merging=True):
+                remedy = "Lift that rule, or give it a ruleset of its own that Otto's account may bypass."
+                return f"The {self._ruleset(rule)} {unsigned} {remedy} {anyway}"
+        if restrictions.protection_demands_signatures and base == self.repository.default_branch:
+            remedy = "Lift that rule, or move it to a ruleset that Otto's account may bypass."
+            return f"A branch protection rule {unsigned} {remedy} {anyway}"
+        return None
+
+    def in_ci(self, commit: str, default_tip: str, branch: str, base: str, *, draft: bool) -> str | None:
+        """By the workflows of `commit`. Only an environment that would hold a secret back costs a request."""
+        # Imported late, so that a run with nothing to do does not load YAML.
+        from otto.rules.ci import exposure, remedy, workflows
+        from otto.rules.ci.triggers import Proposal
+
+        def read(tip: str) -> dict[str, str]:
+            paths = filter(workflows.is_workflow, self.workspace.paths(tip, workflows.FOLDER))
+            return {path: (self.workspace.read(tip, path) or b"").decode(errors="replace") for path in paths}
+
+        files, repository, layout = read(commit), self.repository, Layout(self.policy)
+        proposal = Proposal(
+            branch,
+            base,
+            repository.default_branch,
+            repository.name,
+            repository.login,
+            draft=draft,
+            may_edit_workflows=not all(map(layout.protects, files)),
+        )
+        on_default = files if commit == default_tip else read(default_tip)
+        exposed = [
+            each
+            for each in exposure.exposures(files, on_default, proposal, self.policy.ci_secrets)
+            if not any(self.github.holds_back(gate.environment, gate.ref) for gate in sorted(each.behind))
+        ]
+        return remedy.explain(exposed, self.policy.ci_secrets) if exposed else None
+
+    def _ruleset(self, rule: BranchRule) -> str:
+        return f"ruleset {self.repository.url}/rules/{rule.ruleset}"
