@@ -86,6 +86,7 @@ class Policy(Table):
     test_report: str | None = None
     signoff: bool = False
     bots: tuple[str, ...] = ()
+    review_bots: tuple[str, ...] = ()
     ci_secrets: tuple[str, ...] = ()
     agent: AgentPolicy = Field(default_factory=AgentPolicy)
     review: ReviewPolicy = Field(default_factory=ReviewPolicy)

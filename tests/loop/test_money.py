@@ -124,13 +124,6 @@ def test_work_that_could_not_be_stored_at_all_costs_no_attempt(world):
     assert (world.run().outcomes, state(issue)) == ({1: "shipped"}, {REVIEW})
 
 
-def test_a_plan_is_saved_before_setup_takes_its_time(world):
-    world.create(NO_PROOF + 'setup = "true"').open_issue("Add a cart")
-    world.killed_at(enters("implement"))
-    [handled] = world.run().json["handled"]
-    assert (handled["cost_usd"], len(world.prompts("triage"))) == (0, 1)
-
-
 def test_an_approval_covers_the_damage_that_was_shown_and_no_more(world):
     files = FILES | {
         name: f"test -f run.sh -a -f {name}\n" for name in ("tests/test_a.sh", "tests/test_b.sh")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from otto.daemon.service import wake_through_outages
 from otto.model.options import Options
 from otto.sim.state import OWNER
 from tests.world import BLOCKED, FIX, REVIEW, state
@@ -160,3 +161,21 @@ def test_a_spent_budget_leaves_the_lease_alone_and_ends_with_the_day(world, vigi
     assert (len(vigil.notices), state(second)) == (1, set())
     vigil.wakes(watch, 4)
     assert state(second) == {REVIEW}
+
+
+def test_under_cron_the_daemon_wakes_again_after_an_outage_until_it_works(world, vigil, repo):
+    class Passing:
+        """Stands for the daemon's stop signal, which never comes while the time passes."""
+
+        def wait(self, seconds):
+            world.hub.sleep(60)
+            if len(world.prompts("implement")) == 2:
+                world.will("implement", FIX)
+
+    ticket = repo.open_issue("Add a cart")
+    world.will("implement", "echo half > src/half", exit=75)
+
+    wake_through_outages(vigil.watch(repo.name, period=60), Passing())
+
+    assert state(ticket) == {REVIEW} and "src/half" in world.pull.body
+    assert len(world.prompts("implement")) == 3
