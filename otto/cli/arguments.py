@@ -86,8 +86,11 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     when.add_argument("--cron", metavar="LINE", help='five crontab fields in local time, such as "0 2 * * *"')
     when.add_argument("--every", metavar="TIME", help="poll this often, such as 60s")
     daemon.add_argument("--jobs", type=_count, default=4, metavar="N", help="at most N at once (default: 4)")
-    init = command("init", "write otto.toml, create the labels, offer a nightly workflow", common)
+    init = command(
+        "init", "try the tests, write otto.toml, create the labels, offer a nightly workflow", common
+    )
     init.add_argument("--workflow", action="store_true", help="write the nightly workflow without asking")
+    init.add_argument("--agent", action="store_true", help="if no test command works, let the agent find one")
     command("doctor", "try the token, agent, sandbox and gates, without spending anything", common)
     prove = command("prove", "run the gates on this clone's commits; needs no token or agent")
     which = prove.add_mutually_exclusive_group()

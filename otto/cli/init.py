@@ -1,6 +1,5 @@
 """`otto init`: the one command that writes in the user's checkout. It replaces nothing."""
 
-import json
 import os
 import sys
 from argparse import Namespace
@@ -9,13 +8,16 @@ from importlib.resources import files
 from pathlib import Path
 
 from otto.agents import choose
+from otto.cli import ci_secrets, policy_file
+from otto.cli.first_trial import find_commands
 from otto.cli.settings import Settings, load
 from otto.cli.wiring import Connection
 from otto.model.errors import OttoError, UsageError
+from otto.model.observations import as_text
+from otto.model.policy import Policy
 from otto.model.tickets import PALETTE, Label
 from otto.ports import Clock
-from otto.rules import policy, stack
-from otto.stacks.stack import Stack
+from otto.rules import policy
 from otto.text.clean import plain
 
 WORKFLOW = ".github/workflows/otto.yml"
@@ -28,18 +30,15 @@ def main(arguments: Namespace, clock: Clock) -> int:
         raise UsageError(
             "`otto init` writes otto.toml in a checkout, and this is none. Run it in your clone."
         )
-    present = [name for name in stack.FILES if (root / name).is_file()]
-    texts = {name: (root / name).read_text(encoding="utf-8", errors="replace") for name in present}
-    found = stack.detect([path.name for path in root.iterdir()], texts)
     agent, steps = None, []
     with suppress(UsageError):
         agent = choose.first_on_path(os.environ)
-    if _write(root, policy.FILE, _policy(found, agent)):
-        print(f"Stack: {found.name}. Tests: {found.gates.get('test', 'none')}. Agent: {agent or 'none'}.")
-        if "test" not in found.gates:
-            steps.append(f"Set `test` under [gates] in {policy.FILE}.")
-        if not agent:
-            steps.append(choose.NO_AGENT)
+    if os.path.lexists(root / policy.FILE):
+        print(f"Kept {policy.FILE}, which was there already.")
+        if arguments.agent:
+            steps += _complete_policy(root, settings, clock)
+    else:
+        steps += _write_policy(root, agent, settings, arguments, clock)
     print(plain(_create_labels(settings, arguments.repo, clock)))
     if arguments.workflow or _wants_workflow(root):
         steps += _write_workflow(root, agent or "claude")
@@ -47,6 +46,43 @@ def main(arguments: Namespace, clock: Clock) -> int:
     steps.append(f"Run `otto doctor`, label an issue {Label.AUTO}, and run `otto`.")
     print("\nNext:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1)), sep="\n")
     return 0
+
+
+def _write_policy(
+    root: Path, agent: str | None, settings: Settings, arguments: Namespace, clock: Clock
+) -> list[str]:
+    """Returns the steps that are left to the user."""
+    stated = Policy()
+
+    def may_ask_the_agent() -> bool:
+        question = (
+            f"No test command works. Let {agent} work it out, for at most ${stated.limits.ticket_usd:g}?"
+        )
+        return arguments.agent or (agent is not None and _agrees(question))
+
+    commands = find_commands(root, stated, settings, clock, may_ask_the_agent)
+    ci_line, steps = ci_secrets.offer(root, _agrees)
+    _write(root, policy.FILE, policy_file.text(commands, agent, ci_line))
+    test = commands.policy.gates.get("test", "none")
+    print(plain(f"Stack: {commands.name}. Tests: {test}. Agent: {agent or 'none'}."))
+    print(plain(commands.report))
+    if not commands.policy.gates or commands.state == "failed":
+        steps.append(
+            f"Set `test` under [gates] in {policy.FILE}, or remove the file and run `otto init --agent`."
+        )
+    return [*steps, *([] if agent else [choose.NO_AGENT])]
+
+
+def _complete_policy(root: Path, settings: Settings, clock: Clock) -> list[str]:
+    """With the agent and the limits of the file that is there. The lines are the user's to put in."""
+    stated = policy.load((), {policy.FILE: as_text((root / policy.FILE).read_bytes())}, {})
+    rest = stated.model_dump(exclude_unset=True, exclude={"setup", "gates", "test_report"})
+    commands = find_commands(root, Policy.model_validate(rest), settings, clock, lambda: True)
+    print(plain(commands.report))
+    if commands.state != "works":
+        return [f"Set `test` under [gates] in {policy.FILE}."]
+    print(plain(f"\n{policy_file.commands_alone(commands)}\n"))
+    return [f"Put the lines above into {policy.FILE}."]
 
 
 def _wants_workflow(root: Path) -> bool:
@@ -63,30 +99,6 @@ def _write_workflow(root: Path, agent: str) -> list[str]:
         f"In {WORKFLOW}, replace _OWNER_ with the owner of your copy of Otto.",
         f"On GitHub, add the secret {key}, and allow Actions to create pull requests.",
     ]
-
-
-def _policy(found: Stack, agent: str | None) -> str:
-    lines = [
-        "# Otto's policy. It is read from the default branch on GitHub, and no agent can change it.",
-        _setting("setup", found.setup, "make deps", "prepares a working copy"),
-    ]
-    lines += [
-        "\n[agent]",
-        _setting("name", agent, "claude", "claude, codex, gemini, opencode or command"),
-        "\n[gates]  # each must pass before a pull request opens; `test` is required",
-        *(_setting(name, command, "make test") for name, command in ({"test": None} | found.gates).items()),
-        "\n[limits]",
-        "# tickets = 5  # in one run\n# open_prs = 1\n# ticket_usd = 10\n# daily_usd = 50\n",
-    ]
-    return "\n".join(lines)
-
-
-def _setting(key: str, value: str | None, example: str = "", why: str = "") -> str:
-    """A line of TOML. Without a value, it is the example, commented out."""
-    line = f"{key} = {json.dumps(value or example, ensure_ascii=False)}"
-    if not value:
-        line = f"# {line}"
-    return f"{line}  # {why}" if why else line
 
 
 def _write(root: Path, name: str, text: str) -> bool:

@@ -1,35 +1,24 @@
 """`otto prove`: the gates, on commits of the clone that the user is in. No token, agent or GitHub."""
 
 import json
-import os
 import sys
-import time
 from argparse import Namespace
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from otto.cli.secrets import known_secrets
+from otto.cli.local import LocalGates, say
 from otto.cli.settings import Settings, load
-from otto.cli.unexpected import keep_traceback
-from otto.gates.checkout import SETUP
-from otto.gates.gates import Gates
-from otto.journal.words import describe
 from otto.model.errors import Interrupted, UsageError
-from otto.model.events import EventKind
 from otto.model.evidence import Evidence
 from otto.model.observations import as_text
 from otto.model.policy import Policy
-from otto.ports import Clock, Workspace
-from otto.rules import markers
+from otto.ports import Clock
 from otto.rules import policy as policy_rules
-from otto.sandbox import open_sandbox
 from otto.text import proof_report
 from otto.text.render import render
 from otto.workspace.clone import Clone
-from otto.workspace.scratch import scratch
 
 WOULD_SHIP, COULD_NOT_JUDGE, WOULD_NOT_SHIP = 0, 1, 3
 
@@ -41,29 +30,15 @@ class CommitToJudge:
     subject: str = ""
 
 
-class CheckProgress:
-    """The gates' journal. It keeps no log, and says on stderr how each command ended."""
-
-    def __init__(self) -> None:
-        self._setup: dict[str, Any] = {}
-
-    def emit(self, kind: EventKind, **fields: Any) -> None:
-        if kind == "check" and fields != self._setup:  # one run of setup is in the evidence of many commits
-            self._setup = fields if fields["name"] == SETUP else self._setup
-            _say(f"  {describe({'kind': kind, **fields})}")
-
-    def unexpected(self, error: BaseException) -> str:
-        return keep_traceback(error, time)
-
-
 def main(arguments: Namespace, clock: Clock) -> int:
     settings, clone = load(arguments.env_file), Clone(Path.cwd())
     changes = _changes(clone, arguments)
+    commits = {commit for change in changes for commit in (change.base, change.commit)}
     try:
-        with ExitStack() as stack:
-            judged = _judge_all(changes, clone, settings, arguments, clock, stack)
+        with LocalGates(settings, clone, commits, clock) as local:
+            judged = _judge_all(changes, local, settings, arguments)
     except (Interrupted, BrokenPipeError):  # exit code 0 would say that it ships
-        _say("otto: stopped before the verdict.")
+        say("otto: stopped before the verdict.")
         return COULD_NOT_JUDGE
     if arguments.each:
         summary = proof_report.summary(judged)
@@ -89,68 +64,48 @@ def _changes(clone: Clone, arguments: Namespace) -> list[CommitToJudge]:
             "or judge the last commit with `otto prove --base HEAD~1`."
         )
     if clone.is_dirty():
-        _say("Otto judges HEAD. What is not committed is left out.")
+        say("Otto judges HEAD. What is not committed is left out.")
     return [CommitToJudge(head, base)]
 
 
 def _judge_all(
-    changes: Sequence[CommitToJudge],
-    clone: Clone,
-    settings: Settings,
-    arguments: Namespace,
-    clock: Clock,
-    stack: ExitStack,
+    changes: Sequence[CommitToJudge], local: LocalGates, settings: Settings, arguments: Namespace
 ) -> list[Evidence]:
-    hidden = [*settings.hidden, clone.root]
-    sandbox = open_sandbox(
-        settings.otto_sandbox, environ=os.environ, hidden=hidden, services=settings.otto_services
-    )
-    settings.otto_home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder = stack.enter_context(scratch(settings.otto_home / "work"))
-    commits = {commit for change in changes for commit in (change.base, change.commit)}
-    workspace = stack.enter_context(closing(clone.mirror(folder, commits)))
-    in_use = stack.enter_context(ExitStack())
-    judged, secrets = [], known_secrets(settings)
-    policy: Policy | None = None
+    judged, secrets = [], local.journal.secrets
+    previous: Policy | None = None
     for number, change in enumerate(changes, 1):
-        previous, policy = policy, _policy(workspace, change.base, arguments.policy)
-        if policy != previous:  # else the copy that is set up serves again
-            in_use.close()
-            gates = Gates(
-                policy=policy,
-                workspace=workspace,
-                sandbox=sandbox,
-                journal=CheckProgress(),
-                secrets=secrets,
-                clock=clock,
-                env=settings.passed(settings.otto_gate_env),
-                cache=settings.otto_home / "repos" / f"clone-{markers.digest(str(clone.root))}" / "gates",
-                scratch=folder,
-            )
-            in_use.callback(gates.close)
-            _say(secrets.redact(proof_report.commands(policy)))
+        policy, left_out = _policy(local, change.base, arguments.policy)
+        if policy != previous:
+            say(secrets.redact(proof_report.commands(policy)))
+            previous = policy
         place = f"[{number}/{len(changes)}] " if arguments.each else ""
         subject = secrets.redact(change.subject)
-        _say(f"{place}Judging {change.commit[:7]} against {change.base[:7]}. {subject}")
+        say(f"{place}Judging {change.commit[:7]} against {change.base[:7]}. {subject}")
+        gates = local.maker(policy).gates_for(policy, left_out)
         judged.append(gates.judge(change.base, change.commit, kind=None))
         _report(judged[-1], subject, arguments, settings)
     return judged
 
 
-def _policy(workspace: Workspace, base: str, file: Path | None) -> Policy:
+def _policy(local: LocalGates, base: str, file: Path | None) -> tuple[Policy, tuple[str, ...]]:
     """The base's, so that no change sets its own terms. The operator may name a file instead."""
-    root = {path.partition("/")[0] for path in workspace.paths(base)}
-    contents = {name: workspace.read(base, name) for name in policy_rules.FILES}
-    if file:
-        try:
-            contents[policy_rules.FILE] = file.read_bytes()
-        except OSError as error:
-            raise UsageError(f"--policy {file} cannot be read: {error.strerror}.") from None
-    texts = {name: as_text(content) for name, content in contents.items() if content is not None}
     try:
-        return policy_rules.load(root, texts, {})
+        content = file.read_bytes() if file else local.workspace.read(base, policy_rules.FILE)
+    except OSError as error:
+        raise UsageError(f"--policy {file} cannot be read: {error.strerror}.") from None
+    remedy = "" if file else f" To try a policy that {base[:7]} does not have, give --policy FILE."
+    with _adding(remedy):
+        stated = policy_rules.load((), {policy_rules.FILE: as_text(content)}, {})
+    maker = local.maker(stated)
+    with _adding(remedy):
+        return maker.complete(stated, base)
+
+
+@contextmanager
+def _adding(remedy: str) -> Iterator[None]:
+    try:
+        yield
     except UsageError as error:
-        remedy = "" if file else f" To try a policy that {base[:7]} does not have, give --policy FILE."
         raise UsageError(f"{error}{remedy}") from None
 
 
@@ -163,7 +118,3 @@ def _report(evidence: Evidence, subject: str, arguments: Namespace, settings: Se
         with settings.github_step_summary.open("a", encoding="utf-8") as summary:
             verdict = proof_report.headline(evidence)
             summary.write(render("prove_summary", evidence=evidence, verdict=verdict, most=30) + "\n\n")
-
-
-def _say(text: str) -> None:
-    print(proof_report.for_a_terminal(text).rstrip(), file=sys.stderr, flush=True)

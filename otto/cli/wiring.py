@@ -17,6 +17,7 @@ from otto.github.client import Client
 from otto.github.login import AppLogin, Login
 from otto.loop.preflight import preflight
 from otto.loop.run import Run
+from otto.model.errors import UsageError
 from otto.model.options import Options
 from otto.model.policy import Policy
 from otto.model.tickets import Repository
@@ -61,8 +62,9 @@ class Toolbox:
 
     connection: Connection
     repository: Repository
-    policy: Policy
+    policy: Policy  # without [gates] in otto.toml, the first use of `gates` completes it
     journal: Journal
+    left_out: tuple[str, ...] = ()  # what the detected commands do not check
 
     @cached_property
     def _folder(self) -> Path:
@@ -100,28 +102,38 @@ class Toolbox:
     def sandbox(self) -> Sandbox:
         settings = self.connection.settings
         return open_sandbox(
-            settings.otto_sandbox, environ=os.environ, hidden=settings.hidden, services=settings.otto_services
+            settings.otto_sandbox,
+            environ=os.environ,
+            hidden=settings.hidden,
+            services=settings.otto_services,
+            open_network=self.policy.network.open,
         )
 
     @cached_property
     def gates(self) -> "Gates":
         # Imported late, so that a dry run or an idle poll does not load tree-sitter.
-        from otto.gates.gates import Gates
+        from otto.cli.gates import GatesMaker
 
-        settings = self.connection.settings
-        gates = Gates(
-            policy=self.policy,
+        maker = GatesMaker(
+            settings=self.connection.settings,
             workspace=self.workspace,
             sandbox=self.sandbox,
             journal=self.journal,
             secrets=self.connection.secrets,
             clock=self.connection.clock,
-            env=settings.passed(settings.otto_gate_env),
             cache=self._folder / "gates",
             scratch=self._scratch,
         )
-        self.connection.callback(gates.close)
-        return gates
+        self.connection.callback(maker.close)
+        if not self.policy.gates:
+            self.policy, self.left_out = maker.complete(self.policy, self._tip_of_the_base())
+        return maker.gates_for(self.policy, self.left_out)
+
+    def _tip_of_the_base(self) -> str:
+        branch = self.policy.base_of(self.repository)
+        if not (tips := self.workspace.fetch(f"refs/heads/{branch}")):
+            raise UsageError(f"{self.repository.name} has no branch `{branch}`. Correct `base` in otto.toml.")
+        return tips.popitem()[1]
 
     @cached_property
     def agents(self) -> tuple[Agent, Agent]:

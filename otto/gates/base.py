@@ -11,8 +11,23 @@ from otto.model.observations import CommandRun
 from otto.model.policy import Policy
 from otto.ports import Journal, Workspace
 from otto.rules.gates.suite import is_usable_base
+from otto.stacks import diagnosis
 
 NOT_FOUND = 127  # the shell's exit code for a program that is missing
+
+
+class MissingProgram(Outage):
+    """A program that is missing on the base is the machine's fault, and no change's."""
+
+    def __init__(self, run: CommandRun) -> None:
+        check = run.check
+        cause = diagnosis.cause_of(check.output)
+        said = cause.line if cause else check.output.strip().rpartition("\n")[2]
+        super().__init__(
+            f"`{check.command}` ({check.name}) needs a program that is missing ({said}). "
+            "Install it where Otto runs."
+        )
+        self.run = run
 
 
 class BaseGates:
@@ -34,21 +49,24 @@ class BaseGates:
         if known := self._stored.recall(tree, gate):
             self._checkout.learn(known.hosts)
             return CommandRun(known.check, known.results)
-        return self._red.get((tree, gate)) or self.ask_again(gate, base)
+        if red := self._red.get((tree, gate)):
+            return _with_its_programs(red)
+        return self.ask_again(gate, base)
 
     def ask_again(self, gate: str, base: str) -> CommandRun:
         name, is_test = f"{gate} on the base", gate == "test"
         command = ShellCommand(name, self._policy.gates[gate], runs_tests=is_test, forgiving=is_test)
         run = self._checkout.run(command, base, base)
-        if not is_usable_base(run) and not run.setup_failed:
+        if not is_usable_base(run) and not run.setup_failed and run.check.code != NOT_FOUND:
             run = self._checkout.run(command, base, base)
             run = replace(run, check=run.check.but(flaky=is_usable_base(run)))
         failing = len(run.failures) + len(run.results.not_loaded)
         run = replace(run, check=run.check.but(passed=is_usable_base(run), excused=failing))
-        require_programs(run.check)
+        if not run.check.passed:
+            run = replace(run, check=_diagnosed(run.check))
         self._journal.emit("check", **run.check.model_dump())
         self.remember(gate, base, run)
-        return run
+        return _with_its_programs(run)
 
     def remember(self, gate: str, commit: str, run: CommandRun) -> None:
         """Also for a change, whose tree is the next base once it is merged."""
@@ -63,9 +81,16 @@ class BaseGates:
 
 
 def require_programs(check: Check) -> None:
-    """A program that is missing on the base is the machine's fault, and no change's."""
-    if check.code == NOT_FOUND:
-        said = check.output.strip().rpartition("\n")[2]
-        raise Outage(
-            f"`{check.command}` needs a program that is missing ({said}). Install it where Otto runs."
-        )
+    _with_its_programs(CommandRun(check))
+
+
+def _with_its_programs(run: CommandRun) -> CommandRun:
+    if run.check.code == NOT_FOUND:
+        raise MissingProgram(run)
+    return run
+
+
+def _diagnosed(check: Check) -> Check:
+    """The diagnosis comes first in the output, so that whoever shows why the base is red shows it too."""
+    explanation = diagnosis.explain(check) if check.code != NOT_FOUND else ""
+    return check.but(output=f"{explanation}\n{check.output}") if explanation else check

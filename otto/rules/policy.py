@@ -1,4 +1,4 @@
-"""From the text of `otto.toml`, or the lack of one, to a complete policy."""
+"""From the text of `otto.toml`, or the lack of one, to a policy."""
 
 import difflib
 import re
@@ -13,11 +13,15 @@ from pydantic import ValidationError
 
 from otto.model.errors import UsageError
 from otto.model.policy import AgentPolicy, Environment, Limits, Network, Paths, Policy, ReviewPolicy, Table
-from otto.rules import stack
+from otto.stacks.stack import Stack
 
 FILE = "otto.toml"
-FILES = (FILE, *stack.FILES)
+FILES = (FILE,)
 MAX_CHARACTERS = 100_000
+NO_TEST_COMMAND = (
+    f'Otto found no test command. Set `test = "..."` under [gates] in {FILE} on the default branch; '
+    "`otto init` writes that file, and `otto init --agent` lets the agent work it out."
+)
 _TABLES: dict[str, type[Table]] = {
     "agent": AgentPolicy,
     "review": ReviewPolicy,
@@ -29,27 +33,24 @@ _TABLES: dict[str, type[Table]] = {
 
 
 def load(root: Collection[str], files: Mapping[str, str], limits: Mapping[str, float]) -> Policy:
-    """`limits` are the operator's flags, which override the file."""
+    """`limits` are the operator's flags, which override the file. Gates are not detected here."""
     if FILE in root and FILE not in files:
         raise UsageError(f"{FILE} is not UTF-8 text, or is too large. Save it as UTF-8.")
     policy = _parse(files.get(FILE, ""))
-    if not policy.gates:
-        found = stack.detect(root, files)
-        detected = {"setup": found.setup, "gates": dict(found.gates)}
-        stated = policy.model_fields_set - {"gates"}
-        policy = policy.model_copy(
-            update={key: value for key, value in detected.items() if key not in stated}
-        )
-    if "test" not in policy.gates:
-        raise UsageError(
-            f'Otto found no test command. Set `test = "..."` under [gates] in {FILE} on the default branch; '
-            "`otto init` writes that file."
-        )
+    if policy.gates and "test" not in policy.gates:
+        raise UsageError(NO_TEST_COMMAND)
     _check_agents(policy)
     if policy.test_report:
         report_spec(policy.test_report)
     release_order(policy)
     return policy.model_copy(update={"limits": policy.limits.model_copy(update=limits)})
+
+
+def with_stack(policy: Policy, stack: Stack) -> Policy:
+    """What the file states stays."""
+    detected = {"setup": stack.setup, "gates": stack.gates, "test_report": stack.test_report}
+    stated = policy.model_fields_set - {"gates"}
+    return policy.model_copy(update={key: value for key, value in detected.items() if key not in stated})
 
 
 def report_spec(glob: str) -> GitIgnoreSpec:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from otto.model.jobs import ProcessSpec
 from otto.sandbox.network import Address, parse_all
+from otto.sandbox.proxy_settings import NODE_USES_THE_PROXY
 
 PLAIN = r"""LANG|LANGUAGE|LC_[A-Z]+|TZ|(HTTPS?|ALL|NO)_PROXY
     |GO(SUMDB|NOSUMDB|NOPROXY|PRIVATE|TOOLCHAIN)
@@ -182,6 +183,10 @@ class Operator:
         home.mkdir(parents=True, exist_ok=True)
         for name, text in self.settings.items():
             create_in_home(home, name, text)
-        path = f"{self.variables['PATH']}:{home}/.local/bin:{home}/.cargo/bin:{home}/go/bin"
-        own = {"HOME": str(home), "PATH": path, "PWD": str(job.place.path), "TERM": "dumb"}
+        path = [self.variables["PATH"], f"{home}/.cargo/bin", f"{home}/go/bin"]
+        # A project's command gets the tools that setup installed. An agent's program is the machine's.
+        path.insert(0 if job.argv[:1] == ["sh"] else 1, f"{home}/.local/bin")
+        own = {"HOME": str(home), "PATH": ":".join(path), "PWD": str(job.place.path), "TERM": "dumb"}
+        if job.installs:
+            own |= NODE_USES_THE_PROXY
         return self.variables | own | dict(job.env)

@@ -1,10 +1,20 @@
+"""The candidates that a repository's files suggest. test_starting.py has them tried."""
+
+import json
+import shlex
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from otto.rules.stack import FILES, detect
+from otto.stacks import diagnosis, projects
+from otto.stacks.folder import Folder
 
-PROJECT = '[project]\nname = "a"\n[project.optional-dependencies]\ntest = ["pytest"]\ndocs = ["sphinx"]\n'
+PY = {"tests/test_a.py": ""}
+NAMED = '[project]\nname = "a"\n'
+PROJECT = NAMED + '[project.optional-dependencies]\ntest = ["pytest"]\ndocs = ["sphinx"]\nfast = ["c"]\n'
+GROUPS = NAMED + '[dependency-groups]\ntest = ["pytest"]\ndev = ["cannot-be-installed"]\n'
+PDM = NAMED + '[tool.pdm.dev-dependencies]\ntest = ["pytest", "freezegun>=1"]\n'
 TOX = """\
 [testenv]
 deps =
@@ -12,99 +22,178 @@ deps =
     mock >= 4  # for the clock
     py27: enum34
     --pre
-    pytest
+commands = coverage run -m pytest --cov a -m "not network" {posargs:tests}
 [testenv:docs]
 deps = sphinx
 """
-PACKAGE = '{"scripts": {"test": "jest"}}'
 
 
-def stack(files):
-    return detect(files, {name: text for name, text in files.items() if name in FILES})
+def package(scripts=None, **more):
+    return {"package.json": json.dumps({"scripts": scripts or {"test": "jest"}, **more})}
+
+
+def ci(*lines, on="[push]"):
+    steps = "".join(f"      - run: {json.dumps(line)}\n" for line in lines)
+    return {".github/workflows/ci.yml": f"on: {on}\njobs:\n  test:\n    steps:\n{steps}"}
+
+
+def found(files):
+    return projects.find(Folder(files, lambda path: files[path].encode(errors="replace")))
+
+
+def first(files):
+    [project] = found(files)
+    return project.candidates[0]
 
 
 @pytest.mark.parametrize(
     ("files", "setup", "test"),
     [
+        (PY | {"pyproject.toml": GROUPS, "uv.lock": ""}, "uv sync --no-default-groups --group test", "-q"),
+        (PY | {"pyproject.toml": GROUPS}, "-e . --group test pytest", "python -m pytest -q"),
+        (PY | {"pyproject.toml": "\ufeff" + PROJECT.replace("\n", "\r\n")}, "-e '.[test]' pytest", "-q"),
+        (PY | {"pyproject.toml": PDM}, "-e . pytest 'freezegun>=1'", "-q"),
+        (PY | {"pyproject.toml": PDM, "pdm.lock": ""}, "pdm install --frozen-lockfile --group test", "-q"),
         (
-            {"pyproject.toml": PROJECT, "uv.lock": ""},
-            "uv sync --extra test",
-            "uv run --no-sync python -m pytest -q",
+            PY | {"pyproject.toml": '[tool.poetry.group.test.dependencies]\npytest = "*"'},
+            "poetry install --only main,test",
+            "poetry run python -m pytest -q",
         ),
-        ({"pyproject.toml": "\ufeff" + PROJECT}, "-e '.[test]' pytest", ".venv/bin/python -m pytest -q"),
-        ({"pyproject.toml": '[dependency-groups]\ndev = ["pytest"]'}, "--group dev", "pytest"),
         (
-            {"pyproject.toml": '[tool.poetry.group.test.dependencies]\npytest = "*"'},
-            "--with test",
-            "poetry run",
+            PY | {"pyproject.toml": NAMED + '[tool.hatch.envs.hatch-test]\nextra-dependencies = ["trio"]'},
+            "-e . trio pytest",
+            "-q",
         ),
-        ({"setup.py": 'setup(extras_require={"tests": []})', "tests": ""}, "'.[tests]'", "pytest"),
-        ({"requirements.txt": "flask", "tests": ""}, "-r requirements.txt pytest", "pytest"),
+        (PY | {"setup.py": 'setup(extras_require={"tests": []})'}, "'.[tests]' pytest", "-q"),
+        (PY | {"requirements.txt": "flask"}, "-r requirements.txt pytest", "-q"),
+        (PY | {"Makefile": "test:\n\tpython -m unittest discover -s tests"}, "venv", "discover -s tests"),
         (
-            {"a.py": "", "tests": "", "Makefile": "t:\n\tpython -m unittest"},
-            "venv",
-            "unittest discover -s tests",
+            PY | {"setup.py": "", "requirements/tests.txt": "", "requirements/dev.txt": ""},
+            "-e . -r requirements/tests.txt pytest",
+            "-q",
         ),
-        ({"tests": "", "tests/__init__.py": "", "tox.ini": "unittest"}, "venv", "discover -s tests -t ."),
         (
-            {"setup.py": "", "requirements/tests.txt": "pytest", "requirements/dev.txt": "tox"},
-            "install -r requirements/tests.txt -e . pytest",
-            "pytest",
+            PY | {"tox.ini": TOX, "ci/all.txt": ""},
+            "-r ci/all.txt 'mock >= 4' pytest",
+            "-q -m 'not network' tests",
         ),
-        ({"tox.ini": TOX}, "install -r ci/all.txt 'mock >= 4' pytest", "pytest"),
-        ({"manage.py": "", "requirements.txt": "django"}, "-r requirements.txt", "manage.py test"),
-        ({"package.json": PACKAGE, "package-lock.json": ""}, "npm ci", "npm test"),
-        ({"package.json": PACKAGE, "release.py": "", "test": ""}, "npm install", "npm test"),
-        ({"package.json": PACKAGE, "pnpm-lock.yaml": ""}, "pnpm install", "pnpm test"),
-        ({"package.json": PACKAGE, "yarn.lock": ""}, "yarn install", "yarn test"),
-        ({"go.mod": "", "Makefile": "test:"}, "go mod download", "go test ./..."),
-        ({"Cargo.toml": ""}, "--no-run", "cargo test"),
+        (
+            PY | {"pyproject.toml": PROJECT} | ci("pip install -U pip .[fast] pytz", "pytest --cov=a tests/"),
+            "-e '.[fast,test]' pytz pytest",
+            "-q tests",
+        ),
+        ({"manage.py": "", "a/tests.py": "", "requirements.txt": ""}, "requirements.txt", "manage.py test"),
+        (PY | {"setup.py": "", "Makefile": "test:\n\tpython demo.py"}, "pytest", "pytest -q"),
+        (package() | {"package-lock.json": ""}, "npm ci", "npm test"),
+        (package() | ci("npm install --legacy-peer-deps"), "--legacy-peer-deps", "npm test"),
+        (package() | ci("npm install --force", on="[release]"), "--no-package-lock", "npm test"),
+        (package() | {"release.py": "", "test/a.js": ""}, "--no-package-lock", "npm test"),
+        (package({"test": "jest --watch", "test:ci": "jest"}), "", "npm run test:ci"),
+        (package({"test": "jest --watchAll"}), "", "npx --no -- jest"),
+        (package({"test": "react-scripts test"}), "", "CI=true npm test"),
+        (
+            package() | {"pnpm-lock.yaml": "lockfileVersion: '6.0'"},
+            "pnpm@8) && pnpm install --no-frozen-lockfile",
+            "pnpm test",
+        ),
+        (package() | {"yarn.lock": ""}, "yarn@1) && yarn install", "yarn test"),
+        (
+            package(packageManager="yarn@4.4.1+sha512.ab") | {"package-lock.json": ""},
+            "@yarnpkg/cli-dist@4.4.1) && yarn install --no-immutable",
+            "yarn test",
+        ),
+        (package({"test": "bun test"}) | {"bun.lock": ""}, "bun install", "bun run test"),
+        (
+            package({"build": "x"}, workspaces=["p/*"]) | {"p/a/package.json": package()["package.json"]},
+            "--no-package-lock",
+            "npm test --workspaces --if-present",
+        ),
+        ({"go.mod": "", "a_test.go": "", "Makefile": "test:\n\tdocker run x"}, "./...", "go test ./..."),
+        ({"go.mod": "", "a_test.go": ""} | ci("go test -tags=x ./..."), "./...", "go test -tags=x ./..."),
+        ({"Cargo.toml": ""} | ci("cargo test --all-features"), "--no-run", "--all-features"),
+        ({"pom.xml": "", "mvnw": "", "src/test/java/A.java": ""}, "-DskipTests", "./mvnw -B test"),
+        ({"build.gradle.kts": "", "src/test/kotlin/A.kt": ""}, "testClasses", "gradle --no-daemon test"),
+        ({"Gemfile": "", "spec/a_spec.rb": ""}, "bundle install", "bundle exec rspec"),
+        ({"composer.json": '{"require-dev": {"phpunit/phpunit": "9"}}'}, "", "vendor/otto-junit.xml"),
+        ({"A.sln": "", "A.Tests/A.Tests.csproj": ""}, "restore ./A.sln", "test ./A.sln --no-restore"),
+        ({"CMakeLists.txt": 'option(A_BUILD_TESTS "" OFF)\nenable_testing()'}, ".gitignore", "junit.xml"),
         ({"Makefile": "CC := cc\r\nall check: a.o\r\n"}, "", "make check"),
+        ({"Makefile": "test:\n\tsh t.sh", "tests/gen.py": "", "a.c": "", "b.c": ""}, "", "make test"),
     ],
 )
-def test_each_stack_gets_its_commands(files, setup, test):
-    assert setup in (stack(files).setup or "")
-    assert test in stack(files).gates["test"]
+def test_each_stack_gets_its_likeliest_commands(files, setup, test):
+    assert (first(files).setup or "").endswith(setup)
+    assert first(files).test.endswith(test)
 
 
 @pytest.mark.parametrize(
     "files",
     [
         {},
-        {"package.json": '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'},
-        {"pyproject.toml": '[project]\nname = "a"'},
+        package({"test": 'echo "Error: no test specified" && exit 1'}),
+        package({"test": "npm run lint", "lint": "eslint ."}),
+        {"pyproject.toml": NAMED},
         {"Makefile": "test := 1\nall:\n"},
+        {"Makefile": "test: image\n\techo done\nimage:\n\tdocker run x"},
+        {"examples/a/package.json": package()["package.json"]},
     ],
 )
 def test_no_test_command_is_made_up(files):
-    assert "test" not in stack(files).gates
+    assert found(files) == []
 
 
-def test_hooks_become_gates_and_are_installed_by_setup():
-    found = stack({"go.mod": "", ".pre-commit-config.yaml": "", ".husky": "", "lefthook.yml": ""})
-    assert list(found.gates) == ["test", "vet", "pre-commit", "husky", "lefthook"]
-    assert found.setup.endswith("install-hooks")
+def test_projects_side_by_side_and_in_subfolders_are_each_found():
+    api = {"api/pyproject.toml": NAMED, "api/tests/test_a.py": "", "Makefile": "test:\n\tmake -C api test"}
+    web = {"web app/package.json": package()["package.json"]}
+    assert [project.folder for project in found(api | web)] == ["api", "web app"]
+    assert found(api | web)[1].candidates[0].test == "cd 'web app' && npm test"
+    side_by_side = found(PY | {"pyproject.toml": NAMED} | package())
+    assert [project.candidates[0].name for project in side_by_side] == ["python (pip)", "node (npm)"]
+
+
+def test_what_a_workflow_says_stays_one_word():
+    stack = first(PY | {"setup.py": ""} | ci("pip install 'a>1' $(id) `id`", "pytest -k 'a; touch b' $X"))
+    assert shlex.split(stack.test)[-2:] == ["-k", "a; touch b"]
+    assert stack.setup.endswith("-e . 'a>1' pytest")
 
 
 ODD = [
     "[]",
     "null",
-    '{"scripts": 3}',
-    '{"scripts": {"test": 3}}',
-    "project = 3",
-    "[tool]\npoetry = 1",
+    '{"scripts": 3, "packageManager": 3}',
+    '{"scripts": {"test": "\\"", "a": 3}, "workspaces": 1}',
+    "project = 3\ndependency-groups = 1",
+    "[tool]\npoetry = 1\npdm = 2\nhatch = 3",
+    "[tool.tox.env_run_base]\ncommands = [1, [2], 'a']\ndeps = 4\n[dependency-groups]\ntest = 1",
     "[" * 9999,
     "[testenv]\ndeps",
     "[testenv]\n= 1\n  a",
+    "on: push\njobs: {a: {steps: [1, {run: [cd, {}]}, {run: '&& \"'}]}, b: 2}",
+    "on: [[push]]\n? [a]\n: b",
 ]
+NAMES = """pyproject.toml setup.py setup.cfg tox.ini tox.toml uv.lock poetry.lock pdm.lock
+    package.json yarn.lock composer.json Makefile CMakeLists.txt Cargo.toml .github/workflows/ci.yml"""
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
-@given(st.dictionaries(st.sampled_from([*FILES, "uv.lock"]), st.sampled_from(ODD) | st.text()))
-def test_a_malformed_manifest_never_raises(files):
-    assert stack(files).name
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.dictionaries(st.sampled_from(NAMES.split()), st.sampled_from(ODD) | st.text()))
+def test_a_malformed_file_never_raises(files):
+    assert all(stack.test for project in found(PY | files) for stack in project.candidates)
 
 
-def test_a_stray_script_does_not_make_a_c_project_python():
-    stack = detect({"Makefile", "tests", "gen.py", "main.c"}, {"Makefile": "test:\n\tsh tests/run.sh\n"})
-    assert stack.gates == {"test": "make test"}
+@pytest.mark.parametrize(
+    ("line", "missing"),
+    [
+        ("ERROR: Package 'a' requires a different Python: 3.11.7 not in '>=3.14'", "version"),
+        ("go: go.mod requires go >= 1.99 (running go 1.26.3; GOTOOLCHAIN=local)", "version"),
+        ("sh: 1: protoc: not found", "program"),
+        ("make: docker: No such file or directory", "program"),
+        ("fatal: unable to access 'https://a.test/': CONNECT tunnel failed, response 502", "host"),
+        ("Error: connect ECONNREFUSED 127.0.0.1:6379", "service"),
+        ("ModuleNotFoundError: No module named 'yaml'", "package"),
+        ("AssertionError: user not found", None),
+    ],
+)
+def test_the_diagnosis_says_what_kind_of_thing_is_missing(line, missing):
+    cause = diagnosis.cause_of(f"before\n{line}\nafter")
+    assert (cause and (cause.missing, cause.line)) == (missing and (missing, line))

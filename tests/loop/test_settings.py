@@ -63,8 +63,11 @@ def test_a_wrong_policy_is_named_and_exits_2(world, policy, text):
 
 
 def test_with_no_policy_and_no_test_command_otto_refuses_to_start(world):
-    world.hub.create("acme/shop", {"README.md": "Hello"})
-    refused(world.otto("--dry-run"), 2, "no test command", "otto init")
+    repo = world.create(files={"README.md": "Hello"})
+    repo.commit("main", {"otto.toml": world.policy().replace('[gates]\ntest = "sh run.sh"\n', "")})
+    repo.open_issue("Add a cart")
+    refused(world.otto(), 2, "no test command", "otto init")
+    assert world.prompts() == []
 
 
 def test_files_as_windows_saves_them_work_like_clean_ones(world, repo):

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from otto.sandbox.environment import Operator, mirror_settings, without_logins
-from tests.sandbox.rig import link, write
+from tests import needs
+from tests.sandbox.rig import link, script, write
 
 CARGO = """\
 [source.crates-io]
@@ -71,3 +72,37 @@ def test_no_login_survives_in_a_list_of_urls(login):
         == "https://a.test/@x http://b.test"
     )
     assert without_logins(f"me:{login}@proxy.test:3128") == "proxy.test:3128"
+
+
+def test_a_projects_command_gets_the_tool_that_setup_installed_and_an_agent_the_machines(rig):
+    rig.on_path(script(rig.root / "bin/tool", "echo machine").parent)
+    script(rig.place.home / ".local/bin/tool", "echo setup")
+    assert (rig.says("tool"), rig.says(["tool"])) == ("setup\n", "machine\n")
+
+
+@pytest.mark.parametrize("kind", ["bwrap"])
+def test_no_variable_that_makes_node_or_java_talk_reaches_a_test(rig):
+    loud = "echo ${NODE_USE_ENV_PROXY-} ${JAVA_TOOL_OPTIONS-} ${_JAVA_OPTIONS-} ${JDK_JAVA_OPTIONS-}"
+    assert (rig.says(loud), rig.says(loud, installs=True)) == ("\n", "1\n")
+
+
+SETTINGS_XML = """<settings><mirrors><mirror>
+<id>m</id><mirrorOf>*</mirrorOf><url>https://repo.test/</url>
+</mirror></mirrors></settings>"""
+BUILD_GRADLE = """
+repositories { maven { url "https://repo.test/" } }
+configurations { wanted }
+dependencies { wanted "a:b:1" }
+task fetch { doLast { configurations.wanted.resolve() } }
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["bwrap"])
+@pytest.mark.parametrize("command", ["mvn -B -s settings.xml a:b:1:goal", "gradle --no-daemon fetch"])
+def test_maven_and_gradle_ask_the_proxy(rig, command):
+    needs.program(command.split()[0])
+    write(rig.place.path / "settings.xml", SETTINGS_XML)
+    write(rig.place.path / "build.gradle", BUILD_GRADLE)
+    finished = rig.run(command, timeout=300)
+    assert any(host.startswith("repo.test") for host in finished.refused), rig.output

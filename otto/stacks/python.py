@@ -1,0 +1,135 @@
+"""uv, Poetry, PDM and pip. Each installs into `.venv`. What tox and Hatch would install is read, not run."""
+
+import shlex
+from collections.abc import Callable, Iterable
+
+from otto.stacks import tools
+from otto.stacks.folder import Folder, table
+from otto.stacks.python_needs import FOR_DEVELOPMENT, Manifest, Needs, is_a_package_name
+from otto.stacks.python_tests import PYTEST, TEST_FILES, as_test_command, test_commands
+from otto.stacks.stack import Stack, steps
+from otto.stacks.workflows import CiJob
+
+MANIFESTS = r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|pytest\.ini|manage\.py|[^/]*requirements[^/]*\.txt"
+_PIP = ".venv/bin/python -m pip install"
+
+Installer = Callable[[Manifest, Needs], str]
+
+
+def candidates(folder: Folder, ci: list[CiJob]) -> list[Stack]:
+    if not _is_a_project(folder):
+        return []
+    manifest = Manifest(folder)
+    tests = test_commands(manifest, ci)
+    test_jobs = [job for job in ci if any(as_test_command(words, folder) for words in job)]
+    runner = Needs(packages=("pytest",) if any(PYTEST in test for test in tests) else ())
+    for_development = manifest.named(FOR_DEVELOPMENT)
+    least = (manifest.for_tests(test_jobs) or for_development) | runner
+    most = least | for_development | manifest.all_extras()
+    locked = [(name, installer) for name, (lock, installer) in _LOCKED.items() if lock in folder]
+    if manifest.poetry:
+        locked.append(("poetry", _poetry))
+    ways = [
+        *((name, installer, needs) for name, installer in locked[:1] for needs in (least, most)),
+        *(("pip", _pip, needs) for needs in (least, least | for_development, most, runner)),
+        ("uv", _pip_through_uv, least),
+    ]
+    names = {installer(manifest, needs): name for name, installer, needs in ways}
+    return [
+        Stack(f"python ({name})", setup, {"test": _inside(name, test)})
+        for setup, name in names.items()
+        for test in tests
+    ]
+
+
+def _inside(installer: str, test: str) -> str:
+    """With the project's own programs on PATH, since tests often start them."""
+    return f"poetry run {test}" if installer == "poetry" else steps(". .venv/bin/activate", test)
+
+
+def _is_a_project(folder: Folder) -> bool:
+    """A few scripts, or the settings of a linter, do not make a project in another language one in Python."""
+    if not folder.matching(TEST_FILES):
+        return False
+    if Manifest(folder).is_a_package or folder.matching(r"manage\.py|pytest\.ini|(\w+/)?conftest\.py"):
+        return True
+    if folder.path and not folder.matching(MANIFESTS):
+        return False
+    others = folder.matching(r".*\.(c|cc|cpp|go|rs|[jt]sx?|java|rb|php|cs)")
+    own = [path for path in folder.matching(r".*\.py") if folder.matching(MANIFESTS) or path.count("/") < 2]
+    return len(own) > len(others) and (bool(folder.matching(MANIFESTS)) or not _has_projects_below(folder))
+
+
+def _has_projects_below(folder: Folder) -> bool:
+    return bool(folder.matching(rf"(?!docs?/|tests?/)[^/]+/({MANIFESTS})"))
+
+
+def _uv(manifest: Manifest, needs: Needs) -> str:
+    chosen = _options("--extra", needs.extras) + _options("--group", needs.groups)
+    workspace = " --all-packages" if table(manifest.project, "tool", "uv", "workspace") else ""
+    sync = f"uv sync --no-default-groups{workspace}{chosen}"
+    return steps(tools.from_pypi("uv"), sync, _besides("uv pip install", manifest, needs))
+
+
+def _poetry(manifest: Manifest, needs: Needs) -> str:
+    chosen = f" --only {shlex.quote(','.join(['main', *needs.groups]))}{_options('--extras', needs.extras)}"
+    install = f"POETRY_VIRTUALENVS_IN_PROJECT=true poetry install{chosen}"
+    return steps(tools.from_pypi("poetry"), install, _besides(_PIP, manifest, needs))
+
+
+def _pdm(manifest: Manifest, needs: Needs) -> str:
+    chosen = _options("--group", [*needs.extras, *needs.groups]) or " --prod"
+    install = f"python3 -m venv .venv && pdm install --frozen-lockfile{chosen}"
+    return steps(tools.from_pypi("pdm"), install, _besides(_PIP, manifest, needs))
+
+
+_LOCKED: dict[str, tuple[str, Installer]] = {
+    "uv": ("uv.lock", _uv),
+    "poetry": ("poetry.lock", _poetry),
+    "pdm": ("pdm.lock", _pdm),
+}
+
+
+def _pip(manifest: Manifest, needs: Needs) -> str:
+    wanted = _for_pip(manifest, needs)
+    newer = f"{_PIP} 'pip>=25.1'" if "--group" in wanted else None  # the first with that option
+    return steps("python3 -m venv .venv", newer, f"{_PIP} {shlex.join(wanted)}" if wanted else None)
+
+
+def _pip_through_uv(manifest: Manifest, needs: Needs) -> str:
+    """uv finds or fetches the version of Python that the project asks for."""
+    wanted = _for_pip(manifest, needs)
+    install = f"uv pip install {shlex.join(wanted)}" if wanted else None
+    return steps(tools.from_pypi("uv"), "uv venv", install)
+
+
+def _for_pip(manifest: Manifest, needs: Needs) -> list[str]:
+    wanted = []
+    if manifest.is_a_package:
+        wanted += ["-e", f".[{','.join(needs.extras)}]" if needs.extras else "."]
+    declares = "dependencies" in table(manifest.project, "project") or manifest.poetry
+    if "requirements.txt" in manifest.folder and not (declares and manifest.is_a_package):
+        needs = Needs(files=("requirements.txt",)) | needs
+    for group in needs.groups:
+        if group in manifest.standard_groups:
+            wanted += ["--group", group]
+        else:
+            needs |= Needs(packages=tuple(filter(is_a_package_name, manifest.own_groups[group])))
+    return wanted + _files_and_packages(needs)
+
+
+def _besides(install: str, manifest: Manifest, needs: Needs) -> str | None:
+    """What the lock file does not bring. A package that it has installed stays as it is."""
+    groups = manifest.own_groups | manifest.standard_groups
+    brought = repr([groups[name] for name in needs.groups])
+    packages = tuple(name for name in needs.packages if name not in brought)
+    wanted = _files_and_packages(Needs(files=needs.files, packages=packages))
+    return f"{install} {shlex.join(wanted)}" if wanted else None
+
+
+def _files_and_packages(needs: Needs) -> list[str]:
+    return [*(word for file in needs.files for word in ("-r", file)), *needs.packages]
+
+
+def _options(flag: str, values: Iterable[str]) -> str:
+    return "".join(f" {flag} {shlex.quote(value)}" for value in dict.fromkeys(values))

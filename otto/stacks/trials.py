@@ -1,0 +1,102 @@
+"""What the run of a candidate on the base showed, and what to try next."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from otto.model.observations import CommandRun
+from otto.stacks import diagnosis
+from otto.stacks.stack import Stack
+
+MAX_TRIALS = 8  # for each project
+_PYTEST_FOUND_NONE = 5  # its exit code, and that of unittest
+
+
+@dataclass(frozen=True)
+class Trial:
+    stack: Stack
+    run: CommandRun
+
+    @property
+    def ran(self) -> int:
+        return sum(test.status != "skipped" for test in self.run.results.tests)
+
+    @property
+    def lacking(self) -> int:
+        """The files and tests that failed in a way that another setup might mend."""
+        failed = [test for test in self.run.failures if re.search(diagnosis.MISSING_PACKAGE, test.message)]
+        return len(failed) + len(self.run.results.not_loaded)
+
+    @property
+    def found_no_tests(self) -> bool:
+        if self.run.setup_failed or self.ran or not self.stack.reports_tests:
+            return False
+        return self.run.check.code in (0, _PYTEST_FOUND_NONE)
+
+    @property
+    def works(self) -> bool:
+        return self.run.check.passed and not self.found_no_tests
+
+    @property
+    def summary(self) -> str:
+        check = self.run.check
+        if self.run.setup_failed:
+            return f"setup exits {check.code}"
+        if self.run.timed_out:
+            return "the tests ran out of time"
+        if self.found_no_tests:
+            return "no test ran"
+        if not self.ran:
+            return f"the test command exits {check.code}" if check.code else "passed, by its exit code alone"
+        parts = [f"{self.ran:,} {'test' if self.ran == 1 else 'tests'} ran"]
+        if self.run.failures:
+            parts.append(f"{len(self.run.failures):,} failed")
+        if self.run.results.not_loaded:
+            parts.append(f"files not loaded: {len(self.run.results.not_loaded):,}")
+        if not self.works and len(parts) == 1:
+            parts.append(f"but the command exits {check.code}")
+        return ", ".join(parts)
+
+
+def best(trials: Sequence[Trial]) -> Trial:
+    """The one to work with or, if none will do, the one that came furthest. The earlier wins a tie."""
+    if counting := [trial for trial in trials if counts(trial, trials)]:
+        return min(counting, key=lambda trial: trial.lacking)
+    failed = [trial for trial in trials if not trial.works]
+    return max(failed, key=lambda trial: (trial.ran, not trial.run.setup_failed))
+
+
+def counts(trial: Trial, trials: Sequence[Trial]) -> bool:
+    """A red suite is not mended by running less of it."""
+    return trial.works and all(trial.ran >= other.ran for other in trials if _is_red(other))
+
+
+def next_candidate(candidates: Sequence[Stack], trials: Sequence[Trial]) -> Stack | None:
+    if any(counts(trial, trials) and not trial.lacking for trial in trials):
+        return None
+    if len(trials) >= MAX_TRIALS or any(trial.run.timed_out for trial in trials):
+        return None
+    if sum(counts(trial, trials) for trial in trials) >= 2:  # what both lack is not to be had
+        return None
+    left = [stack for stack in candidates if not any(_rules_out(trial, stack) for trial in trials)]
+    return left[0] if left else None
+
+
+def _is_red(trial: Trial) -> bool:
+    return bool(trial.run.failures or trial.lacking) and not trial.works
+
+
+def _rules_out(trial: Trial, stack: Stack) -> bool:
+    if trial.stack.setup == stack.setup:
+        return trial.stack.test == stack.test or trial.run.setup_failed
+    # Where tests ran and nothing was missing, installing more changes nothing.
+    return trial.stack.test == stack.test and trial.ran > 0 and not trial.lacking and not trial.run.failures
+
+
+def passed_over(chosen: Trial, trials: Sequence[Trial]) -> list[str]:
+    """A sentence, if the chosen test command may check less than the likeliest one would."""
+    likeliest = trials[0].stack.test
+    failed = [trial for trial in trials if trial.stack.test == likeliest and not trial.run.setup_failed]
+    if not failed or chosen.stack.test.endswith(likeliest.rpartition(" && ")[2].removeprefix("poetry run ")):
+        return []
+    return [f"What only `{likeliest}` checks: on the base, {failed[-1].summary}."]
