@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from otto.rules.ci.exposure import exposures
@@ -244,6 +244,7 @@ EXPRESSIONS = st.recursive(
 )
 
 
+@example("!contains('x', (a && null))", {"a": False}, set())
 @given(EXPRESSIONS, st.fixed_dictionaries(dict.fromkeys("abc", VALUES)), st.sets(st.sampled_from("abc")))
 def test_knowing_less_never_hides_a_job_that_would_run(expression, facts, known):
     if may_hold(expression, facts):

@@ -172,6 +172,6 @@ def _with_inputs(facts: Facts, caller: Table, called: Workflow) -> Facts:
         if kind == "boolean" and isinstance(value, str):
             value = value == "true"
         elif kind != "boolean" and not (kind == "string" and isinstance(value, str)):
-            value = UNKNOWN
+            value = UNKNOWN  # a number, or what Actions would turn into text
         known[f"inputs.{name}"] = value
     return known

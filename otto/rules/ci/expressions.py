@@ -5,8 +5,19 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-UNKNOWN: Any = object()
-TRUTHY: Any = object()  # not known, except that it counts as true
+
+class _Vague:
+    """A value that is not known. `if` on one says whether it could be true."""
+
+    def __init__(self, *, may_be_true: bool) -> None:
+        self._may_be_true = may_be_true
+
+    def __bool__(self) -> bool:
+        return self._may_be_true
+
+
+UNKNOWN: Any = _Vague(may_be_true=True)
+_TRUTHY, _FALSY = _Vague(may_be_true=True), _Vague(may_be_true=False)  # of these, that much is known
 # By dotted name in lower case, such as "github.ref" or "success()". What is missing is unknown, unless
 # something that it is a part of is None.
 Facts = Mapping[str, Any]
@@ -72,7 +83,7 @@ class _Reader:
         while self._takes("||"):
             right = self._both()
             if left is UNKNOWN:
-                left = TRUTHY if right and right is not UNKNOWN else UNKNOWN
+                left = _TRUTHY if right and right is not UNKNOWN else UNKNOWN
             else:
                 left = left or right
         return left
@@ -81,7 +92,7 @@ class _Reader:
         left = self._comparison()
         while self._takes("&&"):
             right = self._comparison()
-            left = UNKNOWN if left is UNKNOWN and right else left and right
+            left = (UNKNOWN if right else _FALSY) if left is UNKNOWN else left and right
         return left
 
     def _comparison(self) -> Any:
@@ -158,12 +169,12 @@ def _apply(function: str, arguments: list[Any]) -> Any:
             return re.sub(r"\{(\d+)\}", lambda found: _text(values[int(found[1])]), template)
         case "fromjson", [str(text)]:
             value = json.loads(text)
-            return TRUTHY if value in ([], {}) else value
+            return _TRUTHY if value in ([], {}) else value
     return UNKNOWN
 
 
 def _is_known(value: Any) -> bool:
-    return value is not UNKNOWN and value is not TRUTHY
+    return not isinstance(value, _Vague)
 
 
 def _equal(left: Any, right: Any) -> bool:
