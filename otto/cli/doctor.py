@@ -1,4 +1,4 @@
-"""`otto doctor`: try all that a run needs, without calling a model or changing anything on GitHub."""
+"""`otto doctor`: try all that a run needs, without paying for a model or changing anything on GitHub."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from pathlib import Path
 from otto.agents import choose
 from otto.agents.command import script_of
 from otto.cli.notify import Notifier
+from otto.cli.rehearsal import rehearse
 from otto.cli.settings import Settings, load
 from otto.cli.survey import NoJournal
 from otto.cli.wiring import Connection, Toolbox
@@ -219,12 +220,12 @@ class Checkup(ExitStack):
         program = agent.command[0] if name == "command" else name
         if "sandbox" not in self.passed or "/" in program:  # a path is the repository's, or lent to each call
             return f"{program} was not started."
+        if name != "command":
+            return rehearse(agent, self.sandbox, self.clock, self.scratch)
         remedy = (
             f"{program} does not start in the sandbox. Install it where docs/sandbox.md says a job can see."
         )
-        if name == "command":  # starting it might spend
-            return self._start(["sh", "-c", 'command -v "$0"', program], remedy)
-        return f"{name}: {self._start([name, '--version'], remedy)}. Its key was not tried."
+        return self._start(["sh", "-c", 'command -v "$0"', program], remedy)  # starting it might spend
 
     def _exists(self, script: str) -> bool:
         if script.startswith("/"):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from otto.daemon import pace
 from otto.sim.protection import Ruleset, SimEnvironment
 from tests.world import ATTEMPT_ENDED, AUTO, FILES, FIX, notes
 
@@ -29,6 +30,7 @@ def test_a_secret_within_reach_stops_the_run_until_it_is_accepted(world):
     assert (result.stopped, world.prompts(), issue.labels, issue.comments) == ("ci-secrets", [], [AUTO], [])
     for said in (CI, "environment that needs approval", 'ci_secrets = ["DEPLOY_KEY"]'):
         assert said in result.err
+    assert pace.rest(result.stopped, 10, 60, 0) == pace.HOUR  # a daemon does not spin on it
 
     repo.commit("main", {"otto.toml": world.policy('ci_secrets = ["deploy_key"]')})
     assert world.run().outcomes == {1: "shipped"}

@@ -6,9 +6,11 @@ import tomllib
 import pytest
 
 from otto.rules import policy
+from otto.sim.model import Model
 from otto.sim.protection import Ruleset
 from otto.sim.state import OWNER
 from tests import needs
+from tests.agents import real
 from tests.world import FILES, LABELS, until
 
 WORKFLOW = "on: pull_request\njobs: {test: {steps: [{run: 'make KEY=${{ secrets.KEY }}'}]}}"
@@ -76,10 +78,11 @@ def failed(result):
 def test_doctor_tries_everything_in_the_sandbox_and_neither_writes_nor_spends(world):
     needs.sandbox()
     world.create('setup = "touch ready"\n[agent]\nname = "claude"').open_issue("Add a cart")
-    install(world, "claude", '[ "$*" = --version ] && echo 1.2.3')
-    result = world.otto("doctor", OTTO_SANDBOX="auto", ANTHROPIC_API_KEY="dummy")
-    assert (result.code, failed(result), world.hub.writes) == (0, [], [])
-    assert "claude: 1.2.3" in result.out
+    with Model(lambda _: pytest.fail("The operator's model was called.")) as model:
+        world.environ |= real.environ("claude", model.url, world.folder / "user")
+        result = world.otto("doctor", OTTO_SANDBOX="auto")
+    assert (result.code, failed(result), world.hub.writes, model.requests) == (0, [], [], [])
+    assert "claude ran a shell command" in result.out
     assert "Green on main: setup, test." in result.out
 
 
@@ -106,6 +109,12 @@ def test_doctor_shows_a_rule_an_exposed_secret_and_a_token_that_is_blind_to_ci(w
     assert (result.code, failed(result)) == (1, ["rules", "ci"])
     for said in ("signed commits", 'ci_secrets = ["KEY"]', "read access to Actions."):
         assert said in result.out
+
+
+def test_doctor_does_not_take_an_agent_that_starts_for_one_that_can_run_a_command(world):
+    world.create('[agent]\nname = "claude"')
+    install(world, "claude", """echo '{"type": "result", "subtype": "success", "result": "Done."}'""")
+    assert failed(world.otto("doctor", ANTHROPIC_API_KEY="dummy")) == ["agent"]
 
 
 def test_doctor_goes_on_after_a_failure(world):
