@@ -14,7 +14,7 @@ from otto.model.work import Progress, Work
 from otto.ports import Copy
 from otto.rules import feedback, spending, stages, steps, verdicts
 from otto.stacks.names import name_of
-from otto.text import clean
+from otto.text.commit import message
 from otto.text.excerpt import excerpt
 
 
@@ -128,10 +128,7 @@ def _commit_message(claim: TicketClaim) -> str:
     subject = (
         f"Answer {claim.feedback[0].source}" if claim.feedback else claim.ledger.task or claim.ticket.title
     )
-    message = f"{clean.title(subject, 72)}\n\nFor issue #{claim.number}.\n"
-    if run.policy.signoff:
-        message += f"\nSigned-off-by: {run.repository.login} <{run.repository.email}>\n"
-    return run.secrets.redact(message)
+    return run.secrets.redact(message(subject, claim.number, run.repository, signoff=run.policy.signoff))
 
 
 def _new_work(claim: TicketClaim, progress: Progress, tree: str, answer: Implementation) -> Work:
