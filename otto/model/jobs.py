@@ -66,7 +66,7 @@ class Allowance:
     counted: Callable[[Usage], None] = lambda _: None
 
     def is_spent(self, used: Usage) -> bool:
-        return round(used.cost_usd - self.usd, 6) >= 0 or used.tokens >= self.tokens
+        return used.cost_usd >= self.usd - 1e-9 or used.tokens >= self.tokens
 
 
 @dataclass(frozen=True)
