@@ -58,8 +58,10 @@ def _take_in(
     merged_nothing = progress.parents == (progress.head,)
     may_be_an_answer = claim.feedback and merged_nothing and not answer.questions
     if may_be_an_answer and not claim.workspace.changes(progress.head, tree):
-        return replace(progress, answer=answer.summary)
+        return replace(progress, answer=answer.summary, replies=answer.replies, title=answer.title)
     work = _with_history(claim, progress, _new_work(claim, progress, tree, answer), last_failure)
+    if answer.title and answer.summary:  # it has described the whole anew
+        work = replace(work, earlier="")
     work = _with_dispositions(claim, work, progress.work, answer)
     return steps.with_work(steps.starting_from(progress, work.commit, progress.parents), work)
 
@@ -104,6 +106,7 @@ def _prompt(claim: TicketClaim, progress: Progress) -> str:
         conflicts=progress.conflicts,
         failure=claim.ledger.attempts.failure,
         work=work,
+        manners="",
         problems=[*verdicts.red(work), *verdicts.held(work)] if work else [],
         disputes=verdicts.disputes(work) if work else {},
     )
@@ -134,6 +137,8 @@ def _commit_message(claim: TicketClaim) -> str:
 def _new_work(claim: TicketClaim, progress: Progress, tree: str, answer: Implementation) -> Work:
     ledger, last = claim.ledger, progress.work
     commit = claim.workspace.commit(tree, progress.parents, _commit_message(claim))
+    replies = {reply.id: reply for reply in (*(last.replies if last else ()), *answer.replies)}
+    before = last or progress.past
     return Work(
         branch=ledger.plan.branch,
         base_branch=claim.base_branch,
@@ -145,6 +150,10 @@ def _new_work(claim: TicketClaim, progress: Progress, tree: str, answer: Impleme
         head=progress.head,
         evidence=Evidence(base=progress.base, commit=commit),
         summary=answer.summary or (last.summary if last else ""),
+        title=answer.title or (before.title if before else ""),
+        commit_subject=answer.commit_subject or (last.commit_subject if last else ""),
+        commit_body=answer.commit_body or (last.commit_body if last else ""),
+        replies=tuple(replies.values()),
         questions=answer.questions,
     )
 

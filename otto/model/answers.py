@@ -1,5 +1,6 @@
 """What an agent answers in each role. Long texts are cut, since some go into the ledger."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -63,8 +64,31 @@ class Disposition(Answer):
     why: Text = ""
 
 
+def _feedback_id(value: Any) -> str:
+    """R1, however it is spelled: 1, "r1", "[R-01]"."""
+    number = re.search(r"\d{1,6}", str(value))
+    return f"R{int(number[0])}" if number else ""
+
+
+class FeedbackReply(Answer):
+    id: Annotated[str, BeforeValidator(_feedback_id)] = ""  # empty: it names no piece of feedback
+    text: Text
+
+
+def _as_replies(value: Any) -> Any:
+    """One reply, or a table of texts by id, does as well as a list. A reply without words is none."""
+    if isinstance(value, dict) and "text" not in value:
+        value = [{"id": id, "text": text} for id, text in value.items()]
+    entries = (each if isinstance(each, dict) else {"text": each} for each in _as_list(value))
+    return [each for each in entries if isinstance(each.get("text"), str) and each["text"].strip()][:100]
+
+
 class Implementation(Answer):
+    title: Line = ""  # this and the summary are of the whole pull request
     summary: Text = ""
+    commit_subject: Line = ""  # for a commit that is only a part of it
+    commit_body: Text = ""
+    replies: Annotated[tuple[FeedbackReply, ...], BeforeValidator(_as_replies)] = ()
     questions: Annotated[Lines, Field(max_length=20)] = ()
     dispositions: tuple[Disposition, ...] = ()
 

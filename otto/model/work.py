@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from otto.model.answers import Disposition, Finding
+from otto.model.answers import Disposition, FeedbackReply, Finding
 from otto.model.evidence import Evidence
 from otto.model.jobs import Reply
 from otto.model.record import Record
@@ -55,6 +55,9 @@ class Work:
     unfinished: bool = False  # a cap or an outage stopped the author. `evidence` is of the attempt before.
     reviewed: bool = False  # the last of `rounds` is about this change
     summary: str = ""  # the agent's words
+    commit_subject: str = ""
+    commit_body: str = ""
+    replies: tuple[FeedbackReply, ...] = ()  # to the feedback of this round
     questions: tuple[str, ...] = ()
     same_as: str = ""  # if the attempt before made this very change, a digest of how that failed
     fallback: "Work | None" = None  # could have shipped, and was retried only to make it better
@@ -62,7 +65,8 @@ class Work:
     bill: Bill = Bill()
 
     # Handed on from attempt to attempt, task to task and round to round:
-    earlier: str = ""  # the agent's words on the tasks and rounds before this one
+    title: str = ""  # the agent's, for the whole pull request
+    earlier: str = ""  # its words on the tasks and rounds before this one, unless `summary` covers them
     last_pushed: str = ""  # Otto's own last commit on the branch
     rounds: tuple[Round, ...] = ()
     setbacks: tuple[str, ...] = ()  # why each retry was needed, for people
@@ -77,6 +81,11 @@ class Work:
     @property
     def base(self) -> str:
         return self.evidence.base
+
+    @property
+    def news(self) -> str:
+        """The agent's words on this commit alone."""
+        return self.commit_body or self.summary
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -98,6 +107,8 @@ class Progress:
     store_due: bool = False  # `work` has changed since Otto last tried to store it
     stored_at: str = ""  # the ref that fetches the commit of `work`, if there is one
     answer: str | None = None  # in a follow-up: the author's words, where it saw nothing to change
+    replies: tuple[FeedbackReply, ...] = ()  # with `answer`: to each piece of feedback
+    title: str = ""  # with `answer`: a new title for the pull request
     outage: Reply | None = None  # that stopped the last attempt, and is to be waited out
     delivered: bool = False  # SHIP has nothing more to push
 
