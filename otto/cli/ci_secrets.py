@@ -33,6 +33,7 @@ def offer(root: Path, agrees: Callable[[str], bool]) -> tuple[str, list[str]]:
 
 def _default_branch(root: Path) -> str:
     for ref in ("refs/remotes/origin/HEAD", "HEAD"):
-        if name := command.run("symbolic-ref", "--short", ref, cwd=root / ".git").out.decode().strip():
+        said = command.run_as_operator("symbolic-ref", "--short", ref, cwd=root, env={}, settings={})
+        if name := said.out.decode(errors="replace").strip():
             return name.removeprefix("origin/")
     return "main"

@@ -251,8 +251,12 @@ class Checkup(ExitStack):
                 f"{failed.name}: `{failed.command}` exits {failed.code}. "
                 f"Make it pass on {base}, or correct it in otto.toml.\n{failed.output}"
             )
-        ran = ["setup", *self.policy.gates] if self.policy.setup else self.policy.gates
-        return f"Green on {base}: {', '.join(ran)}."
+        policy = self.tools.policy  # by now with the commands that were detected
+        ran = ["setup", *policy.gates] if policy.setup else policy.gates
+        lines = [f"Green on {base}: {', '.join(ran)}."]
+        if not self.policy.gates:
+            lines.append(f"Detected the test command `{policy.gates['test']}`.")
+        return "\n".join([*lines, *(f"Left out. {each}" for each in self.tools.left_out)])
 
     def _notify(self) -> str:
         Notifier(["url"], self.settings)

@@ -1,10 +1,12 @@
 """`otto init`, `otto doctor` and `otto status`."""
 
 import re
+import subprocess
 import tomllib
 
 import pytest
 
+from otto.cli import ci_secrets
 from otto.rules import policy
 from otto.sim.model import Model
 from otto.sim.protection import Ruleset
@@ -69,6 +71,27 @@ def test_init_without_a_token_or_tests_still_writes_the_file_and_says_what_is_le
 def test_init_claims_no_labels_that_github_refused(world, checkout):
     world.create(labels=[])
     assert "No labels yet" in world.otto("init", GITHUB_TOKEN=world.hub.token_for("triager")).out
+
+
+def test_init_offers_the_line_that_accepts_the_secrets_of_ci(world, checkout):
+    subprocess.run(["git", "init", "-q", "--initial-branch", "trunk"], cwd=checkout, check=True)
+    (workflow := checkout / ".github/workflows/ci.yml").parent.mkdir(parents=True)
+    workflow.write_text(WORKFLOW.replace("pull_request", "{pull_request: {branches: [trunk]}}"))
+    line, steps = ci_secrets.offer(checkout, lambda _: True)
+    assert (tomllib.loads(line), steps) == ({"ci_secrets": ["KEY"]}, [])
+
+    install(world, "gh", "exit 1")
+    assert "ci.yml, job `test`: KEY" in world.otto("init", GITHUB_TOKEN=None).out
+    written = (checkout / "otto.toml").read_text()
+    assert "ci_secrets" not in tomllib.loads(written)  # nobody was there to agree
+    assert tomllib.loads(written.replace("# ci_secrets", "ci_secrets"))["ci_secrets"] == ["KEY"]
+
+
+def test_doctor_names_the_test_command_that_it_detected(world):
+    needs.program("make")
+    world.hub.create("acme/shop", FILES | {"Makefile": "test:\n\tsh run.sh\n"})
+    install(world, "gh")
+    assert "Detected the test command `make test`." in world.otto("doctor").out
 
 
 def failed(result):
