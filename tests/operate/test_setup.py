@@ -37,6 +37,7 @@ def test_init_writes_a_policy_that_otto_accepts_and_creates_the_labels(world, ch
     install(world, "codex")
     (checkout / "package.json").write_text('\ufeff{"scripts": {"test": "node --test"}}')
     (checkout / ".husky").mkdir()
+    (checkout / ".husky/pre-commit").write_text("npm test")
 
     assert world.otto("init", "--workflow").code == 0
 
