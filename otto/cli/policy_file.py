@@ -5,6 +5,7 @@ import textwrap
 
 from otto.cli.first_trial import Commands
 from otto.model.policy import Limits
+from otto.stacks import hooks
 from otto.text.clean import plain
 
 _LIMITS = {
@@ -57,6 +58,8 @@ def _top(commands: Commands) -> list[str]:
 
 def _gates(commands: Commands) -> list[str]:
     remarks = [commands.verdict, *(f"Left out. {sentence}" for sentence in commands.left_out)]
+    if of_commits := hooks.among(commands.policy.gates):
+        remarks.append(f"Not tried, since hooks judge a staged change: {', '.join(of_commits)}.")
     gates = {"test": None} | commands.policy.gates
     return [
         "[gates]  # each must pass before a pull request opens; `test` is required",

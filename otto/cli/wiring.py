@@ -72,7 +72,7 @@ class Toolbox:
         return self.connection.settings.otto_home / "repos" / name
 
     @cached_property
-    def _scratch(self) -> Path:
+    def scratch(self) -> Path:
         self.connection.settings.otto_home.mkdir(mode=0o700, parents=True, exist_ok=True)
         return self.connection.enter_context(scratch(self.connection.settings.otto_home / "work"))
 
@@ -82,12 +82,13 @@ class Toolbox:
         author = (repository.login, repository.email)
         mirror = Mirror(
             self._folder / "mirror",
-            self._scratch,
+            self.scratch,
             f"{repository.url}.git",
             lambda: login.token,
             author,
             self.connection.clock,
             login.renew,
+            for_reading=login.for_reading,
         )
         self.connection.callback(mirror.close)
         return mirror
@@ -122,7 +123,7 @@ class Toolbox:
             secrets=self.connection.secrets,
             clock=self.connection.clock,
             cache=self._folder / "gates",
-            scratch=self._scratch,
+            scratch=self.scratch,
         )
         self.connection.callback(maker.close)
         if not self.policy.gates:
@@ -145,8 +146,8 @@ class Toolbox:
             journal=self.journal,
             secrets=connection.secrets,
             clock=connection.clock,
-            scratch=self._scratch,
+            scratch=self.scratch,
         )
 
     def free_bytes(self) -> int:
-        return int(min(psutil.virtual_memory().available, psutil.disk_usage(str(self._scratch)).free))
+        return int(min(psutil.virtual_memory().available, psutil.disk_usage(str(self.scratch)).free))

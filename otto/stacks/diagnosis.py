@@ -17,7 +17,8 @@ _SIGNS: dict[Missing, str] = {
         |npm\ (error|ERR!)\ code\ EBADENGINE|requires\ at\ least\ Node|requires\ (go|rustc|php)\ [>\d^]
         |CMake\ \S+\ or\ higher\ is\ required|release\ version\ \d+\ not\ supported|invalid\ target\ release
         |Your\ Ruby\ version\ is|requires\ ruby\ version|NETSDK1045""",
-    "host": r"""(?xi)The\ sandbox\ refused|Could\ not\ resolve\ host|\bENOTFOUND|EAI_AGAIN|no\ such\ host
+    "host": r"""(?xi)The\ sandbox\ refused|Otto\ could\ not\ connect|sandbox\ does\ not\ allow
+        |Could\ not\ resolve\ host|\bENOTFOUND|EAI_AGAIN|no\ such\ host
         |Name\ or\ service\ not\ known|failure\ in\ name\ resolution|UnknownHostException|Bad\ Gateway
         |tunnel(ing)?\ (connection|socket|failed|error)|Could\ not\ transfer\ artifact|Could\ not\ GET
         |Could\ not\ (reach\ host|fetch\ specs)|Failed\ to\ download|Unable\ to\ load\ the\ service\ index""",
@@ -25,7 +26,8 @@ _SIGNS: dict[Missing, str] = {
         |^make.*:\ No\ such\ file\ or\ directory$|env:\ .*No\ such\ file|ensurepip\ is\ not
         |fatal\ error:\ \S+\.h:\ No\ such\ file|Could\ NOT\ find\ \w+|linker\ `\w+`\ not\ found""",
     "service": r"(?i)Connection refused|ECONNREFUSED|connect to the Docker daemon|Is the server running",
-    "package": MISSING_PACKAGE,
+    "package": rf"{MISSING_PACKAGE}|No matching (distribution|version) found"
+    r"|\.tgz\b.*\b404\b|Could not find gem",
 }
 _REMEDIES: dict[Missing, str] = {
     "version": "Install the version that the project asks for where Otto runs, and put it first on PATH.",
@@ -34,7 +36,7 @@ _REMEDIES: dict[Missing, str] = {
     "A host that the tests need goes into `network.allow` in otto.toml.",
     "service": "Start it where Otto runs, and name its host:port in OTTO_SERVICES. Containers cannot be "
     "started from the sandbox.",
-    "package": "Have `setup` in otto.toml install it.",
+    "package": "Have `setup` in otto.toml install it, from a registry or mirror that has it.",
 }
 _LONGEST_QUOTE = 200
 
@@ -50,7 +52,7 @@ def cause_of(output: str) -> Cause | None:
     for missing, sign in _SIGNS.items():
         for line in lines:
             if match := re.search(sign, line):
-                start = max(0, match.end() - _LONGEST_QUOTE * 3 // 4)
+                start = match.start() if len(line) > _LONGEST_QUOTE else 0
                 return Cause(missing, line[start : start + _LONGEST_QUOTE])
     return None
 

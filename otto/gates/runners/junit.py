@@ -4,7 +4,6 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatch
 from pathlib import Path
 from xml.etree.ElementTree import ParseError, fromstring
 
@@ -131,7 +130,7 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 def _has_jvm_build(root: Path) -> bool:
     level = _entries(root)
     for _ in range(3):
-        if any(entry.name == "pom.xml" or fnmatch(entry.name, "*.gradle*") for entry in level):
+        if any(entry.name == "pom.xml" or ".gradle" in entry.name for entry in level):
             return True
         folders = [each for each in level if each.is_dir(follow_symlinks=False)]
         level = [
