@@ -118,8 +118,13 @@ class Api(Reader):
                 raise
             raise RefusedForAll(str(refusal)) from None
 
-    def edit_pull(self, number: int, body: str) -> None:
-        self._repeatable("PATCH", f"/pulls/{number}", body=body)
+    def edit_pull(self, number: int, body: str, title: str | None = None) -> None:
+        self._repeatable("PATCH", f"/pulls/{number}", body=body, **({"title": title} if title else {}))
+
+    def signed_commit(self, tree: str, parents: Sequence[str], message: str) -> str | None:
+        fields = {"message": message, "tree": tree, "parents": list(parents)}
+        made = self.client.write("POST", "/git/commits", fields, look=None)  # a second is as unreachable
+        return str(made["sha"]) if (made.get("verification") or {}).get("verified") else None
 
     def request_review(self, number: int, login: str) -> None:
         if login and login != self.me:  # GitHub lets nobody review their own pull request

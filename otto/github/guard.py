@@ -24,7 +24,9 @@ _WRITES: tuple[tuple[str, Callable[[Body], bool]], ...] = (
     (r"POST /issues/\d+/sub_issues", _only("sub_issue_id")),
     (r"POST /issues/\d+/dependencies/blocked_by", _only("issue_id")),
     (r"POST /pulls", lambda body: body.get("draft") is True and str(body.get("head")).startswith("otto/")),
-    (r"PATCH /pulls/\d+|POST /pulls/\d+/comments/\d+/replies", _only("body")),
+    (r"PATCH /pulls/\d+", _only("title", "body")),
+    (r"POST /git/commits", _only("message", "tree", "parents")),  # it moves no ref
+    (r"POST /pulls/\d+/comments/\d+/replies", _only("body")),
     (r"POST /pulls/\d+/requested_reviewers", _only("reviewers")),
     # Left to its default, auto_merge merges the default branch into the ref.
     (r"POST /deployments", lambda body: body.get("auto_merge") is False),

@@ -98,6 +98,7 @@ def pull(node: Node) -> Pull:
         red=any(rollup.get("state") in ("FAILURE", "ERROR") for rollup in rollups),
         merged_at=_time(node["mergedAt"]),
         merge_commit=(node["mergeCommit"] or {}).get("oid", ""),
+        title=node["title"],
         body=node["body"],
         author=login(node["author"]),
         created=_time(node["createdAt"]),
@@ -118,5 +119,6 @@ def restrictions(repo: Node) -> Restrictions:
         # Where the list is refused, the rules of one branch may still be readable.
         may_have_rules=rulesets["totalCount"] > 0 if rulesets else "rulesets" in repo,
         may_demand_signatures=any((each["rules"] or {}).get("totalCount") for each in nodes(rulesets)),
+        may_demand_messages=any((each["messages"] or {}).get("totalCount") for each in nodes(rulesets)),
         protection_demands_signatures=protection.get("requiresSignatures", False) and not is_admin,
     )

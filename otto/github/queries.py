@@ -34,13 +34,16 @@ RESTRICTIONS = {
     "planFeatures": "planFeatures { draftPullRequests }",
     "refUpdateRule": "defaultBranchRef { refUpdateRule { requiresSignatures } }",
     "rulesets": """rulesets(first: 100) {
-      totalCount nodes { rules(first: 1, type: REQUIRED_SIGNATURES) { totalCount } }
+      totalCount nodes {
+        rules(first: 1, type: REQUIRED_SIGNATURES) { totalCount }
+        messages: rules(first: 1, type: COMMIT_MESSAGE_PATTERN) { totalCount }
+      }
     }""",
 }
 
 _PULL = """
 fragment pull on PullRequest {
-  number state isDraft isCrossRepository headRefOid baseRefName mergeable mergedAt body createdAt
+  number state isDraft isCrossRepository headRefOid baseRefName mergeable mergedAt title body createdAt
   author { ...who }
   mergeCommit { oid }
   comments(last: 100) { nodes { ...comment } }

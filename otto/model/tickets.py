@@ -81,6 +81,7 @@ class Pull:
     red: bool = False
     merged_at: float = 0
     merge_commit: str = ""
+    title: str = ""
     body: str = ""
     author: str = ""
     created: float = 0
@@ -121,6 +122,7 @@ class Restrictions:
     has_drafts: bool = True
     may_have_rules: bool = False
     may_demand_signatures: bool = False  # a ruleset, of any branch
+    may_demand_messages: bool = False  # one has a pattern for commit messages
     protection_demands_signatures: bool = False  # the default branch's classic one, and Otto is no admin
 
 
