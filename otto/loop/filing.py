@@ -1,11 +1,12 @@
 """Filing the issues that a ledger lists: the parts of a split, a goal's tasks, a repair ticket."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from otto.loop.run import Run
-from otto.model.ledger import Authorization, Ledger, TicketState
-from otto.model.tickets import Label
-from otto.rules import markers, stages, trust
+from otto.model.ledger import Authorization, Filing, Ledger, TicketState
+from otto.model.tickets import Label, Ticket
+from otto.rules import markers, splits, stages, trust
 
 
 def file_issues(run: Run, number: int) -> list[int]:
@@ -16,10 +17,11 @@ def file_issues(run: Run, number: int) -> list[int]:
     found = _already_filed(run, {draft.key for draft in filing.drafts})
     found |= state.ledger.outbox.filed
     numbers: dict[str, int] = {}
+    needs = _prerequisites(filing)
     for draft in filing.drafts:
         body = f"{markers.mark('issue', draft.key)}\n{draft.body}\n\nFrom #{number}."
-        if numbers and filing.purpose == "split":
-            body += f"\n\nDepends on #{list(numbers.values())[-1]}"
+        if needs[draft.key]:
+            body += f"\n\nDepends on {_listed(needs[draft.key], numbers)}"
         numbers[draft.key] = found.get(draft.key) or run.github.file_issue(draft.title, body)
     outbox = replace(state.ledger.outbox, filed=state.ledger.outbox.filed | numbers)
     run.backlog.update(number, replace(state.ledger, outbox=outbox))
@@ -29,12 +31,25 @@ def file_issues(run: Run, number: int) -> list[int]:
         for child in children:
             enqueue(run, child, trust.last_word(state), child.ledger)
         return [child.number for child in children]
-    previous = None
-    for child in children:
-        run.github.link(number, child.ticket, after=previous)
-        if filing.purpose == "split":  # each part waits for the one before it
-            previous = child.ticket
+    tickets = {key: run.backlog[n].ticket for key, n in numbers.items() if n in run.backlog.states}
+    for key, ticket in tickets.items():
+        if key not in state.ledger.outbox.filed:  # a part of an earlier split keeps its text and its links
+            blockers: list[Ticket | None] = [tickets[other] for other in needs[key] if other in tickets]
+            for blocker in blockers or [None]:
+                run.github.link(number, ticket, after=blocker)
     return []
+
+
+def _prerequisites(filing: Filing) -> dict[str, tuple[str, ...]]:
+    found: dict[str, tuple[str, ...]] = {}
+    for draft in filing.drafts:
+        by_default = tuple(found)[-1:] if filing.purpose == "split" else ()
+        found[draft.key] = by_default if draft.after is None else draft.after
+    return found
+
+
+def _listed(keys: Iterable[str], numbers: Mapping[str, int]) -> str:
+    return ", ".join(f"#{numbers[key]}" for key in keys)
 
 
 def _already_filed(run: Run, keys: set[str]) -> dict[str, int]:
@@ -54,11 +69,15 @@ def filed(state: TicketState) -> Ledger:
     filing, ledger = state.ledger.outbox.filing, stages.with_filing(state.ledger, None)
     if not filing or filing.purpose != "split":
         return ledger
-    parts = "\n".join(f"1. #{ledger.outbox.filed[draft.key]}" for draft in filing.drafts)
-    detail = f"{parts}\n\nAdd `{Label.AUTO}` to those that Otto should take, which it does in this order."
+    numbers, rows = ledger.outbox.filed, []
+    for key, needs in _prerequisites(filing).items():
+        rows.append(f"1. #{numbers[key]}" + (f", after {_listed(needs, numbers)}" if needs else ""))
+    parts = tuple(numbers[draft.key] for draft in filing.drafts)
+    hint = f"An approval queues them all. To have only some done, add `{Label.AUTO}` to those."
     return stages.block(
         state,
-        f"This is more than one job, so Otto split it into {len(filing.drafts)}.",
-        detail,
-        ledger=ledger,
+        f"This is more than one job, so Otto split it into {_listed(_prerequisites(filing), numbers)}.",
+        "\n".join([*rows, "", hint]),
+        ask=splits.ask(parts),
+        ledger=replace(ledger, plan=replace(ledger.plan, parts=parts)),
     )

@@ -10,6 +10,7 @@ from otto.loop.reconcile import reconcile
 from otto.loop.release import release
 from otto.loop.run import Run
 from otto.loop.select import reason_against, select
+from otto.loop.splits import pursue_splits
 from otto.loop.triage import split, triage
 from otto.rules.switches import Stopped, TicketResult
 
@@ -20,6 +21,7 @@ def work(run: Run) -> Stopped:
         return "dry-run"
     reconcile(run)
     release(run)
+    pursue_splits(run)
     pursue_goals(run)
     follow_up(run)
     while number := select(run):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from otto.loop import delivery, history, plan, reconcile, storage
+from otto.loop import delivery, drafts, history, plan, reconcile, storage
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked, Stop, Withdrawn
 from otto.loop.execute import execute
@@ -29,8 +29,9 @@ def execute_and_push(claim: TicketClaim, progress: Progress) -> Progress:
 
 def open_draft(claim: TicketClaim, work: Work) -> None:
     run, base, branch = claim.run, claim.base_branch, claim.ledger.plan.branch
+    body = pull.body(claim.state, work, drafts.trial_merges(claim, work))
     try:
-        number = run.github.open_draft(branch, base, pull.title(claim.state), pull.body(claim.state, work))
+        number = run.github.open_draft(branch, base, pull.title(claim.state), body)
     except RefusedForAll as refusal:
         raise Stop("refused", f"{refusal} The work of #{claim.number} is kept on {branch}.") from None
     except Refused as refusal:
@@ -57,6 +58,8 @@ def _push(claim: TicketClaim, progress: Progress) -> Progress:
     progress = steps.starting_from(replace(progress, head=head, tip=tip), work.commit, work.parents)
     if moved := _moved_onto_peoples_commits(claim, progress, work):
         return history.for_the_gates(claim, moved)
+    if to_resolve := drafts.make_room(claim, progress):
+        return to_resolve
     delivery.check_ci(claim, tip, work.commit)
     if not history.is_pushed(claim, work, head):
         try:

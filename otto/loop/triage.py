@@ -7,7 +7,7 @@ from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked
 from otto.model.answers import Review, Triage
 from otto.model.ledger import Filing, PendingIssue
-from otto.rules import markers, stages, trust
+from otto.rules import markers, splits, stages, trust
 from otto.text import clean
 from otto.text.render import render
 
@@ -28,11 +28,13 @@ def triage(claim: TicketClaim) -> Triage:
 def split(claim: TicketClaim, answer: Triage) -> None:
     claim.confirm()
     parts = {part.title.casefold(): part for part in answer.subtasks}  # a second split reuses their issues
+    needs = splits.prerequisites(answer.subtasks)
     drafts = tuple(
         PendingIssue(
             key=markers.digest(claim.number, title),
             title=clean.title(part.title, 200),
             body=f"The agent wrote this part.\n\n{clean.prose(part.body, 3000)}",
+            after=tuple(markers.digest(claim.number, other) for other in needs[title]),
         )
         for title, part in parts.items()
     )

@@ -42,6 +42,22 @@ def awaits_review(state: TicketState) -> bool:
     return is_open and state.ticket.open and Label.REVIEW_NEEDED in state.ticket.labels
 
 
+def with_open_pull(states: Iterable[TicketState]) -> list[TicketState]:
+    return [state for state in states if state.ticket.open and state.pull and state.pull.state == "open"]
+
+
+def conflict_note(pulls: Iterable[int]) -> str:
+    named = ", ".join(f"#{number}" for number in pulls)
+    return f"Its finished work is kept, and waits for {named} to be merged or closed, since they conflict."
+
+
+def waits_for_drafts(state: TicketState, states: Iterable[TicketState]) -> str | None:
+    if not (wanted := state.ledger.plan.waits_for):
+        return None
+    pulls = [each.pull.number for each in with_open_pull(states) if each.pull and each.pull.number in wanted]
+    return conflict_note(sorted(pulls)) if pulls else None
+
+
 def needs_a_person(state: TicketState) -> bool:
     """Whether it is blocked. Of closed tickets, only one whose release waits counts."""
     return Label.BLOCKED in state.ticket.labels and (state.ticket.open or bool(state.ledger.delivery.merged))
@@ -68,6 +84,8 @@ def not_eligible(state: TicketState, people: People, still_open: Container[int])
         return "Is a goal: its tasks are the tickets."
     if reason := trust.distrusted(state, people):
         return reason
+    if ledger.plan.parts:
+        return f"Is split, and closes with its parts: {', '.join(f'#{part}' for part in ledger.plan.parts)}."
     if len(ticket.comments) >= MOST_COMMENTS or (ticket.locked and people.me.endswith("[bot]")):
         return "Is locked or full, so Otto could not keep its ledger there."
     waits = dict.fromkeys([*ticket.blockers, *(f"#{n}" for n in depends_on(ticket) if n in still_open)])

@@ -122,7 +122,10 @@ def abandoned_work(state: TicketState, _: Context) -> Repair | None:
     wanted = state.ticket.open and Label.AUTO in labels
     if wanted and stages.was_labelled(state) and labels.isdisjoint(STATES):
         return _blocked(state, f"A person removed {Label.IN_PROGRESS} while Otto was at work, so it stopped.")
-    return Save(stages.enter(state, "queued"), "Handed back to the queue.")
+    ledger = stages.enter(state, "queued")
+    if ledger.plan.waits_for:
+        return Save(replace(ledger, why=queue.conflict_note(ledger.plan.waits_for)))
+    return Save(ledger, "Handed back to the queue.")
 
 
 def closed_pull(state: TicketState, _: Context) -> Repair | None:

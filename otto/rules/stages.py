@@ -121,6 +121,8 @@ def unblock(state: TicketState, ledger: Ledger) -> Ledger:
     """Back to where the ticket's pull request puts it."""
     if ledger.delivery.merged:
         return enter(state, "releasing", ledger)
+    if ledger.plan.parts:
+        return replace(enter(state, "queued", ledger), why="It is split, and closes when its parts have.")
     if not ledger.delivery.pull:
         return enter(state, "queued", ledger)
     if state.pull and state.pull.state == "open":
@@ -140,13 +142,21 @@ def _asks_about_plan(ledger: Ledger) -> bool:
     return ledger.approvals.asking is not None and ledger.approvals.asking.gate == "plan"
 
 
+def _without_unapproved_split(ledger: Ledger) -> Ledger:
+    if ledger.approvals.asking and ledger.approvals.asking.gate == "split":
+        return replace(ledger, plan=replace(ledger.plan, parts=()))
+    return ledger
+
+
 def rejected(ledger: Ledger) -> Ledger:
     """Whatever is done next starts from something other than what was rejected."""
+    ledger = _without_unapproved_split(ledger)
     plan = replace(ledger.plan, triage=None) if _asks_about_plan(ledger) else ledger.plan
     return replace(round_handled(ledger), plan=plan, approvals=replace(ledger.approvals, asking=None))
 
 
 def fresh_budget(ledger: Ledger) -> Ledger:
+    ledger = _without_unapproved_split(ledger)
     # A ticket that has not passed its plan gate is looked at anew, with whatever was answered since.
     planned = ledger.plan.branch and not _asks_about_plan(ledger)
     return replace(

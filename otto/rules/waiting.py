@@ -29,7 +29,7 @@ def waiting(
         if is_unanswered(state, context):
             found.append(_blocked(state, context, repository))
         elif queue.awaits_review(state) and not is_being_followed_up(state, context):
-            found.append(_review(state, repository, held_up))
+            found.append(_review(state, states, repository, held_up))
     return sorted(found, key=lambda item: (list(_VERBS).index(item.kind), item.pull or item.number))
 
 
@@ -59,7 +59,9 @@ def sentences(items: Sequence[Waiting]) -> list[str]:
     return found
 
 
-def _review(state: TicketState, repository: Repository, held_up: int) -> Waiting:
+def _review(
+    state: TicketState, states: Sequence[TicketState], repository: Repository, held_up: int
+) -> Waiting:
     pull = state.pull
     assert pull
     facts = []
@@ -67,6 +69,8 @@ def _review(state: TicketState, repository: Repository, held_up: int) -> Waiting
         facts.append("Its checks fail.")
     if held_up:
         facts.append(f"It holds up {counted(held_up, 'ticket')} (`limits.open_prs`).")
+    behind = [each for each in states if each.ticket.open and pull.number in each.ledger.plan.waits_for]
+    facts += (f"The finished work of #{each.number} conflicts with it, and waits." for each in behind)
     action = f"Review draft #{pull.number}." if pull.draft else f"Merge or close #{pull.number}."
     url = f"{repository.url}/pull/{pull.number}"
     return Waiting("review", state.number, state.ticket.title, url, " ".join(facts), action, pull.number)

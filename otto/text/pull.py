@@ -1,8 +1,10 @@
 """The title and body of a pull request."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from otto.model.drafts import TrialMerge
 from otto.model.ledger import TicketState
 from otto.model.work import Work
 from otto.rules import markers, trust, verdicts
@@ -31,9 +33,9 @@ def about(state: TicketState, work: Work) -> dict[str, Any]:
     }
 
 
-def body(state: TicketState, work: Work) -> str:
+def body(state: TicketState, work: Work, trials: Sequence[TrialMerge] = ()) -> str:
     # Each level shows less of the lists and logs, so that the text is never cut inside a fence.
-    texts = (render("pull", most=most, **about(state, work)) for most in (30, 8, 2))
+    texts = (render("pull", most=most, trials=trials, **about(state, work)) for most in (30, 8, 2))
     text = next(text for text in texts if len(text) < _LIMIT)
     text += f"\n\n{markers.mark('ticket', str(state.number))}"  # by which Otto finds it without a ledger
     return f"{text}\n\n{markers.mark('end', markers.digest(text))}"

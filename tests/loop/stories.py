@@ -39,6 +39,34 @@ def is_split(world):
     world.will("triage", verdict="split", subtasks=[{"title": "Cart"}, {"title": "Till"}])
 
 
+def has_its_split_approved(world):
+    is_split(world)
+    world.run()
+    world.repo.comment(1, "/otto approve", by="writer")
+    return "--ticket", "1"
+
+
+def closes_with_its_parts(world):
+    is_split(world)
+    world.run()
+    world.repo.close(2)
+    world.repo.close(3)
+
+
+def conflicts_with_a_draft(world):
+    repo = world.create(NO_PROOF + "[limits]\nopen_prs = 2\nretries = 0")
+    world.will("implement", FIX + '; echo "$n" > src/shared')
+    repo.open_issue("Add a cart")
+    world.run()
+    repo.open_issue("Add a till")
+
+
+def resolves_its_conflict(world):
+    conflicts_with_a_draft(world)
+    world.run()
+    world.repo.merge(2)
+
+
 def is_approved(world):
     issue = world.create(NO_PROOF + "[limits]\nretries = 0").open_issue("Add a cart")
     world.will("implement", f"{FIX}; rm tests/test_open.sh src/open")
@@ -99,6 +127,10 @@ STORIES = [
     is_retried,
     is_large,
     is_split,
+    has_its_split_approved,
+    closes_with_its_parts,
+    conflicts_with_a_draft,
+    resolves_its_conflict,
     is_approved,
     is_followed_up,
     is_released,

@@ -236,7 +236,7 @@ def test_a_split_files_linked_unlabelled_parts_and_blocks_the_parent(world, repo
         [cart],
     )
     assert "@someone" not in cart.body
-    assert "1. #2\n1. #3" in notes(parent)[0]
+    assert "1. #2\n1. #3, after #2" in notes(parent)[0]
     assert (state(parent), world.branches) == ({BLOCKED}, [])
 
     repo.label(till, AUTO)
