@@ -124,6 +124,7 @@ class Report:
             "repo": self.repo,
             "stopped": self.stopped,
             "next": self.next,
+            "error": self.error,
             "waiting": [_without_comment(item) for item in self.waiting or ()],
             "handled": [_handled(ticket, ticket.done) for ticket in self.tickets.values() if ticket.done],
             "eligible": [{"number": entry["number"], "title": entry["title"]} for entry in self.eligible],

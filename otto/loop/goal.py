@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from otto.loop import approval, calls, filing, reconcile
+from otto.loop import approval, calls, delivery, filing, reconcile
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked
 from otto.loop.handling import claim_ticket, finish_or_let_go
@@ -60,6 +60,7 @@ def _pursue(claim: TicketClaim) -> None:
 
 
 def _plan(claim: TicketClaim, tasks: dict[str, TicketState], move: goals.MakePlan) -> None:
+    delivery.check_goal(claim)
     run, old = claim.run, claim.ledger.goal or Goal(tasks={})
     days, day = queue.goal_days(claim.state, run.people) or 1, goals.day_of(old, run.meter.today)
     so_far = [goals.describe(task, tasks.get(key)) for key, task in old.tasks.items()]

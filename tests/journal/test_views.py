@@ -45,6 +45,7 @@ def test_the_json_has_one_entry_a_ticket_and_lists_only_what_is_left(tmp_path):
         "repo": "acme/shop",
         "stopped": "waiting-for-review",
         "next": "Review #105.",
+        "error": "",
         "waiting": [],
         "handled": [
             {

@@ -21,6 +21,7 @@ def test_a_labelled_issue_becomes_a_proven_draft(world, repo):
         "repo": "acme/shop",
         "stopped": "max-tickets",
         "next": "Review #2.",
+        "error": "",
         "handled": [
             {"number": 1, "outcome": "shipped", "pull": 2, "retries": 0, "proof": "proven", "cost_usd": 0.42}
         ],
