@@ -43,6 +43,14 @@ class Agent(Protocol):
         """Start a fresh agent that reaches `hosts` and its model. In any role it may edit the copy."""
 
 
+class Agents(Protocol):
+    author: Agent
+    reviewer: Agent
+
+    def named(self, name: str) -> Agent:
+        """That of the table [agents.NAME]. Raises UsageError if it cannot work on this machine."""
+
+
 class Copy(Protocol):
     """A working copy with a `.git` of its own, which Otto writes and never reads."""
 

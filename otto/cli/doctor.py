@@ -203,7 +203,7 @@ class Checkup(ExitStack):
         return self.sandbox.name
 
     def _agent(self) -> str:
-        agents = dict.fromkeys((self.policy.agent, policy_rules.reviewer(self.policy)))
+        agents = dict.fromkeys(policy_rules.every_agent(self.policy).values())
         return "\n".join(dict.fromkeys(map(self._one_agent, agents)))
 
     def _one_agent(self, agent: AgentPolicy) -> str:

@@ -25,7 +25,7 @@ class SetupAnswer(Record):
 def ask_the_agent(search: StackSearch, maker: GatesMaker) -> Found | None:
     """It sees the base and no ticket. All its attempts together have what one ticket may spend."""
     limits = search.stated.limits
-    agent, _ = open_agents(
+    agent = open_agents(
         search.stated,
         settings=maker.settings,
         sandbox=maker.sandbox,
@@ -33,7 +33,7 @@ def ask_the_agent(search: StackSearch, maker: GatesMaker) -> Found | None:
         secrets=maker.secrets,
         clock=maker.clock,
         scratch=maker.scratch,
-    )
+    ).author
     usd, tokens, objection = limits.ticket_usd, limits.tokens, ""
     for _attempt in range(1 + limits.retries):
         say(f"Asking {agent.name}, with ${usd:.2f} to spend.")

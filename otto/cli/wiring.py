@@ -21,7 +21,7 @@ from otto.model.errors import UsageError
 from otto.model.options import Options
 from otto.model.policy import Policy
 from otto.model.tickets import Repository
-from otto.ports import Agent, Clock, Journal, Sandbox
+from otto.ports import Agents, Clock, Journal, Sandbox
 from otto.rules import markers
 from otto.sandbox import open_sandbox
 from otto.workspace.lease import GitLease
@@ -137,7 +137,7 @@ class Toolbox:
         return tips.popitem()[1]
 
     @cached_property
-    def agents(self) -> tuple[Agent, Agent]:
+    def agents(self) -> Agents:
         connection = self.connection
         return open_agents(
             self.policy,

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from otto.loop import outages, reconcile
+from otto.loop.agents import agent_for
 from otto.loop.allowance import allowance
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked
@@ -13,6 +14,7 @@ from otto.model.answers import Answer
 from otto.model.jobs import Place, Reply, Role
 from otto.model.ledger import Activity
 from otto.model.tickets import Label
+from otto.ports import Agent
 from otto.rules import spending, stages
 from otto.rules.writes import Move
 from otto.text import clean
@@ -46,8 +48,9 @@ def call(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
     run.check_caps()
     if reason := spending.no_more_calls(claim.ledger, run.policy.limits):
         raise Blocked(reason)
+    agent = agent_for(claim, role)
     enter(claim, role)
-    reply = _ask(claim, role, text, place)
+    reply = _ask(claim, agent, role, text, place)
     run.charge(reply.usage)
     claim.update(spending.ended(claim.ledger, role, reply.usage, cut_short=reply.cut_short))
     if not reply.outage:
@@ -79,11 +82,9 @@ def _call_to_its_end(claim: TicketClaim, role: Role, text: str, commit: str) -> 
     return reply
 
 
-def _ask(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
+def _ask(claim: TicketClaim, agent: Agent, role: Role, text: str, place: Place) -> Reply:
     """No secret goes in, and none comes out."""
     run, secrets = claim.run, claim.run.secrets
-    author, reviewer = run.tools.agents
-    agent = reviewer if role == "review" else author
     text = secrets.redact(text)
     run.tools.lease.check()
     run.journal.emit("agent.prompt", role=role, agent=agent.name, text=text)

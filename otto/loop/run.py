@@ -14,7 +14,7 @@ from otto.model.jobs import Usage
 from otto.model.options import Options
 from otto.model.policy import Policy
 from otto.model.tickets import Repository
-from otto.ports import Agent, Clock, GitHub, Journal, Lease, Workspace
+from otto.ports import Agents, Clock, GitHub, Journal, Lease, Workspace
 from otto.rules import switches
 from otto.rules.repairs import Context
 from otto.rules.secrets import Secrets
@@ -44,8 +44,7 @@ class Tools(Protocol):
     def gates(self) -> "Gates": ...
 
     @property
-    def agents(self) -> tuple[Agent, Agent]:
-        """The author and the reviewer."""
+    def agents(self) -> Agents: ...
 
     def free_bytes(self) -> int:
         """Of memory or of disk, whichever is less."""

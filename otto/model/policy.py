@@ -26,6 +26,7 @@ Duration = Annotated[Amount, BeforeValidator(seconds)]
 Count = Annotated[int, Field(ge=1)]
 Command = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 AgentName = Literal["claude", "codex", "gemini", "opencode", "command"]
+AgentTable = Annotated[str, any_case, StringConstraints(min_length=1, max_length=45)]  # a label has 50
 Conflict = Literal["ask", "reviewer", "author", "strict-first"]
 
 
@@ -89,6 +90,7 @@ class Policy(Table):
     review_bots: tuple[str, ...] = ()
     ci_secrets: tuple[str, ...] = ()
     agent: AgentPolicy = Field(default_factory=AgentPolicy)
+    agents: dict[AgentTable, AgentPolicy] = {}  # each is picked by the label otto:NAME
     review: ReviewPolicy = Field(default_factory=ReviewPolicy)
     gates: dict[str, Command] = {}
     limits: Limits = Field(default_factory=Limits)

@@ -174,7 +174,8 @@ def _sections(path: str, text: str) -> dict[str, object]:
 
 def _agent_files(policy: Policy) -> list[str]:
     """Patterns for whatever the `command` agent's and reviewer's command lines name."""
-    arguments = [*policy.agent.command, *policy.review.command]
+    tables = (policy.agent, policy.review, *policy.agents.values())
+    arguments = [word for table in tables for word in table.command]
     line = " ".join(arguments)
     patterns = []
     words = {posixpath.normpath(word) for word in (*arguments, *re.findall(r"[\w./-]+", line))}

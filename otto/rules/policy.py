@@ -24,6 +24,7 @@ NO_TEST_COMMAND = (
 )
 _TABLES: dict[str, type[Table]] = {
     "agent": AgentPolicy,
+    "agents": AgentPolicy,
     "review": ReviewPolicy,
     "limits": Limits,
     "paths": Paths,
@@ -69,7 +70,8 @@ def _parse(text: str) -> Policy:
         raise UsageError(f"{FILE} is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
     try:
         data = tomllib.loads(text.removeprefix("\ufeff"))
-        for table in (data.get("agent"), data.get("review")):
+        named = data["agents"].values() if isinstance(data.get("agents"), dict) else ()
+        for table in (data.get("agent"), data.get("review"), *named):
             if isinstance(table, dict) and "command" in table:
                 table.setdefault("name", "command")
         return Policy.model_validate(data)
@@ -90,16 +92,30 @@ def _explain(detail: Mapping[str, Any]) -> str:
 
 
 def _check_agents(policy: Policy) -> None:
-    for table, agent in (("agent", policy.agent), ("review", reviewer(policy))):
+    for table, agent in every_agent(policy).items():
         if agent.name == "command" and not agent.command:
             raise UsageError(
                 f'{FILE}: `{table}.command` is missing. Add, say, command = ["python3", "agent.py"].'
             )
 
 
+def every_agent(policy: Policy) -> dict[str, AgentPolicy]:
+    """By the name of its table."""
+    named = {f"agents.{name}": named_agent(policy, name) for name in policy.agents}
+    return {"agent": policy.agent, "review": reviewer(policy), **named}
+
+
 def reviewer(policy: Policy) -> AgentPolicy:
-    """[review] on top of [agent]. Another agent does not inherit the author's model."""
-    own = policy.review.model_dump(exclude_unset=True, exclude={"conflict"})
+    return _on_top_of_the_default(policy, policy.review)
+
+
+def named_agent(policy: Policy, name: str) -> AgentPolicy:
+    return _on_top_of_the_default(policy, policy.agents[name])
+
+
+def _on_top_of_the_default(policy: Policy, table: AgentPolicy) -> AgentPolicy:
+    """The table on top of [agent]. Another agent does not inherit that one's model."""
+    own = table.model_dump(exclude_unset=True, exclude={"conflict"})
     if own.get("name", policy.agent.name) != policy.agent.name:
         own = {"model": None, "command": ()} | own
     return policy.agent.model_copy(update=own)

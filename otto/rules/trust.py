@@ -10,6 +10,8 @@ from otto.model.ledger import Authorization, Ledger, TicketState
 from otto.model.tickets import STATES, Comment, Event, Label, Ticket
 from otto.rules import markers
 
+AGENT_LABEL = "otto:"  # how a label begins that picks an agent
+
 
 @dataclass(frozen=True)
 class People:
@@ -61,6 +63,7 @@ def deciders(state: TicketState) -> set[str]:
     logins = {c.author for c in comments if markers.is_marked(c.body) or order_in(c.body)}
     if state.pull:
         logins |= {remark.comment.author for remark in state.pull.remarks}
+    logins |= {event.actor for event in state.ticket.events if event.label.startswith(AGENT_LABEL)}
     if word := last_word(state):
         edits = (event for event in state.ticket.events if event.kind == "edited" and event.at >= word.at)
         logins |= {word.by, *(event.actor for event in edits)}
