@@ -94,27 +94,30 @@ def main(arguments: Namespace, clock: Clock, work: RunBody = machine.work) -> in
         if report.eventful and not options.dry_run:
             notifier.send(report)
 
-    code = 0
-    for repo in repos:
-        try:
-            with progress(sys.stderr, live=sys.stderr.isatty()) as show:
-                report = run_once(settings, repo, options, clock, show, work, batch=batch)
-        except UsageError as error:
-            publish(Report(repo, [failed_ending(repo, str(error), clock.time())]))
-            if len(repos) == 1:
-                raise
-            print(f"otto: {repo}: {error}", file=sys.stderr)  # one repository does not hold up the rest
-            code = 2
-            continue
-        try:
-            if arguments.json:
-                print_report(report, as_json=True)
-        finally:
-            publish(report)
-        if report.error:
-            code = max(code, 1)
-        if report.stopped == "interrupted":
-            break
-    if not arguments.json:
-        print(layout.text(brief(reports)), flush=True)
+    code, ran = 0, False
+    try:
+        for repo in repos:
+            try:
+                with progress(sys.stderr, live=sys.stderr.isatty()) as show:
+                    report = run_once(settings, repo, options, clock, show, work, batch=batch)
+            except UsageError as error:
+                publish(Report(repo, [failed_ending(repo, str(error), clock.time())]))
+                if len(repos) == 1:
+                    raise
+                print(f"otto: {repo}: {error}", file=sys.stderr)  # one repository does not hold up the rest
+                code = 2
+                continue
+            ran = True
+            try:
+                if arguments.json:
+                    print_report(report, as_json=True)
+            finally:
+                publish(report)
+            if report.error:
+                code = max(code, 1)
+            if report.stopped == "interrupted":
+                break
+    finally:
+        if ran and not arguments.json:
+            print(layout.text(brief(reports)), flush=True)
     return code

@@ -86,13 +86,13 @@ def brief(reports: Sequence[Report], *, past: bool = False) -> Brief:
     tickets = [entry for each in repositories for entry in _tickets(each, each.worked)]
     started = min(each.worked.started for each in repositories if each.worked.tickets or not tickets)
     return Brief(
-        alerts=tuple(alert for each in repositories if (alert := _alert(each.ended))),
+        alerts=tuple(alert for each in repositories for alert in _alerts(each)),
         headline=_headline(repositories),
         waiting=tuple(waiting),
         tickets=tuple(tickets),
         tickets_heading=f"Last run with work, {moment(started)}" if past else "This run",
         rest={
-            "Also in that run or since" if past else "Also in this run": tuple(
+            "Other news" if past else "Also in this run": tuple(
                 _news(each, event) for each in repositories for event in each.news
             ),
             "Eligible, in order": tuple(entry for each in repositories for entry in _eligible(each)),
@@ -138,6 +138,17 @@ def _repositories(reports: Sequence[Report]) -> list[_Repository]:
             )
         )
     return found
+
+
+def _alerts(repository: _Repository) -> Iterator[str]:
+    if alert := _alert(repository.ended):
+        yield alert
+    # A failed smoke test blocks no ticket, since Otto files one to repair it.
+    waiting = {item["number"] for item in repository.informed.waiting or ()}
+    latest = {event["environment"]: event for event in repository.news if event["kind"] == "deployment"}
+    for name, event in latest.items():
+        if event["state"] != "success" and event.get("ticket") not in waiting:
+            yield f"{repository.newest.repo}: the deployment of #{event.get('ticket')} to {name} failed."
 
 
 def _alert(report: Report) -> str | None:

@@ -119,4 +119,4 @@ def _action(kind: WaitKind, state: TicketState, repository: Repository) -> str:
         return f"Comment `/otto approve`, or run `otto approve {state.number} --repo {repository.name}`."
     if kind == "deployment":
         return f"Look at the environment, then remove `{Label.BLOCKED}` to try again."
-    return "Comment `/otto` with what to do differently, or close it."
+    return "Comment `/otto` with how to go on, or close the issue."

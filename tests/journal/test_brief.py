@@ -142,6 +142,11 @@ def test_a_failed_deployment_waits_with_its_own_remedy(world):
     assert f"remove `{BLOCKED}`" in item["action"]
 
 
+def test_a_failed_smoke_test_is_said_at_the_top_though_it_blocks_no_ticket(world):
+    stories.fails_its_smoke_test(world)
+    assert "acme/shop: the deployment of #1 to staging failed." in world.otto().out.splitlines()[:2]
+
+
 def test_a_red_base_is_said_first_and_what_waits_is_still_named(world):
     repo = world.create("[limits]\nopen_prs = 2")
     repo.open_issue("By hand", labels=["ulk:auto", BLOCKED])
