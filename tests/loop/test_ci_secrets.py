@@ -86,3 +86,9 @@ def test_an_agent_that_may_edit_workflows_cannot_help_itself_to_a_secret(world):
     world.will("implement", f"{FIX}; mkdir -p .github/workflows; cat > {CI} <<'END'\n{workflow('push')}END")
     assert (world.run().outcomes, world.branches) == ({1: "blocked"}, [])
     assert "DEPLOY_KEY" in notes(issue)[0]
+
+
+def test_a_goal_is_not_planned(world):
+    world.create(files=FILES | {CI: workflow()})
+    world.otto("goal", "Build a shop", "--days", "2")
+    assert (world.run(code=1).stopped, world.prompts()) == ("ci-secrets", [])
