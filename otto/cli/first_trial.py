@@ -52,7 +52,7 @@ def find_commands(
             return _untried(root, stated, str(error).removesuffix("."))
         say(f"Looking for the tests of {base[:7]}. What is not committed is left out.")
         search = maker.search(stated, base)
-        found = search.find()
+        found = search.find(afresh=True)
         if not (found and found.trial.works) and may_ask_the_agent():
             try:
                 found = ask_the_agent(search, maker) or found

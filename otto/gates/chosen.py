@@ -7,7 +7,7 @@ from typing import Literal
 from otto.model.record import Record
 from otto.stacks.stack import Stack
 
-MAX_AGE = 7 * 86400  # seconds after which what was left out gets another try
+MAX_AGE = 7 * 86400  # seconds after which what failed or was left out gets another try
 
 
 class Choice(Record):
@@ -15,6 +15,7 @@ class Choice(Record):
     key: str  # a digest of the candidates
     time: float
     stack: Stack
+    worked: bool = True
     lacking: int = 0  # see Trial
     left_out: tuple[str, ...] = ()  # projects and test commands, a sentence for each
     tree: str = ""  # of the base on which the other gates were tried
@@ -32,7 +33,7 @@ class StoredChoice:
             choice = Choice.model_validate_json(self._file.read_bytes())
         except (OSError, ValueError):
             return None
-        is_stale = bool(choice.left_out) and now - choice.time > MAX_AGE
+        is_stale = (choice.left_out or not choice.worked) and now - choice.time > MAX_AGE
         return choice if choice.key == key and not is_stale else None
 
     def keep(self, choice: Choice) -> None:

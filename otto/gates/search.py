@@ -42,17 +42,22 @@ class StackSearch:
     clock: Clock
     tried: list[Trial] = field(default_factory=list)
 
-    def find(self) -> Found | None:
+    def find(self, *, afresh: bool = False) -> Found | None:
         """None if the repository shows no tests at all."""
         found = self._projects()
         if not found:
             return None
         key = markers.digest(repr(found), self.stated.setup, self.stated.test_report)
-        choice = self.stored.recall(key, self.clock.time())
+        choice = None if afresh else self.stored.recall(key, self.clock.time())
         if choice is None or not _still_holds(choice, self.attempt(choice.stack, aloud=False)):
             trial, left_out = self._search(found)
             choice = Choice(
-                key=key, time=self.clock.time(), stack=trial.stack, lacking=trial.lacking, left_out=left_out
+                key=key,
+                time=self.clock.time(),
+                stack=trial.stack,
+                worked=trial.works,
+                lacking=trial.lacking,
+                left_out=left_out,
             )
         return self._settle(choice)
 
@@ -96,13 +101,11 @@ class StackSearch:
             own = self._try_each(project)
             best = trials.best(own)
             is_aside = has_a_main_project and bool(project.folder)
-            if best.works:
+            if not best.works and (is_aside or best.found_no_tests):
+                left_out.append(f"The tests of {best.stack.name}: on the base, {best.summary}.")
+            else:  # a red project stays, for the ticket that may be named to mend it
                 kept.append(best)
                 left_out += trials.passed_over(best, own)
-            elif is_aside or best.found_no_tests:
-                left_out.append(f"The tests of {best.stack.name}: on the base, {best.summary}.")
-            else:
-                return best, ()
         if not kept:
             return first, ()
         return self.attempt(joined([trial.stack for trial in kept])), tuple(left_out)
@@ -117,7 +120,9 @@ class StackSearch:
         """Nobody asked for the other gates, so one that the base itself fails is left out and named."""
         stack, trial = choice.stack, self.attempt(choice.stack)
         if not trial.works:
-            return Found(trial, self.policy_of(stack))
+            if trial.run.failures and not trial.lacking:  # plainly red, so another search would be in vain
+                self.stored.keep(choice)
+            return Found(trial, self.policy_of(stack), choice.left_out)
         tree = self.workspace.tree(self.base)
         if choice.tree != tree:
             checks = {name: self._run(stack, name).check for name in stack.gates if name != "test"}

@@ -81,7 +81,8 @@ def candidates(folder: Folder, ci: list[CiJob]) -> list[Stack]:
     if "package.json" not in folder:
         return []
     manager, version = _manager(folder)
-    scripts = npm_scripts(folder)
+    # The value of a variable, as in NODE_ENV=dev, names no script.
+    scripts = {name: re.sub(r"\b[A-Z_]+=\w+ ", "", text) for name, text in npm_scripts(folder).items()}
     in_ci = [words for job in ci for words in job if words[0] == manager.program]
     tests = _tests(folder, manager, scripts, in_ci)
     if "build" in scripts:  # as a part of the test command, so that it is of the code under test

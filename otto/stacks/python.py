@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from otto.stacks import tools
 from otto.stacks.folder import Folder, table
@@ -34,6 +35,8 @@ def candidates(folder: Folder, ci: list[CiJob]) -> list[Stack]:
         *(("pip", _pip, needs) for needs in (least, least | for_development, most, runner)),
         ("uv", _pip_through_uv, least),
     ]
+    if ".python-version" in folder:
+        ways.append(("uv", partial(_pip_through_uv, venv="uv venv --no-config"), least))
     names = {installer(manifest, needs): name for name, installer, needs in ways}
     return [
         Stack(f"python ({name})", setup, {"test": _inside(name, test)})
@@ -53,15 +56,12 @@ def _is_a_project(folder: Folder) -> bool:
         return False
     if Manifest(folder).is_a_package or folder.matching(r"manage\.py|pytest\.ini|(\w+/)?conftest\.py"):
         return True
-    if folder.path and not folder.matching(MANIFESTS):
-        return False
-    others = folder.matching(r".*\.(c|cc|cpp|go|rs|[jt]sx?|java|rb|php|cs)")
-    own = [path for path in folder.matching(r".*\.py") if folder.matching(MANIFESTS) or path.count("/") < 2]
-    return len(own) > len(others) and (bool(folder.matching(MANIFESTS)) or not _has_projects_below(folder))
-
-
-def _has_projects_below(folder: Folder) -> bool:
-    return bool(folder.matching(rf"(?!docs?/|tests?/)[^/]+/({MANIFESTS})"))
+    scripts = folder.matching(r".*\.py")
+    if not folder.matching(MANIFESTS):
+        if folder.path or folder.matching(rf"(?!docs?/|tests?/)[^/]+/({MANIFESTS})"):
+            return False  # those are the projects
+        scripts = [path for path in scripts if path.count("/") < 2]
+    return len(scripts) > len(folder.matching(r".*\.(c|cc|cpp|go|rs|[jt]sx?|java|rb|php|cs)"))
 
 
 def _uv(manifest: Manifest, needs: Needs) -> str:
@@ -96,11 +96,11 @@ def _pip(manifest: Manifest, needs: Needs) -> str:
     return steps("python3 -m venv .venv", newer, f"{_PIP} {shlex.join(wanted)}" if wanted else None)
 
 
-def _pip_through_uv(manifest: Manifest, needs: Needs) -> str:
-    """uv finds or fetches the version of Python that the project asks for."""
+def _pip_through_uv(manifest: Manifest, needs: Needs, venv: str = "uv venv") -> str:
+    """uv finds or fetches the Python that the project asks for. `--no-config` passes over .python-version."""
     wanted = _for_pip(manifest, needs)
     install = f"uv pip install {shlex.join(wanted)}" if wanted else None
-    return steps(tools.from_pypi("uv"), "uv venv", install)
+    return steps(tools.from_pypi("uv"), venv, install)
 
 
 def _for_pip(manifest: Manifest, needs: Needs) -> list[str]:

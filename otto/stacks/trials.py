@@ -78,19 +78,23 @@ def next_candidate(candidates: Sequence[Stack], trials: Sequence[Trial]) -> Stac
         return None
     if sum(counts(trial, trials) for trial in trials) >= 2:  # what both lack is not to be had
         return None
-    left = [stack for stack in candidates if not any(_rules_out(trial, stack) for trial in trials)]
-    return left[0] if left else None
+    left = (stack for stack in candidates if not _is_ruled_out(stack, trials))
+    return next(left, None)
 
 
 def _is_red(trial: Trial) -> bool:
     return bool(trial.run.failures or trial.lacking) and not trial.works
 
 
-def _rules_out(trial: Trial, stack: Stack) -> bool:
-    if trial.stack.setup == stack.setup:
-        return trial.stack.test == stack.test or trial.run.setup_failed
-    # Where tests ran and nothing was missing, installing more changes nothing.
-    return trial.stack.test == stack.test and trial.ran > 0 and not trial.lacking and not trial.run.failures
+def _is_ruled_out(stack: Stack, trials: Sequence[Trial]) -> bool:
+    same_setup = [trial for trial in trials if trial.stack.setup == stack.setup]
+    if any(trial.run.setup_failed or trial.stack.test == stack.test for trial in same_setup):
+        return True
+    # Where the tests ran with nothing missing, another setup gets one chance to mend failures, and no more.
+    complete = [
+        trial for trial in trials if trial.stack.test == stack.test and trial.ran and not trial.lacking
+    ]
+    return len(complete) >= 2 or any(not trial.run.failures for trial in complete)
 
 
 def passed_over(chosen: Trial, trials: Sequence[Trial]) -> list[str]:

@@ -62,14 +62,16 @@ def test_a_run_takes_the_next_candidate_names_what_it_left_out_and_remembers(wor
     assert not [check for check in world.events("check")[checks:] if "on the base" in check["name"]]
 
 
-def test_a_red_suite_is_not_replaced_by_a_part_of_it(world):
+def test_a_red_suite_is_not_replaced_by_a_part_of_it_nor_searched_again(world):
     scripts = {"test": "node --test", "test:unit": "node --test calc.test.js"}
     files = node(**scripts) | {"other.test.js": FAILS}
     repo = detected_repository(world, files)
     repo.commit("main", {"otto.toml": without_gates(world, 'setup = "true"')})
 
     assert world.run(code=1).stopped == "red-base"
-    assert world.prompts() == []
+    notes = len(world.events("note"))
+    assert world.run(code=1).stopped == "red-base"
+    assert world.prompts() == [] and len(world.events("note")) == notes
 
 
 def test_each_project_in_a_subfolder_is_gated(world):
