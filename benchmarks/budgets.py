@@ -20,7 +20,7 @@ from pathlib import Path
 import psutil
 
 import otto
-from benchmarks.rig import LATENCY, OTTO, rig
+from benchmarks.rig import LATENCY, OTTO, POLICY, rig
 from tests.world import AUTO, BLOCKED, until
 
 
@@ -75,8 +75,39 @@ def idle_daemon(bench, polls):
             daemon.terminate()
 
 
+def installing(files):
+    """A project whose setup writes that many files, ten in a package, and whose tests need the last."""
+    last = f"node_modules/{(files - 1) // 10}/lib/{files - 1}.js"
+    script = f"""from pathlib import Path
+for number in range({files}):
+    file = Path(f"node_modules/{{number // 10}}/lib/{{number}}.js")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(f"export default {{number}}")
+"""
+    policy = f'setup = "python3 install.py"\n{POLICY}'
+    return {"otto.toml": policy, "install.py": script, "tests/test_installed.sh": f"test -f {last}"}
+
+
+def runs_of_setup(bench, tickets):
+    """One run of Otto for each ticket, with the last one's pull request merged."""
+    bench.create(tickets, installing(100))
+    for _ in range(tickets):
+        bench.ship()
+        bench.repo.merge(bench.repo.pulls[max(bench.repo.pulls)])
+    notes = [event["text"] for event in bench.events() if event["kind"] == "note"]
+    return {"runs of setup": sum(note.startswith("Running setup") for note in notes)}
+
+
+def among_tracked(bench, files):
+    return second_ticket(bench, {f"lib/{n // 200}/{n}.txt": f"File {n}\n" for n in range(files)})
+
+
+def among_installed(bench, files):
+    return second_ticket(bench, installing(files))
+
+
 def second_ticket(bench, files):
-    bench.create(2, {f"lib/{number // 200}/{number}.txt": f"File {number}\n" for number in range(files)})
+    bench.create(2, files)
     first = bench.ship()
     cloned = bench.hub.fetched
     second = bench.ship()
@@ -119,6 +150,8 @@ class Row:
 
 
 IDLE = {"points of quota": 0, "MB of growth": 1}
+ONCE = {"runs of setup": 1}
+LARGE = {5000: {}, 50_000: {"kB fetched": 10, "s": 10}}
 ROWS = {
     "first-call": Row(
         "Start to first agent call, {:,} waiting",
@@ -135,7 +168,9 @@ ROWS = {
     ),
     "idle": Row("Idle daemon, {:,} polls", idle_daemon, {10: IDLE, 100: IDLE}),
     "help": Row("`otto --help`", local("--help"), {1: {"s": 0.2}}),
-    "large": Row("Second ticket, {:,} files", second_ticket, {5000: {}, 50_000: {"kB fetched": 10, "s": 10}}),
+    "setup": Row("Setup, {:,} tickets in as many runs", runs_of_setup, {2: ONCE, 20: ONCE}),
+    "large": Row("Second ticket, {:,} tracked files", among_tracked, LARGE),
+    "installed": Row("Second ticket, {:,} installed files", among_installed, LARGE),
     "status": Row("`otto status`, {:,} tickets", looking("status"), {100: {}, 1000: {}}),
     "inbox": Row("`otto inbox`, {:,} blocked", looking("inbox", BLOCKED), {20: {}, 200: {}}),
     "doctor": Row("`otto doctor`, {:,} tickets", looking("doctor"), {100: {}, 1000: {}}),
@@ -155,7 +190,7 @@ def median(row, size, repeats):
 
 def words(figures):
     text = ", ".join(f"{round(n, 2 if n < 10 else None):,g} {unit}" for unit, n in figures.items())
-    return re.sub(r"(^| )1 (request|push|point)e?s", r"\g<1>1 \2", text)
+    return re.sub(r"(^| )1 (request|push|point|run)e?s", r"\g<1>1 \2", text)
 
 
 def main():

@@ -157,6 +157,7 @@ class GateCheckout:
             self._workspace,
             self._shell,
             self._layout,
+            self._journal,
             self._clock,
             self._copy,
             lasting=self._folder.setups,

@@ -13,7 +13,7 @@ from otto.gates.prepared_folder import is_too_old
 from otto.gates.shell import Shell, ShellCommand
 from otto.model.jobs import Hosts, Place
 from otto.model.observations import CommandRun
-from otto.ports import Clock, Copy, Workspace
+from otto.ports import Clock, Copy, Journal, Workspace
 from otto.rules.paths import Layout
 
 SETUP = "setup"
@@ -32,6 +32,7 @@ class Setups:
         workspace: Workspace,
         shell: Shell,
         layout: Layout,
+        journal: Journal,
         clock: Clock,
         copy: Copy,
         *,
@@ -39,7 +40,7 @@ class Setups:
         passing: Path,
     ) -> None:
         self._workspace, self._shell, self._layout, self._clock = workspace, shell, layout, clock
-        self._copy, self._command = copy, shell.policy.setup or ""
+        self._journal, self._copy, self._command = journal, copy, shell.policy.setup or ""
         self._lasting, self._passing = lasting, KeptSetups(passing, MOST_FOR_A_CHANGE)
         self._run = str(shell.scratch)  # no other run has it
         self._of_base: dict[str, KeptSetup] = {}
@@ -102,6 +103,7 @@ class Setups:
         if failed := self._failed.get((commit, hosts)):
             return failed
         for again in (False, True):
+            self._journal.emit("note", text=f"Running setup at {commit[:7]}.")
             self._copy.checkout(commit)
             run, reached = run_setup(self._shell, self._copy.place, commit, hosts)
             if among is self._lasting:
