@@ -13,7 +13,7 @@ from otto.rules.paths import Layout, is_compiled
 
 SUBMODULE = "160000"
 _TOOLCHAINS = ("python3", "node", "go", "cargo", "java", "ruby", "php", "dotnet", "cc")
-_BUILDS = re.compile(r"\b(?:run|yarn|pnpm|make) +(?:build|compile)\b|\btsc\b|\bcmake\b")
+_BUILDS = re.compile(r"\b(?:run|yarn|pnpm|make) +(?:build|compile)\b|\btsc\b|\bcmake +--(?:build|install)\b")
 # Other people's code, and the output of Cargo, which notices a changed source by itself.
 _FOREIGN = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|site-packages|bin|vendor|target)/")
 _INSTALLED = re.compile(

@@ -42,8 +42,8 @@ _MANIFESTS = """
 """
 # Setup reads these too, though they have other roles.
 _READ_BY_SETUP = """
-    /.gitmodules /.pre-commit-config.yaml /tox.ini /noxfile.py /patches/ /.yarn/ .pnpmfile.cjs setup.py
-    hatch_build.py pdm_build.py binding.gyp CMakeLists.txt meson.build **/.cargo/config* /.mvn/
+    /.gitmodules /.pre-commit-config.yaml tox.ini tox.toml noxfile.py /patches/ /.yarn/ .pnpmfile.cjs setup.py
+    hatch_build.py pdm_build.py binding.gyp CMakeLists.txt *.cmake meson.build **/.cargo/config* /.mvn/
     /gradle/wrapper/
 """
 _CHECKERS = """
