@@ -74,6 +74,10 @@ class Copy(Protocol):
     def tree(self) -> str:
         """Store the files as they are now, committed or not, aside from ignored ones and the snapshot's."""
 
+    @property
+    def left_out(self) -> Mapping[str, str]:
+        """What had been written when `tree` was last asked, and is not in it: each path, with why."""
+
     def leave(self) -> int:
         """Leave the files for the next `copy_in` of this folder. Returns their bytes."""
 
@@ -133,6 +137,23 @@ class Workspace(Protocol):
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str: ...
 
     def message(self, commit: str) -> str: ...
+
+    def log(self, commit: str, most: int) -> list[tuple[str, str]]:
+        """The author's name and the message of the newest commits, merges aside."""
+
+    def names(self, commit: str, folder: str) -> dict[str, str]:
+        """Git's mode for each name right in that folder. No link is followed."""
+
+    def signer(self) -> str | None:
+        """The operator's address, if their git is set to sign commits."""
+
+    def sign(self, commit: str) -> str:
+        """Its twin, with the operator as committer and signed with their key."""
+
+    def is_signed(self, commit: str) -> bool: ...
+
+    def fetch_twin(self, twin: str, commit: str) -> None:
+        """Fetch a commit that GitHub made. Raises unless it has the files and the parents of `commit`."""
 
 
 class Lease(Protocol):

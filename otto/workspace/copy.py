@@ -18,7 +18,7 @@ from otto.files.removal import remove
 from otto.files.stamps import await_tick
 from otto.model.errors import UsageError
 from otto.model.jobs import Place
-from otto.workspace import lfs, submodules
+from otto.workspace import left_out, lfs, submodules
 from otto.workspace.agent_git import ORIGIN, AgentGit
 from otto.workspace.command import REF, join, split
 from otto.workspace.left_copy import LeftCopy
@@ -34,6 +34,7 @@ class WorkingCopy:
 
     def __init__(self, repository: RunRepository, folder: Path) -> None:
         self.place = Place(folder / "work", folder / "home", repository.borrowed)
+        self.left_out: dict[str, str] = {}
         self._repository = repository
         self._folder = folder
         self._root = self.place.path
@@ -83,8 +84,8 @@ class WorkingCopy:
         # Bytecode is trusted by size and second, which two versions of a file can share.
         bytecode = {f"{folder}/__pycache__".removeprefix("/") for folder in self._work.inventory.folders}
         self._is_in_order = False
-        left_out = {".git", *(f"{path}/.git" for path in self._filled), *bytecode}
-        size = self._work.save(snapshot / "work", left_out) + self._home.save(snapshot / "home", ())
+        skipped = {".git", *(f"{path}/.git" for path in self._filled), *bytecode}
+        size = self._work.save(snapshot / "work", skipped) + self._home.save(snapshot / "home", ())
         await_tick(self._folder / "tick")
         self._is_in_order = True
         return size
@@ -97,6 +98,14 @@ class WorkingCopy:
         touched = [path for path in changed & tracked.keys() if path not in modules or path in found]
         new = [path for path in self._new(found) if modules.isdisjoint(folders_of([path]))]
         present = [path for path in (*touched, *new) if path in found and self._storable(path)]
+        written = {path for path in found if path in changed or path not in self._work.inventory.files}
+        self.left_out = left_out.explained(
+            written.difference(present),
+            tracked=tracked,
+            modules=modules,
+            saved=self._work.saved,
+            not_ignored=new,
+        )
         draft = self._folder / "draft"
         shutil.copy2(self._index, draft)
         if touched:

@@ -12,7 +12,7 @@ from otto.files.removal import remove
 from otto.model.errors import OttoError, Outage, UsageError
 from otto.model.evidence import Change
 from otto.ports import Clock
-from otto.workspace import lfs, outgoing
+from otto.workspace import lfs, outgoing, signing
 from otto.workspace.command import HUGE, REF, split
 from otto.workspace.copy import WorkingCopy
 from otto.workspace.objects import ABSENT, FILE, FOLDER, GITLINK, PROGRAM, ObjectReader, TreeEntry
@@ -50,6 +50,7 @@ class Mirror:
         self.lease_tip: str | None = None  # as last seen: "" if there was none, None before the first look
         self._root, self._scratch = root.resolve(), scratch.resolve()
         self._author, self._clock = author, clock
+        self._key = signing.OperatorKey()
         self._opened = ExitStack()
 
     @cached_property
@@ -198,6 +199,30 @@ class Mirror:
 
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         return self.repository.commit(tree, parents, message)
+
+    def signer(self) -> str | None:
+        committer = self._key.committer(self._author)
+        return committer[1] if committer else None
+
+    def sign(self, commit: str) -> str:
+        return self._key.sign(self.repository, commit)
+
+    def is_signed(self, commit: str) -> bool:
+        return signing.is_signed(self.repository, commit)
+
+    def fetch_twin(self, twin: str, commit: str) -> None:
+        signing.fetch_twin(self.repository, twin, commit)
+
+    def log(self, commit: str, most: int) -> list[tuple[str, str]]:
+        options = (f"--max-count={most}", "--no-merges", "--no-commit-header", "--format=%an%n%B%x00")
+        records = (
+            self.repository.git("rev-list", *options, commit, "--").decode(errors="replace").split("\0\n")
+        )
+        return [(author, message) for author, _, message in (each.partition("\n") for each in records[:-1])]
+
+    def names(self, commit: str, folder: str) -> dict[str, str]:
+        entries = self._objects.listing(self._objects.find(self.tree(commit), folder))
+        return {name: entry.mode for name, entry in entries.items()}
 
     def message(self, commit: str) -> str:
         options = ("--max-count=1", "--no-commit-header", "--format=%B")
