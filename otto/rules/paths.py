@@ -80,8 +80,7 @@ class Layout:
 
     def __init__(self, policy: Policy, recipes: Mapping[str, str] | None = None) -> None:
         """`recipes` are the texts of the base's scripts.RECIPES, through which `test` may start scripts."""
-        protected = [*_PROTECTED.split(), *policy.paths.protected]
-        self._protected = _spec(pattern.casefold() for pattern in protected)
+        self._protected = _spec(pattern.casefold() for pattern in protected_patterns(policy))
         self._of_the_agent = _spec(pattern.casefold() for pattern in _agent_files(policy))
         self._allowed = _spec(pattern.casefold() for pattern in policy.paths.allowed)
         self._installers = scripts.read_by_setup(policy.setup or "")
@@ -140,6 +139,10 @@ class Layout:
         before, after = _sections(path, old), _sections(path, new)
         names = [name for name in before | after if before.get(name) != after.get(name)]
         return {_section_role(name) for name in names} or {role}
+
+
+def protected_patterns(policy: Policy) -> list[str]:
+    return [*_PROTECTED.split(), *policy.paths.protected]
 
 
 def is_program(path: str) -> bool:

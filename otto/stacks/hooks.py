@@ -40,8 +40,8 @@ def with_hooks(stack: Stack, names: Collection[str], texts: Mapping[str, str]) -
     if ".pre-commit-config.yaml" in names:
         steps.append(_INSTALL_PRE_COMMIT)
         gates["pre-commit"] = _PRE_COMMIT
-    if ".husky" in names:
-        gates["husky"] = f"[ ! -f {_HUSKY_HOOK} ] || {{ {_HUSKY}; }}"
+    if ".husky" in names and texts.get(_HUSKY_HOOK):
+        gates["husky"] = _HUSKY
     elif script := _script(package, "husky", "hooks", "pre-commit"):
         gates["husky"] = f"{_WITH_NODE_PROGRAMS}; {script}"
     if script := _script(package, "simple-git-hooks", "pre-commit"):

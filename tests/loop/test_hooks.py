@@ -152,3 +152,7 @@ def test_a_hook_in_package_json_finds_the_projects_programs(tmp_path, package, n
     command = hooks.among(detected({"package.json": json.dumps(package)}))[name]
 
     assert subprocess.run(command, shell=True, cwd=tmp_path, check=False).returncode == 7
+
+
+def test_a_husky_folder_with_no_hook_for_commits_is_no_gate():
+    assert detected({".husky/commit-msg": "commitlint", "package.json": "[]"}) == {}
