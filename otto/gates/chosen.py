@@ -18,6 +18,7 @@ class Choice(Record):
     worked: bool = True
     lacking: int = 0  # see Trial
     left_out: tuple[str, ...] = ()  # projects and test commands, a sentence for each
+    only_for: str = ""  # a tree, if a whole project was left out: the next base may have mended it
     tree: str = ""  # of the base on which the other gates were tried
     failing_gates: dict[str, str] = {}  # by name, a sentence for each
 
@@ -28,13 +29,13 @@ class StoredChoice:
     def __init__(self, cache: Path) -> None:
         self._file = cache / "stack.json"
 
-    def recall(self, key: str, now: float) -> Choice | None:
+    def recall(self, key: str, tree: str, now: float) -> Choice | None:
         try:
             choice = Choice.model_validate_json(self._file.read_bytes())
         except (OSError, ValueError):
             return None
         is_stale = (choice.left_out or not choice.worked) and now - choice.time > MAX_AGE
-        return choice if choice.key == key and not is_stale else None
+        return choice if choice.key == key and choice.only_for in ("", tree) and not is_stale else None
 
     def keep(self, choice: Choice) -> None:
         with suppress(OSError):

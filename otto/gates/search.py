@@ -48,17 +48,9 @@ class StackSearch:
         if not found:
             return None
         key = markers.digest(repr(found), self.stated.setup, self.stated.test_report)
-        choice = None if afresh else self.stored.recall(key, self.clock.time())
+        choice = None if afresh else self.stored.recall(key, self._tree, self.clock.time())
         if choice is None or not _still_holds(choice, self.attempt(choice.stack, aloud=False)):
-            trial, left_out = self._search(found)
-            choice = Choice(
-                key=key,
-                time=self.clock.time(),
-                stack=trial.stack,
-                worked=trial.works,
-                lacking=trial.lacking,
-                left_out=left_out,
-            )
+            choice = self._search(found, key)
         return self._settle(choice)
 
     def attempt(self, stack: Stack, *, aloud: bool = True) -> Trial:
@@ -80,35 +72,43 @@ class StackSearch:
     def _root(self) -> Folder:
         return Folder(self.workspace.paths(self.base), partial(self.workspace.read, self.base))
 
+    @cached_property
+    def _tree(self) -> str:
+        return self.workspace.tree(self.base)
+
     def _projects(self) -> list[Project]:
         found = projects.find(self._root)
         if "setup" not in self.stated.model_fields_set:
             return found
         return [replace(project, candidates=_without_setup(project.candidates)) for project in found]
 
-    def _search(self, found: Sequence[Project]) -> tuple[Trial, tuple[str, ...]]:
+    def _search(self, found: Sequence[Project], key: str) -> Choice:
+        found, too_many = found[:MAX_PROJECTS], found[MAX_PROJECTS:]
         left_out = [
-            f"The tests in {project.folder}: Otto looks at {MAX_PROJECTS} projects at most."
-            for project in found[MAX_PROJECTS:]
+            f"The tests in {each.folder}: Otto takes {MAX_PROJECTS} projects at most." for each in too_many
         ]
-        found = found[:MAX_PROJECTS]
-        first = self.attempt(joined([project.candidates[0] for project in found]))
-        if first.works and not first.lacking:
-            return first, tuple(left_out)
-        kept: list[Trial] = []
-        has_a_main_project = not found[0].folder
-        for project in found:
+        trial = self.attempt(joined([project.candidates[0] for project in found]))
+        kept: list[Stack] = []
+        for project in found if trial.lacking or not trial.works else ():
             own = self._try_each(project)
             best = trials.best(own)
-            is_aside = has_a_main_project and bool(project.folder)
-            if not best.works and (is_aside or best.found_no_tests):
+            is_aside = bool(project.folder) and not found[0].folder
+            if best.found_no_tests or (is_aside and not best.works and not best.ran):
                 left_out.append(f"The tests of {best.stack.name}: on the base, {best.summary}.")
             else:  # a red project stays, for the ticket that may be named to mend it
-                kept.append(best)
+                kept.append(best.stack)
                 left_out += trials.passed_over(best, own)
-        if not kept:
-            return first, ()
-        return self.attempt(joined([trial.stack for trial in kept])), tuple(left_out)
+        if kept:
+            trial = self.attempt(joined(kept))
+        return Choice(
+            key=key,
+            time=self.clock.time(),
+            stack=trial.stack,
+            worked=trial.works,
+            lacking=trial.lacking,
+            left_out=tuple(left_out),
+            only_for=self._tree if 0 < len(kept) < len(found) else "",
+        )
 
     def _try_each(self, project: Project) -> list[Trial]:
         own: list[Trial] = []
@@ -123,15 +123,14 @@ class StackSearch:
             if trial.run.failures and not trial.lacking:  # plainly red, so another search would be in vain
                 self.stored.keep(choice)
             return Found(trial, self.policy_of(stack), choice.left_out)
-        tree = self.workspace.tree(self.base)
-        if choice.tree != tree:
+        if choice.tree != self._tree:
             checks = {name: self._run(stack, name).check for name in stack.gates if name != "test"}
             failing = {
                 name: f"The gate {name}: `{check.command}` exits {check.code} on the base."
                 for name, check in checks.items()
                 if not check.passed
             }
-            self.stored.keep(choice := choice.but(tree=tree, failing_gates=failing))
+            self.stored.keep(choice := choice.but(tree=self._tree, failing_gates=failing))
         gates = {name: command for name, command in stack.gates.items() if name not in choice.failing_gates}
         left_out = (*choice.left_out, *choice.failing_gates.values())
         for sentence in left_out:

@@ -72,7 +72,10 @@ def _uv(manifest: Manifest, needs: Needs) -> str:
 
 
 def _poetry(manifest: Manifest, needs: Needs) -> str:
-    chosen = f" --only {shlex.quote(','.join(['main', *needs.groups]))}{_options('--extras', needs.extras)}"
+    others = [name for name in manifest.own_groups if name not in needs.groups]
+    chosen = (
+        _options("--with", needs.groups) + _options("--without", others) + _options("--extras", needs.extras)
+    )
     install = f"POETRY_VIRTUALENVS_IN_PROJECT=true poetry install{chosen}"
     return steps(tools.from_pypi("poetry"), install, _besides(_PIP, manifest, needs))
 

@@ -28,6 +28,11 @@ class Trial:
         return len(failed) + len(self.run.results.not_loaded)
 
     @property
+    def misses_a_package(self) -> bool:
+        messages = [*self.run.results.not_loaded.values(), *(test.message for test in self.run.failures)]
+        return any(re.search(diagnosis.MISSING_PACKAGE, message) for message in messages)
+
+    @property
     def found_no_tests(self) -> bool:
         if self.run.setup_failed or self.ran or not self.stack.reports_tests:
             return False
@@ -91,10 +96,9 @@ def _is_ruled_out(stack: Stack, trials: Sequence[Trial]) -> bool:
     if any(trial.run.setup_failed or trial.stack.test == stack.test for trial in same_setup):
         return True
     # Where the tests ran with nothing missing, another setup gets one chance to mend failures, and no more.
-    complete = [
-        trial for trial in trials if trial.stack.test == stack.test and trial.ran and not trial.lacking
-    ]
-    return len(complete) >= 2 or any(not trial.run.failures for trial in complete)
+    same_test = [trial for trial in trials if trial.stack.test == stack.test]
+    complete = [trial for trial in same_test if trial.ran and not trial.misses_a_package]
+    return len(complete) >= 2 or any(not trial.run.failures and not trial.lacking for trial in complete)
 
 
 def passed_over(chosen: Trial, trials: Sequence[Trial]) -> list[str]:

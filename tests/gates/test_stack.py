@@ -56,7 +56,7 @@ def first(files):
         (PY | {"pyproject.toml": PDM, "pdm.lock": ""}, "pdm install --frozen-lockfile --group test", "-q"),
         (
             PY | {"pyproject.toml": '[tool.poetry.group.test.dependencies]\npytest = "*"'},
-            "poetry install --only main,test",
+            "poetry install --with test",
             "poetry run python -m pytest -q",
         ),
         (

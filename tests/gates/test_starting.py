@@ -1,7 +1,9 @@
 """With no [gates], Otto believes only the candidate that ran: in a run, `otto prove` and `otto init`."""
 
 import json
+import os
 import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +18,7 @@ test("adds", () => assert.equal(require("./calc.js").add(1, 2), 3));
 CALC = {"calc.js": "exports.add = (a, b) => a + b;\n", "calc.test.js": ADDS}
 FAILS = 'require("node:test").test("fails", () => { throw new Error("wrong"); });\n'
 UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        pass\n"
+RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 RUN_UNITTEST = "python3 -m unittest discover -s checks -p 'a*.py'"
 
 
@@ -42,6 +45,7 @@ def init(world, *arguments):
     return result, tomllib.loads((world.folder / "cwd/otto.toml").read_text())
 
 
+@pytest.mark.slow
 def test_a_run_takes_the_next_candidate_names_what_it_left_out_and_remembers(world):
     scripts = {
         "test": "node -e 'process.exit(1)' && node --test",
@@ -74,6 +78,7 @@ def test_a_red_suite_is_not_replaced_by_a_part_of_it_nor_searched_again(world):
     assert world.prompts() == [] and len(world.events("note")) == notes
 
 
+@pytest.mark.slow
 def test_each_project_in_a_subfolder_is_gated(world):
     shop = Checkout(world, node("api/", test="node --test") | node("web/", test="node --test"))
     shop.commit("sed -i.bak 's/a + b/a - b/' web/calc.js && rm web/calc.js.bak")
@@ -82,6 +87,20 @@ def test_each_project_in_a_subfolder_is_gated(world):
 
     assert result.code == 3 and "web/calc.test.js" in result.out
     assert "2 tests ran" in result.err
+
+
+@pytest.mark.slow
+def test_a_project_that_was_left_out_is_gated_once_the_base_has_mended_it(world):
+    files = node(test="node --test calc.test.js") | {"web/Cargo.toml": "broken"}
+    needs.program("cargo")
+    shop = Checkout(world, files | {"web/src/lib.rs": "#[test]\nfn holds() { assert!(true); }\n"})
+    shop.commit("""printf '[package]\\nname = "web"\\nversion = "1.0.0"\\n' > web/Cargo.toml""")
+    shop.commit("echo '#[test] fn fails() { panic!() }' >> web/src/lib.rs")
+
+    result = shop.prove("--each", "main..work", "--json", RUSTUP_HOME=RUSTUP_HOME)
+
+    assert result.err.count("Left out. The tests of rust in web") == 1
+    assert [json.loads(line)["verdict"] for line in result.out.splitlines()] == ["ship", "red"]
 
 
 def test_init_writes_what_ran_and_says_how_many_tests(world):
