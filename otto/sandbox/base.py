@@ -20,6 +20,7 @@ WITHOUT_SANDBOX = "OTTO_SANDBOX=none runs without a sandbox, and lets the agent 
 
 class Unconfined:
     name = "none"
+    owner: tuple[int, int] | None = None  # the user and group that jobs run as, if not Otto's
 
     def __init__(self, environ: Mapping[str, str], hidden: Sequence[Path], services: Sequence[str]) -> None:
         for service in services:

@@ -48,7 +48,7 @@ class OtherUser(Unconfined):
             account = pwd.getpwnam(USER)
         except KeyError:
             raise UsageError(f"OTTO_SANDBOX=user needs an account called {USER}. Add one.") from None
-        self._uid, self._gid = account.pw_uid, account.pw_gid
+        self.owner = self._uid, self._gid = account.pw_uid, account.pw_gid
 
     def check_network(self) -> None:
         if not is_closed_to(self._uid):
@@ -87,17 +87,17 @@ class OtherUser(Unconfined):
 
     def _hand_over(self, root: Path) -> None:
         for at, name, status in everything_under(root):
+            if status.st_uid == self._uid:
+                continue  # a needless chown moves the ctime, by which Otto tells what a job wrote
             # A file with several names may have one outside, unless an earlier job made it.
             if name == "." or status.st_nlink == 1 or status.st_gid == self._gid:
                 os.chown(name, self._uid, self._gid, dir_fd=at, follow_symlinks=False)
 
     def _take_back(self, root: Path) -> None:
+        """Its files stay the job's, behind a folder that no job can enter."""
         with suppress(FileNotFoundError):
             os.chown(root, 0, 0)
             root.chmod(0o700)
-            for at, name, status in everything_under(root):
-                if status.st_uid == self._uid:
-                    os.chown(name, 0, -1, dir_fd=at, follow_symlinks=False)
 
     def _share(self, root: Path) -> None:
         """Let the job read it all, and write none of it."""

@@ -16,7 +16,8 @@ from tests import needs
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
-STEPS = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+SCRIPTS = {step["name"]: step["run"] for step in ACTION["runs"]["steps"] if "run" in step}
 
 
 def run(*command, **options):
@@ -61,14 +62,14 @@ def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(tmp_path):
 def test_shellcheck_accepts_the_scripts():
     shellcheck = needs.program("shellcheck")
     assert run(shellcheck, *DEPLOY.glob("*.sh")) == ""
-    assert run(shellcheck, "--shell=bash", "-", input="\n".join(step["run"] for step in STEPS)) == ""
+    assert run(shellcheck, "--shell=bash", "-", input="\n".join(SCRIPTS.values())) == ""
 
 
 @pytest.mark.parametrize("args", ["", "--max 3\n--mode semi", "doctor $(false) *"])
 def test_the_action_passes_its_arguments_as_words(tmp_path, args):
     echo(tmp_path / "otto/bin/otto")
     environ = {"PATH": os.defpath, "RUNNER_TEMP": str(tmp_path), "REPO": "acme/shop", "ARGS": args}
-    said = run("bash", "-eo", "pipefail", "-c", STEPS[-1]["run"], env=environ)
+    said = run("bash", "-eo", "pipefail", "-c", SCRIPTS["Run Otto"], env=environ)
     assert said.splitlines() == [*args.split(), "--repo", "acme/shop"]
 
 
@@ -80,7 +81,7 @@ def test_the_action_proves_a_pull_request_against_its_base_and_with_no_token(tmp
     otto.write_text(otto.read_text() + 'printf %s "${GITHUB_TOKEN-}"\n')
     environ = {"PATH": os.defpath, "RUNNER_TEMP": str(tmp_path), "ARGS": args}
     environ |= {"REPO": "acme/shop", "GITHUB_TOKEN": "a-token", "GITHUB_BASE_REF": "stable"}
-    said = run("bash", "-eo", "pipefail", "-c", STEPS[-1]["run"], env=environ).splitlines()
+    said = run("bash", "-eo", "pipefail", "-c", SCRIPTS["Run Otto"], env=environ).splitlines()
     assert said == [*args.split(), *added]
     assert parse(said).command == "prove"
 

@@ -206,7 +206,7 @@ def test_handing_the_copy_over_and_back_follows_no_link(rig):
 
     assert said == "nobody\n"
     assert outside.read_text() == "kept" and list(outside.parent.iterdir()) == [outside]
-    assert {path.lstat().st_uid for path in (rig.place.path, *rig.place.path.iterdir())} == {0}
+    assert (rig.place.path.stat().st_uid, rig.place.path.stat().st_mode & 0o777) == (0, 0o700)
 
 
 @pytest.mark.parametrize("kind", ["user"])
