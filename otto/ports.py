@@ -9,6 +9,8 @@ from otto.model.evidence import Change
 from otto.model.jobs import Allowance, Finished, Hosts, Place, ProcessSpec, Reply, Role
 from otto.model.tickets import BranchRule, Deployment, ListedPull, Pull, Repository, Ticket
 
+Owner = tuple[int, int] | None  # the user and group that jobs run as, if not Otto's
+
 
 class Clock(Protocol):
     """The `time` module is one."""
@@ -28,6 +30,7 @@ class Journal(Protocol):
 
 class Sandbox(Protocol):
     name: str
+    owner: Owner
 
     def run(self, job: ProcessSpec, on_line: Callable[[str], None] | None = None) -> Finished:
         """Run a job, passing on each line of its stdout. However it ends, none of its processes is left.
@@ -93,8 +96,8 @@ class Workspace(Protocol):
     def copy(self, name: str, commit: str, branch: str = "work") -> Copy:
         """A new one, with `commit` as its base, that goes with the run."""
 
-    def copy_in(self, folder: Path) -> Copy:
-        """One that may outlast the run. It is ready after its first checkout."""
+    def copy_in(self, folder: Path, owner: Owner) -> Copy:
+        """One that may outlast the run, with files that are `owner`'s. It is ready after a checkout."""
 
     def tree(self, commit: str) -> str: ...
 

@@ -58,7 +58,7 @@ class Inventory:
             self.files.pop(path, None)
             self.folders.pop(path, None)
         if ROOT not in self.folders:
-            self.root.mkdir()
+            self.root.mkdir(0o700)
             self.note([ROOT])
 
     def note(self, paths: Collection[str]) -> None:
@@ -72,6 +72,15 @@ class Inventory:
                 self.folders[path] = (_UNLISTED, seen.inode, seen.mode | stat.S_IRWXU)
             elif seen:
                 self.files[path] = (seen.ctime_ns, seen.inode, seen.size)
+
+    def adopt(self, paths: Collection[str], owner: tuple[int, int] | None) -> None:
+        """Note what Otto has just written. It is made `owner`'s first, since that moves a ctime too."""
+        self.note(paths)
+        if owner:
+            for path in {*paths, *folders_of(paths)}:
+                if path in self.files or path in self.folders:
+                    os.lchown(f"{self.root}/{path}", *owner)
+            self.note(paths)
 
     def _look_at_folders(self) -> tuple[set[str], set[str]]:
         """Those that are gone or were replaced, and the new names in the others. Modes are put back."""

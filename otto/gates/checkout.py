@@ -147,7 +147,7 @@ class GateCheckout:
 
     @cached_property
     def _copy(self) -> Copy:
-        copy = self._workspace.copy_in(self._folder.copy)
+        copy = self._workspace.copy_in(self._folder.copy, self._shell.sandbox.owner)
         self._in_use.callback(self._leave, copy)
         return copy
 

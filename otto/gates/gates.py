@@ -11,7 +11,7 @@ from otto.gates.checkout import GateCheckout
 from otto.gates.hooks import Hooks
 from otto.gates.observe import Observer
 from otto.gates.screen import Screen
-from otto.gates.setups import run_setup
+from otto.gates.setups import SETUP, run_setup
 from otto.gates.shell import Shell, ShellCommand
 from otto.gates.short_runs import ShortRuns
 from otto.model.evidence import Check, Evidence, Problem
@@ -185,7 +185,8 @@ class Gates:
 
     def _emit(self, checks: Iterable[Check]) -> None:
         for check in checks:
-            self._journal.emit("check", **check.model_dump())
+            if not (check.name == SETUP and check.passed):  # that was logged when it ran, maybe days ago
+                self._journal.emit("check", **check.model_dump())
 
 
 def _stop_the_gates(problems: Iterable[Problem]) -> bool:

@@ -11,6 +11,7 @@ from otto.gates import setup_inputs
 from otto.gates.kept_setups import KeptSetup, KeptSetups, SetupRecord, forget, keep
 from otto.gates.prepared_folder import is_too_old
 from otto.gates.shell import Shell, ShellCommand
+from otto.model.evidence import Check
 from otto.model.jobs import Hosts, Place
 from otto.model.observations import CommandRun
 from otto.ports import Clock, Copy, Journal, Workspace
@@ -109,17 +110,19 @@ class Setups:
             if among is self._lasting:
                 self.hosts |= reached
             if run.check.passed:
-                return self._save(among, commit, replace(run, check=run.check.but(flaky=again)), reached)
+                check = run.check.but(flaky=again)
+                self._journal.emit("check", **check.model_dump())
+                return self._save(among, commit, check, reached)
         self._failed[commit, hosts] = run
         return run
 
-    def _save(self, among: KeptSetups, commit: str, run: CommandRun, reached: frozenset[str]) -> KeptSetup:
+    def _save(self, among: KeptSetups, commit: str, check: Check, reached: frozenset[str]) -> KeptSetup:
         folder = among.new_folder()
         size = self._copy.save(folder)
         record = SetupRecord(
             key=self._key(),
             commit=commit,
-            check=run.check,
+            check=check,
             hosts=reached,
             holds_code=setup_inputs.holds_code(self._workspace, self._layout, self._command, commit, folder),
             run=self._run,

@@ -18,6 +18,7 @@ from otto.files.removal import remove
 from otto.files.stamps import await_tick
 from otto.model.errors import UsageError
 from otto.model.jobs import Place
+from otto.ports import Owner
 from otto.workspace import left_out, lfs, submodules
 from otto.workspace.agent_git import ORIGIN, AgentGit
 from otto.workspace.command import REF, join, split
@@ -32,11 +33,11 @@ from otto.workspace.survey import survey
 class WorkingCopy:
     """`folder` may hold what an earlier run left there. Then only what differs is written."""
 
-    def __init__(self, repository: RunRepository, folder: Path) -> None:
+    def __init__(self, repository: RunRepository, folder: Path, owner: Owner = None) -> None:
         self.place = Place(folder / "work", folder / "home", repository.borrowed)
         self.left_out: dict[str, str] = {}
         self._repository = repository
-        self._folder = folder
+        self._folder, self._owner = folder, owner
         self._root = self.place.path
         self._index = folder / "index"
         self._uses_lfs = False
@@ -156,8 +157,8 @@ class WorkingCopy:
         self._drop_other_submodules()
         self._switch(repository.objects.tree(commit))
         self._write_missing()
-        self._work.fill()
-        self._home.fill()
+        self._work.fill(self._owner)
+        self._home.fill(self._owner)
         self._commit, self._is_in_order = commit, True
 
     def _drop_other_submodules(self) -> None:
@@ -176,7 +177,7 @@ class WorkingCopy:
         inventory.discard(stale)
         # Given both trees, git writes what differs between them, and looks at no other file.
         self._git("read-tree", "--reset", "-u", self._tree, tree, online=self._uses_lfs)
-        inventory.note(changed)
+        inventory.adopt(changed, self._owner)
         self._tree = tree
         for path, entry in changed.items():
             if entry == ABSENT:
@@ -189,11 +190,11 @@ class WorkingCopy:
         if missing := inventory.lacks(self._tracked):
             options = ("--force", "--index", "-z", "--stdin")
             self._git("checkout-index", *options, stdin=join(missing), online=self._uses_lfs)
-            inventory.note(missing)
+            inventory.adopt(missing, self._owner)
         for module in self._submodules.values():
             if missing := inventory.lacks(module.paths):
                 module.write(self._root, missing)
-                inventory.note(missing)
+                inventory.adopt(missing, self._owner)
 
     def _install_git(self, head: str, branch: str) -> None:
         on_origin = {f"{ORIGIN}/{name}": tip for name, tip in self._repository.store.branches.items()}

@@ -11,7 +11,7 @@ from pathlib import Path
 from otto.files.removal import remove
 from otto.model.errors import OttoError, Outage, UsageError
 from otto.model.evidence import Change
-from otto.ports import Clock
+from otto.ports import Clock, Owner
 from otto.workspace import lfs, outgoing, signing
 from otto.workspace.command import HUGE, REF, split
 from otto.workspace.copy import WorkingCopy
@@ -97,8 +97,8 @@ class Mirror:
             raise
         return copy
 
-    def copy_in(self, folder: Path) -> WorkingCopy:
-        return WorkingCopy(self.repository, folder)
+    def copy_in(self, folder: Path, owner: Owner) -> WorkingCopy:
+        return WorkingCopy(self.repository, folder, owner)
 
     def tree(self, commit: str) -> str:
         return self._objects.tree(commit)

@@ -7,6 +7,7 @@ from otto.files.inventory import BLOCK, ROOT, Inventory
 from otto.files.paths import folders_of
 from otto.files.snapshot import copy_paths, listing
 from otto.files.stamps import walk
+from otto.ports import Owner
 
 
 class RestorableFolder:
@@ -33,7 +34,7 @@ class RestorableFolder:
         inventory.discard(stale)
         self.snapshot = snapshot
 
-    def fill(self) -> None:
+    def fill(self, owner: Owner) -> None:
         """Put back what is missing of the snapshot, except where a tracked file is in the way."""
         if not self.snapshot:
             return
@@ -41,7 +42,7 @@ class RestorableFolder:
         missing = inventory.lacks(self.saved)
         possible = [path for path in missing if inventory.files.keys().isdisjoint(folders_of([path]))]
         copy_paths(self.snapshot, inventory.root, possible)
-        inventory.note(possible)
+        inventory.adopt(possible, owner)
 
     def save(self, snapshot: Path, left_out: Container[str]) -> int:
         """Make a snapshot of all that is new here. Returns its size in bytes."""

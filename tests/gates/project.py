@@ -28,7 +28,7 @@ def sandbox():
 class Project:
     """It is also the gates' journal and clock, and watches the jobs on their way to the sandbox."""
 
-    name = "watched"
+    name, owner = "watched", None
 
     def __init__(self, folder, files, **policy):
         self.folder, self.events, self.jobs = folder, [], []

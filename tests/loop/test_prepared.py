@@ -1,7 +1,14 @@
 """Every role starts from what setup made, over tickets, runs and kills."""
 
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
 import pytest
 
+from tests import needs
 from tests.world import ATTEMPT_ENDED, FILES, FIX
 
 TOOL = "mkdir env; pwd > env/where"
@@ -38,3 +45,33 @@ def test_a_kill_costs_no_setup_and_leaves_nothing_of_the_agents_in_use(world, lo
 
     assert world.run(OTTO_HOME=home).outcomes == {1: "shipped"}
     assert log.read_text().split() == ["setup", "triage", "implement", "implement", "review"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["auto", "user"])
+def test_a_virtualenv_serves_a_later_run_in_each_sandbox_and_is_not_written_again(world, kind):
+    if kind == "auto":
+        needs.sandbox()
+    elif sys.platform != "linux" or os.getuid():
+        pytest.skip("needs root on Linux")
+    setup = "python3 -m venv --without-pip .venv; echo $PWD > ~/where; ln ~/where .venv/where"
+    works = '[ "$(cat .venv/where)" = "$PWD" ] && .venv/bin/python -c pass'
+    agent = f"""{works} && echo > ~/where || exit 1
+        case $OTTO_ROLE in
+        triage) echo '{{"verdict": "go", "kind": "fix"}}' ;;
+        review) echo '{{"findings": []}}' ;;
+        implement) {FIX} ;;
+        esac"""
+    policy = f'setup = "{setup}"\nproof = "off"\n[network]\nopen = true\n'
+    policy += f'[agent]\nname = "command"\ncommand = {json.dumps(["sh", "-c", agent])}'
+    repo = world.create(policy, FILES | {"tests/test_env.sh": works})
+    stamps = []
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:  # not tmp_path, which no other user may enter
+        for number in (1, 2):
+            issue = repo.open_issue(f"Add cart {number}")
+            result = world.run("--open-prs", 2, OTTO_SANDBOX=kind, OTTO_HOME=home, PATH="/usr/bin:/bin")
+            [work] = Path(home).glob("prepared/*/copy/work")
+            stamps.append([(work / name).stat().st_ctime_ns for name in ("README.md", ".venv/pyvenv.cfg")])
+            assert result.outcomes == {issue.number: "shipped"}
+            assert ("Running setup" in result.err) == (number == 1)
+    assert stamps[0] == stamps[1]
