@@ -65,11 +65,11 @@ def test_a_virtualenv_serves_a_later_run_in_each_sandbox_and_is_not_written_agai
     policy = f'setup = "{setup}"\nproof = "off"\n[network]\nopen = true\n'
     policy += f'[agent]\nname = "command"\ncommand = {json.dumps(["sh", "-c", agent])}'
     repo = world.create(policy, FILES | {"tests/test_env.sh": works})
-    stamps = []
+    stamps, path = [], "/usr/local/bin:/usr/bin:/bin"  # with no toolchain in a home
     with tempfile.TemporaryDirectory(dir="/tmp") as home:  # not tmp_path, which no other user may enter
         for number in (1, 2):
             issue = repo.open_issue(f"Add cart {number}")
-            result = world.run("--open-prs", 2, OTTO_SANDBOX=kind, OTTO_HOME=home, PATH="/usr/bin:/bin")
+            result = world.run("--open-prs", 2, OTTO_SANDBOX=kind, OTTO_HOME=home, PATH=path)
             [work] = Path(home).glob("prepared/*/copy/work")
             stamps.append([(work / name).stat().st_ctime_ns for name in ("README.md", ".venv/pyvenv.cfg")])
             assert result.outcomes == {issue.number: "shipped"}
