@@ -54,9 +54,9 @@ def test_a_virtualenv_serves_a_later_run_in_each_sandbox_and_is_not_written_agai
         needs.sandbox()
     elif sys.platform != "linux" or os.getuid():
         pytest.skip("needs root on Linux")
-    setup = "python3 -m venv --without-pip .venv; echo $PWD > ~/where; ln ~/where .venv/where"
+    setup = "python3 -m venv --without-pip .venv; pwd > .venv/where; ln .venv/where .venv/too"
     works = '[ "$(cat .venv/where)" = "$PWD" ] && .venv/bin/python -c pass'
-    agent = f"""{works} && echo > ~/where || exit 1
+    agent = f"""{works} && echo > .venv/too || exit 1
         case $OTTO_ROLE in
         triage) echo '{{"verdict": "go", "kind": "fix"}}' ;;
         review) echo '{{"findings": []}}' ;;
