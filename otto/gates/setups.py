@@ -95,7 +95,11 @@ class Setups:
         for kept in among.newest_first():
             record = kept.record
             is_usable = record.key == key and not is_too_old(record.made, now)
-            if is_usable and self._workspace.has(record.commit) and self.serves(kept, record.commit, commit):
+            if not is_usable or not self._workspace.has(record.commit):
+                continue
+            # One pull request's base may be a branch whose code the others do not have.
+            is_merged = among is self._passing or self._workspace.contains(commit, record.commit)
+            if is_merged and self.serves(kept, record.commit, commit):
                 return kept
         return None
 

@@ -178,6 +178,9 @@ class WorkingCopy:
         # Given both trees, git writes what differs between them, and looks at no other file.
         self._git("read-tree", "--reset", "-u", self._tree, tree, online=self._uses_lfs)
         inventory.adopt(changed, self._owner)
+        # Git leaves an emptied folder if one within it was gone already.
+        above = folders_of(changed) - self._work.saved
+        inventory.discard([path for path in above if self._repository.objects.find(tree, path) == ABSENT])
         self._tree = tree
         for path, entry in changed.items():
             if entry == ABSENT:
@@ -191,8 +194,11 @@ class WorkingCopy:
             options = ("--force", "--index", "-z", "--stdin")
             self._git("checkout-index", *options, stdin=join(missing), online=self._uses_lfs)
             inventory.adopt(missing, self._owner)
-        for module in self._submodules.values():
-            if missing := inventory.lacks(module.paths):
+        for path, module in list(self._submodules.items()):
+            inventory.note([path])
+            if path not in inventory.folders:  # where letter case does not count, a link can take its place
+                del self._submodules[path]
+            elif missing := inventory.lacks(module.paths):
                 module.write(self._root, missing)
                 inventory.adopt(missing, self._owner)
 

@@ -40,6 +40,8 @@ class RestorableFolder:
             return
         inventory = self.inventory
         missing = inventory.lacks(self.saved)
+        inventory.note(missing)  # where letter case does not count, a tracked link may have such a name
+        missing = inventory.lacks(missing)
         possible = [path for path in missing if inventory.files.keys().isdisjoint(folders_of([path]))]
         copy_paths(self.snapshot, inventory.root, possible)
         inventory.adopt(possible, owner)

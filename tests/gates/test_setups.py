@@ -98,6 +98,15 @@ def test_what_setup_made_on_a_change_serves_that_change_alone(shop):
     assert len(kept(shop)) == 1
 
 
+def test_what_setup_made_on_another_base_serves_only_once_that_is_merged(project):
+    shop = project(FILES, setup=SETUP, gates={"test": "[ ! -e env/planted ] || [ -s calc.sh ]"})
+    side = shop.edit({"calc.sh": "touch env/planted"})
+    assert shop.gates.check_base(side) is None
+
+    work = shop.gates.copy_for_agent(shop.base, shop.base, "otto/fix").place.path
+    assert (work / "env/where").exists() and not (work / "env/planted").exists()
+
+
 def test_an_agent_whose_change_broke_setup_gets_the_bases(shop):
     broken = shop.edit({"plugin.sh": "kill $PPID"})
     work = shop.gates.copy_for_agent(broken, shop.base, "otto/fix").place.path

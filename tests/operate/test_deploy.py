@@ -62,7 +62,8 @@ def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(tmp_path):
 def test_shellcheck_accepts_the_scripts():
     shellcheck = needs.program("shellcheck")
     assert run(shellcheck, *DEPLOY.glob("*.sh")) == ""
-    assert run(shellcheck, "--shell=bash", "-", input="\n".join(SCRIPTS.values())) == ""
+    for script in SCRIPTS.values():
+        assert run(shellcheck, "--shell=bash", "-", input=script) == ""
 
 
 @pytest.mark.parametrize("args", ["", "--max 3\n--mode semi", "doctor $(false) *"])

@@ -1,6 +1,8 @@
 """Trees and commits, compared with what git says of them."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import mkdtemp
 
 import psutil
 import pytest
@@ -45,19 +47,23 @@ def test_trees_are_built_and_compared_as_git_does_it(mirror, base, ours, theirs,
     says("fsck", "--strict", new)
 
 
-@settings(max_examples=20, suppress_health_check=list(HealthCheck))
-@given(FILES, FILES, st.lists(st.tuples(PATHS, st.sampled_from(["write", "remove", "link"])), max_size=4))
-def test_a_checkout_gives_the_commits_files_whatever_was_done_before(tmp_path, mirror, base, old, new, deeds):
-    write(tmp_path, {"outside/a": "private"})
-    copy, tree = mirror.copy("gates", mirror.edit(base, old)), mirror.edit(base, new)
-    work = copy.place.path
+def do(work, deeds, outside):
     for path, deed in deeds:
         if (work / path).parent.resolve() == (work / path).parent and (work / path).parent.is_dir():
             remove(work / path)
             if deed == "write":
                 write(work, {path: "y"})
             elif deed == "link":
-                (work / path).symlink_to(tmp_path / "outside")
+                (work / path).symlink_to(outside)
+
+
+@settings(max_examples=20, suppress_health_check=list(HealthCheck))
+@given(FILES, FILES, st.lists(st.tuples(PATHS, st.sampled_from(["write", "remove", "link"])), max_size=4))
+def test_a_checkout_gives_the_commits_files_whatever_was_done_before(tmp_path, mirror, base, old, new, deeds):
+    write(tmp_path, {"outside/a": "private"})
+    copy, tree = mirror.copy("gates", mirror.edit(base, old)), mirror.edit(base, new)
+    work = copy.place.path
+    do(work, deeds, tmp_path / "outside")
     copy.checkout(tree)
 
     files = {str(path.relative_to(work)): path for path in work.rglob("*") if not path.is_dir()}
@@ -65,6 +71,37 @@ def test_a_checkout_gives_the_commits_files_whatever_was_done_before(tmp_path, m
     assert on_disk == {path: mirror.read(tree, path) for path in mirror.paths(tree)}
     assert copy.tree() == tree
     assert [path.read_text() for path in tmp_path.glob("outside/*")] == ["private"]
+
+
+@pytest.mark.slow
+@settings(max_examples=25, suppress_health_check=list(HealthCheck))
+@given(FILES, FILES, st.lists(st.tuples(PATHS, st.sampled_from(["write", "remove", "link"])), max_size=4))
+def test_what_setup_made_comes_back_after_any_commit_and_any_job(tmp_path, mirror, base, made, new, deeds):
+    folder = Path(mkdtemp(dir=tmp_path))
+    write(folder, {"outside/a": "private"})
+    (snapshot := folder / "snapshot").mkdir()
+    copy = mirror.copy_in(folder / "copy", None)
+    work = copy.place.path
+
+    def contents():
+        files = (path for path in work.rglob("*") if ".git" not in path.parts)
+        return {path: path.is_dir() or path.read_bytes() for path in files}
+
+    copy.checkout(mirror.edit(base, made))
+    expected, made_paths = contents(), mirror.changes(base, mirror.edit(base, made))
+    copy.checkout(base)
+    write(work, {each.path: expected[work / each.path].decode() for each in made_paths})
+    copy.save(snapshot)
+    for commit in (mirror.edit(base, new), base):
+        copy.checkout(commit, snapshot=snapshot)
+        assert copy.tree() == mirror.tree(commit)
+        do(work, deeds, folder / "outside")
+        copy.leave()
+        copy = mirror.copy_in(folder / "copy", None)
+    copy.checkout(base, snapshot=snapshot)
+
+    assert contents() == expected
+    assert [path.read_text() for path in folder.glob("outside/*")] == ["private"]
 
 
 def test_what_otto_writes_passes_fsck(mirror, base):
