@@ -20,6 +20,7 @@ class SetupRecord(Record):
     check: Check
     hosts: frozenset[str]  # that it reached
     holds_code: bool  # it copied or compiled the code, so it is stale after any edit
+    generates: bool = False  # it wrote programs, from files that Otto cannot name
     run: str  # of Otto
     made: float
     size: int  # bytes

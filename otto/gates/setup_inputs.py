@@ -7,9 +7,11 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from otto.files.snapshot import listing
+from otto.gates.kept_setups import SetupRecord
+from otto.model.evidence import Change
 from otto.ports import Workspace
 from otto.rules import markers
-from otto.rules.paths import Layout, is_compiled
+from otto.rules.paths import Layout, is_compiled, is_program
 
 SUBMODULE = "160000"
 _TOOLCHAINS = ("python3", "node", "go", "cargo", "java", "ruby", "php", "dotnet", "cc")
@@ -34,13 +36,22 @@ def key(setup: str, env: Mapping[str, str], *facts: object) -> str:
     return markers.digest(setup, sorted(env.items()), platform.system(), platform.machine(), programs, *facts)
 
 
-def differ(workspace: Workspace, layout: Layout, one: str, other: str, *, holds_code: bool) -> bool:
-    """Whether setup would make something else at the other commit."""
+def is_input(layout: Layout, change: Change, made: SetupRecord | None) -> bool:
+    """Whether setup would make something else after that change. `made` tells more, where it has run."""
+    if layout.feeds_setup(change.path) or change.mode == SUBMODULE:
+        return True
+    if not made:
+        return False
+    role = layout.role(change.path)
+    may_be_a_schema = role in ("code", "tooling") and not is_program(change.path)
+    return (made.holds_code and role == "code") or (made.generates and may_be_a_schema)
+
+
+def generates(snapshot: Path) -> bool:
+    """Whether setup wrote a program among the project's own files. One that states the version is none."""
     return any(
-        layout.feeds_setup(change.path)
-        or change.mode == SUBMODULE
-        or (holds_code and layout.role(change.path) == "code")
-        for change in workspace.changes(one, other)
+        is_program(path) and not _FOREIGN.search(path) and "version" not in _stem(path).lower()
+        for path in listing(snapshot / "work")
     )
 
 

@@ -66,10 +66,11 @@ class Setups:
         return self._find(self._passing, commit) or self._make(self._passing, commit, hosts)
 
     def serves(self, made: KeptSetup, made_for: str, commit: str) -> bool:
-        return not self.differ(made_for, commit, holds_code=made.record.holds_code)
+        return not self.differ(made_for, commit, made.record)
 
-    def differ(self, one: str, other: str, *, holds_code: bool = False) -> bool:
-        return setup_inputs.differ(self._workspace, self._layout, one, other, holds_code=holds_code)
+    def differ(self, one: str, other: str, made: SetupRecord | None = None) -> bool:
+        changes = self._workspace.changes(one, other)
+        return any(setup_inputs.is_input(self._layout, change, made) for change in changes)
 
     def turn_to(self, tree: str, *, same_work: bool) -> None:
         """Setup runs a change's code, so what it made for one attempt must not vouch for the next."""
@@ -129,6 +130,7 @@ class Setups:
             check=check,
             hosts=reached,
             holds_code=setup_inputs.holds_code(self._workspace, self._layout, self._command, commit, folder),
+            generates=setup_inputs.generates(folder),
             run=self._run,
             made=self._clock.time(),
             size=size,

@@ -179,7 +179,7 @@ class WorkingCopy:
         self._git("read-tree", "--reset", "-u", self._tree, tree, online=self._uses_lfs)
         inventory.adopt(changed, self._owner)
         # Git leaves an emptied folder if one within it was gone already.
-        above = folders_of(changed) - self._work.saved
+        above = [path for path in folders_of(changed) if not self._work.has_saved_folder(path)]
         inventory.discard([path for path in above if self._repository.objects.find(tree, path) == ABSENT])
         self._tree = tree
         for path, entry in changed.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 from otto.files.inventory import BLOCK, ROOT, Inventory
 from otto.files.paths import folders_of
 from otto.files.snapshot import copy_paths, listing
-from otto.files.stamps import walk
+from otto.files.stamps import stamp, walk
 from otto.ports import Owner
 
 
@@ -24,6 +24,10 @@ class RestorableFolder:
         if self._listed[0] != self.snapshot:
             self._listed = (self.snapshot, listing(self.snapshot) if self.snapshot else frozenset())
         return self._listed[1]
+
+    def has_saved_folder(self, path: str) -> bool:
+        seen = stamp(f"{self.snapshot}/{path}") if path in self.saved else None
+        return seen is not None and seen.is_folder
 
     def clear(self, snapshot: Path | None, tracked: Collection[str]) -> None:
         """Take out whatever a job touched, and the files of any other snapshot."""

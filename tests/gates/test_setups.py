@@ -67,6 +67,16 @@ def test_setup_runs_again_when_an_input_is_another(shop, what, tmp_path, monkeyp
     assert not any(event.get("flaky") for event in shop.events)
 
 
+@pytest.mark.parametrize(("target", "runs"), [("client.py", 2), ("_version.py", 1)])
+def test_code_that_setup_generates_follows_files_that_it_does_not_name(project, target, runs):
+    shop = project(FILES | {"api.graphql": ""}, setup=f"cat *.graphql > {target}", gates={"test": "true"})
+    base = shop.base
+    for files in (DOCS, {"calc.py": ""}, {"api.graphql": "new"}):
+        base = shop.edit(files, base)
+        assert shop.gates.check_base(base) is None
+    assert setups(shop) == runs
+
+
 def test_nothing_of_an_agents_reaches_the_gates_or_outlasts_the_run(shop):
     def spoil():
         place = shop.gates.copy_for_agent(shop.base, shop.base, "otto/fix").place

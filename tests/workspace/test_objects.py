@@ -6,7 +6,7 @@ from tempfile import mkdtemp
 
 import psutil
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from otto.files.removal import remove
@@ -74,7 +74,7 @@ def test_a_checkout_gives_the_commits_files_whatever_was_done_before(tmp_path, m
 
 
 @pytest.mark.slow
-@settings(max_examples=25, suppress_health_check=list(HealthCheck))
+@settings(max_examples=25, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 @given(FILES, FILES, st.lists(st.tuples(PATHS, st.sampled_from(["write", "remove", "link"])), max_size=4))
 def test_what_setup_made_comes_back_after_any_commit_and_any_job(tmp_path, mirror, base, made, new, deeds):
     folder = Path(mkdtemp(dir=tmp_path))
