@@ -99,7 +99,8 @@ class VendorCall(AgentCall):
             for name, text in {**invocation.files, "shell-env": self._shell_env()}.items():
                 (self.home / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.home / name).write_text(text, "utf-8")
-            for name in self.repository_settings:
+            self.aside = self._settings_in_the_copy()
+            for name in self.aside:
                 stack.enter_context(_set_aside(self.place.path / name, job.stdout.parent))
             # With SHLVL unset, a bash whose stdin is a socket reads ~/.bashrc in place of BASH_ENV.
             shell = [f"BASH_ENV={self.home}/shell-env", f"SHELL={shutil.which('bash')}", "SHLVL=1"]
@@ -126,7 +127,8 @@ class VendorCall(AgentCall):
         gateway = self.gateway
         fault = gateway.fault(cli_failed=bool(reply.failure))
         gateway.close()
-        reply = replace(reply, usage=gateway.account.used)
+        written = tuple(name for name in self._settings_in_the_copy() if name in self.aside)
+        reply = replace(reply, usage=gateway.account.used, set_aside=written)
         if gateway.relay.capped:
             return replace(reply, answer=None, failure=CAPPED, capped=True)
         if fault:
@@ -138,6 +140,9 @@ class VendorCall(AgentCall):
             failure = f"{self.name} ended before it had any answer from its model. {reply.failure}"
             return replace(reply, failure=failure, outage=True)
         return reply
+
+    def _settings_in_the_copy(self) -> list[str]:
+        return [name for name in self.repository_settings if os.path.lexists(self.place.path / name)]
 
     def _service(self) -> Service:
         service = self.service(self.policy, self.environ, self.surroundings.guard)
@@ -167,9 +172,6 @@ def _fresh_home(inside: Path) -> Iterator[Path]:
 @contextmanager
 def _set_aside(path: Path, keep: Path) -> Iterator[None]:
     """Take `path` out of the working copy for the call, and put it back exactly as it was."""
-    if not os.path.lexists(path):
-        yield
-        return
     kept = shutil.move(path, keep)
     try:
         yield

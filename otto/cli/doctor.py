@@ -13,12 +13,14 @@ from pathlib import Path
 
 from otto.agents import choose
 from otto.agents.command import script_of
+from otto.cli import app_link
 from otto.cli.notify import Notifier
 from otto.cli.rehearsal import rehearse
 from otto.cli.settings import Settings, load
 from otto.cli.survey import NoJournal
 from otto.cli.wiring import Connection, Toolbox
 from otto.github import ci
+from otto.loop.house import House
 from otto.loop.obstacles import Obstacles
 from otto.model.errors import OttoError, Outage, Refused, UsageError, exit_code
 from otto.model.jobs import Place, ProcessSpec
@@ -28,12 +30,13 @@ from otto.rules import policy as policy_rules
 from otto.rules import refusals
 from otto.rules.refusals import SAMPLE_BRANCH, Push
 from otto.sandbox import open_sandbox
-from otto.text import commit
 from otto.text.clean import plain
+from otto.text.commit import Wording
 from otto.workspace import command
 from otto.workspace.push import admit
 from otto.workspace.scratch import scratch
 
+_SAMPLE_TITLE = "Add a cart"
 _INVALID = re.compile("Validation Failed|Invalid request")
 
 
@@ -84,11 +87,14 @@ class Checkup(ExitStack):
         """Each one's name, its function, and the checks that must have passed before it."""
         yield "git", self._git, []
         yield "token", self._token, []
+        yield "name", self._name, ["token"]
         yield "policy", self._policy, ["token"]
         yield "push", self._push, ["git", "token"]
         yield "issues", self._issues, ["token"]
         yield "pulls", self._pulls, ["token", "push"]
-        yield "rules", self._rules, ["policy"]
+        yield "rules", self._rules, ["git", "policy"]
+        yield "signing", self._signing, ["git", "policy"]
+        yield "style", self._style, ["git", "policy"]
         yield "ci", self._ci, ["git", "policy"]
         yield "checks", self._red_checks, ["git", "token"]
         yield "sandbox", self._sandbox, []
@@ -155,19 +161,53 @@ class Checkup(ExitStack):
     def _obstacles(self) -> Obstacles:
         return Obstacles(self.connection.github, self.tools.workspace, self.repository, self.policy)
 
+    @property
+    def _house(self) -> House:
+        return House(self.connection.github, self.tools.workspace, self.repository, self.policy)
+
+    def _name(self) -> str:
+        login = self.repository.login
+        if login.endswith("[bot]"):
+            return f"Otto writes as {login}, so people are notified of its drafts and can approve them."
+        is_organization = app_link.of_an_organization(self.connection)
+        raise Limitation(
+            f"Otto writes as {login}. If that is you, GitHub notifies you of none of its drafts and "
+            "questions, and lets you neither approve a draft nor request changes.\n"
+            + app_link.advice(self.settings, self.repository.name, is_organization)
+        )
+
+    def _signing(self) -> str:
+        workspace, base = self.tools.workspace, self.policy.base_of(self.repository)
+        if operator := workspace.signer():
+            self._house.try_the_key(self._tip(base))
+            return f"Your git signs Otto's commits, with {operator} as their committer."
+        return (
+            "GitHub signs Otto's commits." if self._house.signer(base) else "Otto's commits are not signed."
+        )
+
+    def _wording(self) -> Wording:
+        base = self.policy.base_of(self.repository)
+        style = self._house.style(self._tip(base), base)
+        return self._house.wording(style, 1, "feature", self.policy.agent.name or "agent")
+
+    def _style(self) -> str:
+        wording = self._wording()
+        sources = ["otto.toml"] if self.policy.title else wording.style.sources
+        why = f", going by {', '.join(sources)}" if sources else ""
+        return f"A title looks like `{wording.title([_SAMPLE_TITLE])}`{why}."
+
     def _rules(self) -> str:
-        obstacles, rules = self._obstacles, self._obstacles.rules_for(SAMPLE_BRANCH)
-        push = Push(SAMPLE_BRANCH, self.repository.email, None)
+        obstacles, signer = self._obstacles, self._house.signer(self.policy.base_of(self.repository))
+        push = Push(SAMPLE_BRANCH, self.repository.email, None, signer=signer)
         reasons = [
             refusals.of_the_repository(self.repository),
-            obstacles.to_the_push(push, rules),
-            obstacles.to_the_draft(),
+            obstacles.to_the_push(push),
+            obstacles.to_the_draft(signs=bool(signer)),
         ]
         if any(reasons):
             raise Outage("\n".join(filter(None, reasons)))
-        message = commit.message("Add a cart", 1, self.repository, signoff=self.policy.signoff)
-        if reason := obstacles.to_the_push(replace(push, message=message), rules):
-            return f"A commit's subject is its issue's title, so some tickets will be skipped.\n{reason}"
+        if reason := obstacles.to_the_push(replace(push, message=self._wording().message([_SAMPLE_TITLE]))):
+            raise Limitation(f"A ticket is skipped unless its title satisfies a rule.\n{reason}")
         return "No rule that Otto can see would refuse its branch or its draft."
 
     def _ci(self) -> str:

@@ -84,7 +84,10 @@ class Settings(Home):
     @property
     def hidden(self) -> list[Path]:
         """What no job may see."""
-        return [*filter(None, (self.otto_home, self.env_file, self.otto_app_key_file, Path.cwd()))]
+        from otto.workspace.signing import OperatorKey  # it starts git
+
+        own = (self.otto_home, self.env_file, self.otto_app_key_file, Path.cwd())
+        return [*filter(None, own), *OperatorKey().files()]
 
     def token(self) -> str:
         host = re.sub(r"^https?://(api\.)?|/.*", "", self.github_api_url)

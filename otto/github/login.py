@@ -14,8 +14,10 @@ _RENEW_AFTER = 45 * 60  # of the hour that a token lasts, so that none expires w
 _SETTLES_WITHIN = 15  # seconds, in which parts of GitHub may not know a new token yet
 _CLASSIC = ("ghp_", "gho_")
 # All that Otto uses. Of these, a token gets as much as the App was granted.
-_WRITES = ("contents", "issues", "pull_requests", "deployments", "workflows")
-_READS = ("metadata", "checks", "statuses", "actions")
+PERMISSIONS = {
+    **dict.fromkeys(("contents", "issues", "pull_requests", "deployments", "workflows"), "write"),
+    **dict.fromkeys(("metadata", "checks", "statuses", "actions"), "read"),
+}
 
 
 class Login(Auth.Auth):
@@ -98,8 +100,11 @@ class AppLogin(Login):
         return reader
 
     def _wanted(self, granted: Mapping[str, str]) -> dict[str, str]:
-        reads = {name: "read" for name in _READS if name in granted}
-        return reads | {name: granted[name] for name in _WRITES if name in granted}
+        return {
+            name: granted[name] if most == "write" else most
+            for name, most in PERMISSIONS.items()
+            if name in granted
+        }
 
     def _mint(self) -> str:
         from jwt import InvalidKeyError

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from otto.loop import calls, plan, storage
+from otto.loop import calls, cards, describe, storage
 from otto.loop.claim import TicketClaim
 from otto.model.answers import Implementation
 from otto.model.errors import Interrupted, OttoError
@@ -14,8 +14,10 @@ from otto.model.work import Progress, Work
 from otto.ports import Copy
 from otto.rules import feedback, spending, stages, steps, verdicts
 from otto.stacks.names import name_of
-from otto.text.commit import message
+from otto.text import form
 from otto.text.excerpt import excerpt
+
+MOST_LEFT_OUT = 200
 
 
 def attempt(claim: TicketClaim, progress: Progress) -> Progress:
@@ -41,25 +43,29 @@ def attempt(claim: TicketClaim, progress: Progress) -> Progress:
         claim.update(stages.with_failure(claim.ledger, f"{reply.failure}\n{excerpt(reply.text, 1500)}"))
         return progress
     try:
-        return _take_in(claim, progress, copy, _answer(reply), last_failure)
+        return _take_in(claim, progress, copy, reply, start, last_failure)
     except Interrupted:
         try:  # the files are paid for, and no second signal interrupts
-            storage.store_in_haste(claim, _take_in(claim, progress, copy, _answer(reply), last_failure))
+            storage.store_in_haste(claim, _take_in(claim, progress, copy, reply, start, last_failure))
         except (OttoError, OSError):  # the work goes with the copy, which is not the ticket's fault
             claim.update(spending.refunded(claim.ledger))
         raise
 
 
 def _take_in(
-    claim: TicketClaim, progress: Progress, copy: Copy, answer: Implementation, last_failure: str
+    claim: TicketClaim, progress: Progress, copy: Copy, reply: Reply, start: str, last_failure: str
 ) -> Progress:
     """The files become new work. In a follow-up that changed and merged nothing, only the words are kept."""
-    tree = plan.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task + 1)
+    answer, written = _answer(reply), copy.tree()
+    tree = cards.with_card(claim, progress, written, done=claim.ledger.attempts.task + 1)
     merged_nothing = progress.parents == (progress.head,)
     may_be_an_answer = claim.feedback and merged_nothing and not answer.questions
     if may_be_an_answer and not claim.workspace.changes(progress.head, tree):
         return replace(progress, answer=answer.summary, replies=answer.replies, title=answer.title)
     work = _with_history(claim, progress, _new_work(claim, progress, tree, answer), last_failure)
+    left_out = dict(work.left_out) | dict(copy.left_out) | cards.undone(claim, start, written, tree)
+    left_out |= dict.fromkeys(reply.set_aside, "the agent's settings, which Otto put back as they were")
+    work = replace(work, left_out=tuple(left_out.items())[-MOST_LEFT_OUT:])
     if answer.title and answer.summary:  # it has described the whole anew
         work = replace(work, earlier="")
     work = _with_dispositions(claim, work, progress.work, answer)
@@ -68,7 +74,7 @@ def _take_in(
 
 def _keep_edits(claim: TicketClaim, progress: Progress, copy: Copy, start: str) -> Progress:
     """They are not for the gates. The next attempt starts from them, and is told what this one was."""
-    tree = plan.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task)
+    tree = cards.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task)
     if not claim.workspace.changes(start, tree):
         return progress
     last, ledger = progress.work, claim.ledger
@@ -88,7 +94,7 @@ def mark_as_working(claim: TicketClaim) -> None:
 
 
 def _starting_point(claim: TicketClaim, progress: Progress) -> str:
-    tree = plan.with_card(claim, progress, progress.start, done=claim.ledger.attempts.task)
+    tree = cards.with_card(claim, progress, progress.start, done=claim.ledger.attempts.task)
     if tree == progress.start:
         return progress.start
     return claim.workspace.commit(tree, progress.parents, "Work so far")
@@ -106,7 +112,7 @@ def _prompt(claim: TicketClaim, progress: Progress) -> str:
         conflicts=progress.conflicts,
         failure=claim.ledger.attempts.failure,
         work=work,
-        manners="",
+        manners=describe.for_the_author(claim, progress),
         problems=[*verdicts.red(work), *verdicts.held(work)] if work else [],
         disputes=verdicts.disputes(work) if work else {},
     )
@@ -126,20 +132,15 @@ def _answer(reply: Reply) -> Implementation:
         )
 
 
-def _commit_message(claim: TicketClaim) -> str:
-    run = claim.run
-    subject = (
-        f"Answer {claim.feedback[0].source}" if claim.feedback else claim.ledger.task or claim.ticket.title
-    )
-    return run.secrets.redact(message(subject, claim.number, run.repository, signoff=run.policy.signoff))
-
-
 def _new_work(claim: TicketClaim, progress: Progress, tree: str, answer: Implementation) -> Work:
-    ledger, last = claim.ledger, progress.work
-    commit = claim.workspace.commit(tree, progress.parents, _commit_message(claim))
+    """What the answer does not say stands as the last attempt said it."""
+    ledger, last, before = claim.ledger, progress.work, progress.work or progress.past
     replies = {reply.id: reply for reply in (*(last.replies if last else ()), *answer.replies)}
-    before = last or progress.past
-    return Work(
+    sections = {
+        form.name_of(each.heading): each for each in (*(before.sections if before else ()), *answer.sections)
+    }
+    titled = last if ledger.delivery.pull else before  # an open pull request keeps the title that it has
+    work = Work(
         branch=ledger.plan.branch,
         base_branch=claim.base_branch,
         serial=ledger.attempts.serial,
@@ -148,14 +149,18 @@ def _new_work(claim: TicketClaim, progress: Progress, tree: str, answer: Impleme
         task=ledger.attempts.task,
         parents=progress.parents,
         head=progress.head,
-        evidence=Evidence(base=progress.base, commit=commit),
+        evidence=Evidence(base=progress.base, commit=""),
         summary=answer.summary or (last.summary if last else ""),
-        title=answer.title or (before.title if before else ""),
+        title=answer.title or (titled.title if titled else ""),
         commit_subject=answer.commit_subject or (last.commit_subject if last else ""),
         commit_body=answer.commit_body or (last.commit_body if last else ""),
         replies=tuple(replies.values()),
         questions=answer.questions,
+        sections=tuple(sections.values()),
+        left_out=before.left_out if before else (),
     )
+    commit = claim.workspace.commit(tree, progress.parents, describe.commit_message(claim, work))
+    return replace(work, evidence=work.evidence.but(commit=commit))
 
 
 def _with_history(claim: TicketClaim, progress: Progress, work: Work, last_failure: str) -> Work:

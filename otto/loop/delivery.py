@@ -3,27 +3,35 @@
 What any ticket would meet stops the run. What only this one meets is this ticket's trouble.
 """
 
+from dataclasses import replace
+
 from otto.loop import plan, select
 from otto.loop.claim import TicketClaim
+from otto.loop.describe import house_of
 from otto.loop.endings import Blocked, Stop
 from otto.loop.obstacles import Obstacles
 from otto.loop.run import Run
 from otto.model.errors import Refused
 from otto.model.ledger import TicketState
-from otto.rules import refusals
+from otto.model.style import Style
+from otto.rules import labels, refusals
 from otto.rules.refusals import SAMPLE_BRANCH, Push
-from otto.text import clean, commit
+from otto.text import clean
 
 
 def check_ticket(claim: TicketClaim) -> None:
     run, obstacles = claim.run, _obstacles(claim.run)
-    push = _first_push(run, claim.state)
+    style = house_of(run).style(claim.tip, claim.base_branch)
+    push = _push_for(claim, claim.state, style)
     _check_repository(claim, push.branch)
-    rules = obstacles.rules_for(push.branch)
-    if reason := obstacles.to_the_push(push, rules):
+    if labels.copied(claim.state.ticket, run.policy) and (
+        reason := _in_its_ci(claim, claim.tip, _default_tip(claim, claim.tip), push.branch, draft=True)
+    ):
+        raise Refused(reason)
+    if reason := obstacles.to_the_push(push):
         # A rule for names or messages may admit a ticket with another title.
         waiting, _ = select.survey(run)
-        if any(not obstacles.to_the_push(_first_push(run, state), rules) for state in waiting):
+        if any(not obstacles.to_the_push(_push_for(claim, state, style)) for state in waiting):
             raise Refused(reason)
         raise Stop("refused", reason)
 
@@ -32,18 +40,20 @@ def check_goal(claim: TicketClaim) -> None:
     """Its plan is paid for before any of its tasks has a title."""
     obstacles = _obstacles(claim.run)
     _check_repository(claim, SAMPLE_BRANCH)
-    push = Push(SAMPLE_BRANCH, claim.run.repository.email, None)
-    if reason := obstacles.to_the_push(push, obstacles.rules_for(SAMPLE_BRANCH)):
+    signer = house_of(claim.run).signer(claim.base_branch)
+    push = Push(SAMPLE_BRANCH, claim.run.repository.email, None, signer=signer)
+    if reason := obstacles.to_the_push(push):
         raise Stop("refused", reason)
 
 
 def check_follow_up(claim: TicketClaim, head: str) -> None:
     """A rule against later pushes still lets new drafts open, so it does not stop the run."""
-    run, obstacles, branch = claim.run, _obstacles(claim.run), claim.ledger.plan.branch
+    obstacles = _obstacles(claim.run)
     check_ci(claim, claim.tip, head)
-    message = _message(run, claim.number, f"Answer {claim.feedback[0].source}")
-    push = Push(branch, run.repository.email, message, is_new=False)
-    if reason := obstacles.to_the_push(push, obstacles.rules_for(branch)):
+    house_of(claim.run).try_the_key(claim.tip)
+    style = house_of(claim.run).style(claim.tip, claim.base_branch)
+    push = replace(_push_for(claim, claim.state, style), is_new=False)
+    if reason := obstacles.to_the_push(push):
         raise Blocked("GitHub would refuse a further commit on this branch.", _quoted(reason))
 
 
@@ -55,7 +65,7 @@ def check_ci(claim: TicketClaim, tip: str, head: str) -> None:
         _stop_if_exposed(run, tip, default_tip, branch)
     draft = not pull or pull.state != "open" or pull.draft
     for each in dict.fromkeys((tip, head)):
-        if reason := _obstacles(run).in_ci(each, default_tip, branch, claim.base_branch, draft=draft):
+        if reason := _in_its_ci(claim, each, default_tip, branch, draft=draft):
             raise Blocked("CI would run this change within reach of secrets.", _quoted(reason))
 
 
@@ -64,9 +74,18 @@ def _check_repository(claim: TicketClaim, branch: str) -> None:
     _stop_if_exposed(run, claim.tip, _default_tip(claim, claim.tip), branch)
     reason = refusals.of_the_repository(run.repository) or run.github.pull_refusal()
     if not reason and not run.options.ticket:
-        reason = _obstacles(run).to_the_draft()
+        reason = _obstacles(run).to_the_draft(signs=bool(house_of(run).signer(claim.base_branch)))
     if reason:
         raise Stop("refused", reason)
+    house_of(run).try_the_key(claim.tip)
+
+
+def _in_its_ci(claim: TicketClaim, commit: str, default_tip: str, branch: str, *, draft: bool) -> str | None:
+    """A label that is copied from the issue may start jobs of its own."""
+    copied = labels.copied(claim.state.ticket, claim.run.policy)
+    return _obstacles(claim.run).in_ci(
+        commit, default_tip, branch, claim.base_branch, draft=draft, labels=copied
+    )
 
 
 def _stop_if_exposed(run: Run, tip: str, default_tip: str, branch: str) -> None:
@@ -79,14 +98,15 @@ def _default_tip(claim: TicketClaim, tip: str) -> str:
     return tip if claim.base_branch == default else claim.run.tip_of(default)
 
 
-def _first_push(run: Run, state: TicketState) -> Push:
+def _push_for(claim: TicketClaim, state: TicketState, style: Style) -> Push:
+    """With the message that Otto falls back on if the rules refuse the agent's."""
+    run, house = claim.run, house_of(claim.run)
     title = run.secrets.redact(state.ticket.title)
     branch = state.ledger.plan.branch or plan.branch_name(title, run.github.now())
-    return Push(branch, run.repository.email, _message(run, state.number, state.ledger.task or title))
-
-
-def _message(run: Run, number: int, subject: str) -> str:
-    return commit.message(subject, number, run.repository, signoff=run.policy.signoff)
+    wording = house.wording(style, state.number, None, run.tools.agents.author.name)
+    return Push(
+        branch, run.repository.email, wording.message([title]), signer=house.signer(claim.base_branch)
+    )
 
 
 def _obstacles(run: Run) -> Obstacles:

@@ -86,7 +86,7 @@ def _round(claim: TicketClaim) -> TicketResult:
         _begin(claim)
     progress = ship.execute_and_push(claim, resume.load_progress(claim, stored))
     if progress.answer is not None:
-        return _reply(claim, None, progress.answer)
+        return _reply(claim, None, progress.answer, progress.title)
     assert progress.work
     return _reply(claim, progress.work, progress.work.summary)
 
@@ -130,11 +130,10 @@ def _removed_commit(run: Run, state: TicketState) -> Blocked | None:
     return Blocked(why, detail, Ask(gate="change", digest=digest, what=what))
 
 
-def _reply(claim: TicketClaim, work: Work | None, summary: str) -> TicketResult:
+def _reply(claim: TicketClaim, work: Work | None, summary: str, title: str = "") -> TicketResult:
     state = claim.state
     assert state.pull
-    if work and (body := pull.refreshed(state.pull.body, pull.body(state, work))) and body != state.pull.body:
-        claim.run.github.edit_pull(state.pull.number, body)
+    ship.refresh_pull(claim, work, title)
     about = pull.about(state, work) if work else {"work": None}
     sources = dict.fromkeys(rules.source_of(key, claim.feedback) for key in state.ledger.follow_ups.round)
     reply = render("reply", sources=sources, summary=summary, most=8, **about)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from otto.loop import calls, guard, history, storage
+from otto.loop import calls, guard, history, signing, storage
 from otto.loop.attempt import mark_as_working
 from otto.loop.claim import TicketClaim
 from otto.model.answers import Review
@@ -19,6 +19,7 @@ def run_gates(claim: TicketClaim, progress: Progress) -> Progress:
     mark_as_working(claim)
     calls.enter(claim, "gates")
     progress, rewritten = _formatted(claim, progress, work)
+    progress = signing.signed(claim, progress)
     work = progress.work or work
     evidence = _judge(claim, progress, work)
     evidence = evidence.but(notices=(*evidence.notices, *rewritten))

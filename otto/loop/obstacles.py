@@ -7,7 +7,7 @@ from otto.model.tickets import BranchRule, Repository
 from otto.ports import GitHub, Workspace
 from otto.rules import refusals
 from otto.rules.paths import Layout
-from otto.rules.refusals import Push
+from otto.rules.refusals import SAMPLE_BRANCH, Push
 
 
 @dataclass(frozen=True)
@@ -19,20 +19,21 @@ class Obstacles:
     repository: Repository
     policy: Policy
 
-    def to_the_push(self, push: Push, branch_rules: list[BranchRule]) -> str | None:
-        for rule in branch_rules:
+    def to_the_push(self, push: Push) -> str | None:
+        """One request serves all of Otto's branches, since no ruleset can know their names."""
+        for rule in (
+            self.github.branch_rules(SAMPLE_BRANCH) if self.repository.restrictions.may_have_rules else ()
+        ):
             objection = refusals.objection(rule, push)
             if objection and not self.github.may_bypass(rule.ruleset):
                 return (
                     f"GitHub would refuse Otto's push: {self._ruleset(rule)} {objection}. "
+                    f"{refusals.REMEDIES.get(rule.type, '')}"
                     "Exclude `otto/*` from the ruleset, or add Otto's account to its bypass list."
                 )
         return None
 
-    def rules_for(self, branch: str) -> list[BranchRule]:
-        return self.github.branch_rules(branch) if self.repository.restrictions.may_have_rules else []
-
-    def to_the_draft(self) -> str | None:
+    def to_the_draft(self, *, signs: bool) -> str | None:
         """These rest on more than Otto can see, such as who will merge, so a named ticket is still tried."""
         restrictions, base = self.repository.restrictions, self.policy.base_of(self.repository)
         anyway = "To try all the same, name a ticket with --ticket."
@@ -41,17 +42,29 @@ class Obstacles:
                 f"The plan of {self.repository.name} has no draft pull requests, and Otto opens no others. "
                 f"Make the repository public, or change its plan. {anyway}"
             )
-        unsigned = f"demands signed commits on {base}. Otto does not sign, so its drafts could not be merged."
+        if signs:
+            return None
+        unsigned = f"demands signed commits on {base}. Otto cannot sign, so its drafts could not be merged."
+        to_sign = refusals.REMEDIES[refusals.SIGNATURES]
         for rule in self.github.branch_rules(base) if restrictions.may_demand_signatures else ():
             if rule.type == refusals.SIGNATURES and not self.github.may_bypass(rule.ruleset, by_merging=True):
-                remedy = "Lift that rule, or give it a ruleset of its own that Otto's account may bypass."
+                remedy = f"{to_sign}Or lift that rule, or let Otto's account bypass it."
                 return f"The {self._ruleset(rule)} {unsigned} {remedy} {anyway}"
         if restrictions.protection_demands_signatures and base == self.repository.default_branch:
-            remedy = "Lift that rule, or move it to a ruleset that Otto's account may bypass."
+            remedy = f"{to_sign}Or lift that rule, or move it to a ruleset that Otto's account may bypass."
             return f"A branch protection rule {unsigned} {remedy} {anyway}"
         return None
 
-    def in_ci(self, commit: str, default_tip: str, branch: str, base: str, *, draft: bool) -> str | None:
+    def in_ci(
+        self,
+        commit: str,
+        default_tip: str,
+        branch: str,
+        base: str,
+        *,
+        draft: bool,
+        labels: tuple[str, ...] = (),
+    ) -> str | None:
         """By the workflows of `commit`. Only an environment that would hold a secret back costs a request."""
         # Imported late, so that a run with nothing to do does not load YAML.
         from otto.rules.ci import exposure, remedy, workflows
@@ -69,6 +82,7 @@ class Obstacles:
             repository.name,
             repository.login,
             draft=draft,
+            labels=labels,
             may_edit_workflows=not all(map(layout.protects, files)),
         )
         on_default = files if commit == default_tip else read(default_tip)

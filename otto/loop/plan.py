@@ -4,14 +4,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
-from otto.loop import approval
+from otto.loop import approval, cards
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Stop
 from otto.model.answers import Triage
 from otto.model.ledger import Ask
-from otto.model.work import Progress
 from otto.rules import markers
-from otto.text import card, clean
+from otto.text import clean
 from otto.text.render import render
 
 
@@ -19,7 +18,7 @@ def plan(claim: TicketClaim, triage: Triage) -> None:
     claim.run.phase("PLAN")
     _pass_gate(claim, triage)
     branch = claim.ledger.plan.branch or _new_branch(claim)
-    planned = replace(claim.ledger.plan, branch=branch, card=_card_path(claim, triage))
+    planned = replace(claim.ledger.plan, branch=branch, card=cards.path_for(claim, triage))
     claim.update(replace(claim.ledger, plan=planned))
 
 
@@ -30,18 +29,6 @@ def rename_branch(claim: TicketClaim) -> None:
 
 def branch_name(title: str, time: float) -> str:
     return f"otto/{clean.slug(title)}-{datetime.fromtimestamp(time, UTC):%Y%m%d%H%M%S}"
-
-
-def with_card(claim: TicketClaim, progress: Progress, tree: str, *, done: int) -> str:
-    """The tree with the card as Otto writes it, whatever the agent made of it."""
-    run, planned = claim.run, claim.ledger.plan
-    if not planned.card or not planned.triage or claim.ledger.delivery.pull:
-        return tree
-    old = _read(claim, progress.base, planned.card)
-    text = card.text(
-        old, claim.ticket, planned.triage, done=done, assigned=run.people.me, day=run.meter.today
-    )
-    return claim.workspace.edit(tree, {planned.card: run.secrets.redact(text).encode()})
 
 
 def _pass_gate(claim: TicketClaim, triage: Triage) -> None:
@@ -67,21 +54,3 @@ def _new_branch(claim: TicketClaim) -> str:
     now = claim.run.github.now()
     names = (branch_name(claim.ticket.title, now + seconds) for seconds in count())
     return next(name for name in names if name not in taken)
-
-
-def _card_path(claim: TicketClaim, triage: Triage) -> str:
-    run = claim.run
-    if run.policy.docs == "none":
-        return ""
-    if claim.ledger.plan.card:
-        return claim.ledger.plan.card
-    config = claim.workspace.read(claim.tip, card.CONFIG) if card.CONFIG in run.repository.root else None
-    under = card.folder(config)
-    paths, kind = claim.workspace.paths(claim.tip, under), triage.kind or "task"
-    return card.locate(
-        claim.ticket, kind, run.meter.today, under, paths, lambda p: _read(claim, claim.tip, p)
-    )
-
-
-def _read(claim: TicketClaim, commit: str, path: str) -> str:
-    return (claim.workspace.read(commit, path) or b"").decode(errors="replace")

@@ -10,7 +10,7 @@ from otto.model.jobs import Usage
 from otto.model.ledger import Ledger, PendingComment, TicketState
 from otto.model.tickets import PULL_LABELS, Label
 from otto.model.work import gated_ref, work_ref
-from otto.rules import markers, repairs, spending, trust, writes
+from otto.rules import labels, markers, repairs, spending, trust, writes
 from otto.rules.writes import Adopt, ChargeKill, FileIssues, Merged, Move, Post, Repair, Save
 
 MOST_REPAIRS = 200  # promise 5; the longest real chain is one reply for each thread of a review
@@ -113,7 +113,7 @@ def _post(run: Run, state: TicketState, note: PendingComment) -> int:
 def _before_saving(run: Run, state: TicketState, repair: Save | Adopt | Merged) -> None:
     if isinstance(repair, Adopt) and state.pull and state.pull.state == "open":
         word = trust.last_word(state)
-        run.github.add_labels(state.pull.number, PULL_LABELS)
+        run.github.add_labels(state.pull.number, labels.for_the_pull(state.ticket, run.policy))
         run.github.request_review(state.pull.number, word.by if word else "")
     if isinstance(repair, Merged):
         if refs := run.tools.workspace.fetch(work_ref(state.number), gated_ref(state.number)):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from otto.loop import delivery, drafts, history, plan, reconcile, storage
+from otto.loop import delivery, describe, drafts, history, plan, reconcile, signing, storage
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked, Stop, Withdrawn
 from otto.loop.execute import execute
@@ -29,9 +29,10 @@ def execute_and_push(claim: TicketClaim, progress: Progress) -> Progress:
 
 def open_draft(claim: TicketClaim, work: Work) -> None:
     run, base, branch = claim.run, claim.base_branch, claim.ledger.plan.branch
-    body = pull.body(claim.state, work, drafts.trial_merges(claim, work))
+    title = describe.title(claim, work.title)
+    body = describe.body(claim, work, title, drafts.trial_merges(claim, work))
     try:
-        number = run.github.open_draft(branch, base, pull.title(claim.state), body)
+        number = run.github.open_draft(branch, base, title, body)
     except RefusedForAll as refusal:
         raise Stop("refused", f"{refusal} The work of #{claim.number} is kept on {branch}.") from None
     except Refused as refusal:
@@ -42,6 +43,23 @@ def open_draft(claim: TicketClaim, work: Work) -> None:
     claim.update(stages.with_built_on(claim.ledger, work.base))
     run.backlog.put(replace(claim.state, pull=Pull(number, head=work.commit, base=base)))
     reconcile.settle(run, claim.number)
+
+
+def refresh_pull(claim: TicketClaim, work: Work | None, title: str = "") -> None:
+    """After a follow-up, fit the title and the body to the whole. Each is left alone once a person edits it.
+
+    `title` is the agent's, where it changed no file and so there is no `work`.
+    """
+    request, said = claim.state.pull, work.title if work else title
+    assert request
+    is_ottos = pull.has_ottos_title(request.title, request.body)
+    new_title = describe.title(claim, said) if said and is_ottos else request.title
+    # Where a person's title stands, the body must not vouch for it.
+    body = work and pull.refreshed(request.body, describe.body(claim, work, new_title if is_ottos else ""))
+    if new_title != request.title:
+        claim.run.github.edit_pull(request.number, body or pull.retitled(request.body, new_title), new_title)
+    elif body and body != request.body:
+        claim.run.github.edit_pull(request.number, body)
 
 
 def _push(claim: TicketClaim, progress: Progress) -> Progress:
@@ -60,6 +78,8 @@ def _push(claim: TicketClaim, progress: Progress) -> Progress:
         return history.for_the_gates(claim, moved)
     if to_resolve := drafts.make_room(claim, progress):
         return to_resolve
+    if signing.is_overdue(claim, progress, work):
+        return history.for_the_gates(claim, progress)
     delivery.check_ci(claim, tip, work.commit)
     if not history.is_pushed(claim, work, head):
         try:

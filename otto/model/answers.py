@@ -83,11 +83,26 @@ def _as_replies(value: Any) -> Any:
     return [each for each in entries if isinstance(each.get("text"), str) and each["text"].strip()][:100]
 
 
+class Section(Answer):
+    """The text for one heading of the repository's template for pull requests."""
+
+    heading: Line
+    text: Text
+
+
+def _as_sections(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    texts = {key: "\n".join(map(str, _as_list(text))) for key, text in value.items() if text}
+    return [{"heading": heading, "text": text} for heading, text in texts.items()][:30]
+
+
 class Implementation(Answer):
     title: Line = ""  # this and the summary are of the whole pull request
     summary: Text = ""
     commit_subject: Line = ""  # for a commit that is only a part of it
     commit_body: Text = ""
+    sections: Annotated[tuple[Section, ...], BeforeValidator(_as_sections)] = ()
     replies: Annotated[tuple[FeedbackReply, ...], BeforeValidator(_as_replies)] = ()
     questions: Annotated[Lines, Field(max_length=20)] = ()
     dispositions: tuple[Disposition, ...] = ()

@@ -80,6 +80,7 @@ class Reply:
     outage: bool = False  # the failure is its service's (down, quota, bad key, missing program)
     over_in: float | None = None  # seconds until an outage that passes by itself is over; 0 if nobody knows
     capped: bool = False  # its allowance was spent before it had finished
+    set_aside: tuple[str, ...] = ()  # settings that it wrote, and that the repository's own then replaced
 
     @property
     def cut_short(self) -> bool:

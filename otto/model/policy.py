@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
 from otto.model.tickets import Repository
 
@@ -18,6 +18,13 @@ def seconds(value: Any) -> Any:
     if not re.fullmatch(f"(?:{part})+", text):
         raise ValueError('write a duration such as "90s", "30m" or "2h"')
     return sum(float(amount) * _UNITS.get(unit, 1) for amount, unit in re.findall(part, text))
+
+
+def _title_format(text: str) -> str:
+    rest = text.replace("{title}", "", 1).replace("{number}", "")
+    if "{title}" not in text or "{" in rest or not rest.isprintable() or len(rest) > 40:
+        raise ValueError("write one line with {title}, perhaps {number}, and at most 40 other characters")
+    return text.strip()
 
 
 any_case = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -81,7 +88,9 @@ class Environment(Table):
 class Policy(Table):
     base: str | None = None
     setup: str | None = None
-    docs: Annotated[Literal["faru", "none"], any_case] = "faru"
+    docs: Annotated[Literal["auto", "faru", "none"], any_case] = "auto"
+    title: Annotated[str, AfterValidator(_title_format)] | None = None  # None: as the repository does it
+    copy_labels: tuple[str, ...] = ()
     proof: Annotated[Literal["prefer", "require", "off"], any_case] = "prefer"
     test_files: str | None = None
     test_report: str | None = None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from otto.model.answers import Disposition, FeedbackReply, Finding
+from otto.model.answers import Disposition, FeedbackReply, Finding, Section
 from otto.model.evidence import Evidence
 from otto.model.jobs import Reply
 from otto.model.record import Record
@@ -67,6 +67,8 @@ class Work:
     # Handed on from attempt to attempt, task to task and round to round:
     title: str = ""  # the agent's, for the whole pull request
     earlier: str = ""  # its words on the tasks and rounds before this one, unless `summary` covers them
+    sections: tuple[Section, ...] = ()  # for the repository's template
+    left_out: tuple[tuple[str, str], ...] = ()  # paths that the agent wrote and no commit has, each with why
     last_pushed: str = ""  # Otto's own last commit on the branch
     rounds: tuple[Round, ...] = ()
     setbacks: tuple[str, ...] = ()  # why each retry was needed, for people

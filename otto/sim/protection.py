@@ -29,7 +29,7 @@ class Ruleset:
         return any(fnmatchcase(ref, pattern) for pattern in self.refs)
 
     def violations(self, ref: str, commits: Sequence[Sequence[str]], *, is_new: bool) -> Iterator[str]:
-        """A commit is its author's address, its committer's, and its message. None is ever signed."""
+        """A commit is its author's address, its committer's, its message and any signature, unchecked."""
         texts = {
             "branch_name_pattern": [ref.removeprefix("refs/heads/")] if is_new else [],
             "commit_author_email_pattern": [commit[0] for commit in commits],
@@ -37,7 +37,7 @@ class Ruleset:
             "commit_message_pattern": [commit[2] for commit in commits],
         }
         broken = {"creation": is_new, "update": not is_new, "pull_request": not is_new}
-        broken["required_signatures"] = bool(commits)
+        broken["required_signatures"] = not all(commit[3] for commit in commits)
         for type, parameters in self.rules.items():
             if broken.get(type) or not all(_fits(text, parameters) for text in texts.get(type, ())):
                 yield _WORDS[type]

@@ -84,10 +84,16 @@ def _violations(repo: Repo, request: Request, token: Token, update: Update) -> l
     commits = []
     if rulesets and update.new != NOTHING:
         repo.store.run("unpack-objects", "-q", data=_split(request.data)[1])
-        log = repo.store.git("log", "-z", "--format=%ae%n%ce%n%B", update.new, "--not", "--branches")
-        commits = [record.split("\n", 2) for record in log.split("\0") if record]
+        log = repo.store.git("log", "-z", "--format=%H%n%ae%n%ce%n%B", update.new, "--not", "--branches")
+        records = (record.split("\n", 3) for record in log.split("\0") if record)
+        commits = [[*facts, _signature(repo, sha)] for sha, *facts in records]
     is_new = update.old == NOTHING
     return [f"- {said}" for each in rulesets for said in each.violations(update.ref, commits, is_new=is_new)]
+
+
+def _signature(repo: Repo, sha: str) -> str:
+    header = repo.store.git("cat-file", "commit", sha).partition("\n\n")[0]
+    return header.partition("\ngpgsig ")[2]
 
 
 def _forbidden_workflow(repo: Repo, request: Request, token: Token) -> str | None:

@@ -5,7 +5,7 @@ import pytest
 from otto.sim.protection import Ruleset
 from otto.sim.state import OWNER
 from otto.sim.wire import Response
-from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, notes, state
+from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, FIX, notes, state
 
 ALL, MAIN = ["refs/heads/*"], ["refs/heads/main"]
 SIGNED = {"required_signatures": {}}
@@ -33,7 +33,7 @@ OBSTACLES = {
     "demands signed commits on main": ruleset(MAIN, SIGNED),
     "restricts who may create": ruleset(["refs/heads/otto/*"], {"creation": {}}),
     "must start with `feature/`": ruleset(ALL, pattern("branch_name", "starts_with", "feature/")),
-    "commit message `Add a cart`": ruleset(ALL, pattern("commit_message", "regex", "^(fix|feat): ")),
+    "commit message `Add a cart`": ruleset(ALL, pattern("commit_message", "regex", r"^SHOP-\d+ ")),
     "must end with `@acme.test`": ruleset(ALL, pattern("commit_author_email", "ends_with", "@acme.test")),
     "must not contain `noreply`": ruleset(ALL, pattern("committer_email", "contains", "noreply", True)),
     "A branch called `otto`": lambda repo: repo.set_ref("otto", "main"),
@@ -94,11 +94,13 @@ def test_a_base_that_demands_signatures_still_gets_a_named_ticket(world, repo):
 
 def test_a_rule_that_only_one_title_breaks_skips_that_ticket_for_nothing(world, repo):
     repo.open_issue("Add a cart")
-    repo.open_issue("feat: add a till")
-    ruleset(ALL, pattern("commit_message", "starts_with", "feat: "))(repo)
+    repo.open_issue("SHOP-7 Add a till")
+    ruleset(ALL, pattern("commit_message", "regex", r"^SHOP-\d+ "))(repo)
+    world.will("implement", FIX, title="Add a till that counts")
     result = world.run()
     assert result.outcomes == {2: "shipped"}
-    assert "must start with `feat: `" in result.skipped[1]
+    assert "must match `^SHOP-" in result.skipped[1]
+    assert repo.log(world.pull.head)[0].message.startswith("SHOP-7 Add a till\n")
     assert not any("Add a cart" in prompt for prompt in world.prompts())
 
 

@@ -69,38 +69,8 @@ def test_the_plain_report_goes_to_stdout_and_progress_to_stderr(world, repo):
     assert "Add a cart" in (world.folder / "cwd" / "run.html").read_text()
 
 
-def test_the_card_ships_as_done(world, repo):
-    repo.open_issue('Cart: say "hi" #2')
-    world.will("triage", verdict="go", kind="feature", reason="Add it.", tasks=["One", "Two"])
-    world.run()
-
-    [path] = [path for path in repo.paths(world.pull.head) if path.endswith("CARD.md")]
-    day = re.fullmatch(r"docs/backlog/(\d{4}-\d\d-\d\d)-feature-cart-say-hi-2/CARD.md", path)[1]
-    card = repo.read(world.pull.head, path)
-    assert card.startswith(
-        f'---\ntitle: "Cart: say "hi" #2"\ntype: feature\nstatus: done\nassigned: maintainer\n'
-        f'created: {day}\nedited: {day}\n---\n# Cart: say "hi" #2\n'
-    )
-    assert "- [x] One\n- [x] Two" in card
-
-
-def test_an_existing_card_is_updated_in_the_configured_folder(world):
-    path = "board/2020-01-01-bug-add-a-cart/CARD.md"
-    old = "---\ntitle: Cart\ntype: bug\nstatus: todo\ncreated: 2020-01-01\nlinks: x\n---\n# Cart\nMine.\n"
-    old = old.replace("\n", "\r\n")
-    repo = world.create(files=FILES | {"faru.config.json": '\ufeff{"backlogDir": "./board"}', path: old})
-    repo.open_issue("Add a cart")
-    world.run()
-
-    assert [name for name in repo.paths(world.pull.head) if name.endswith("CARD.md")] == [path]
-    card = repo.read(world.pull.head, path)
-    assert all(
-        text in card for text in ("status: done", "created: 2020-01-01", "links: x", "type: bug", "Mine.")
-    )
-
-
 def test_the_policy_can_drop_the_card_and_sign_off(world):
-    repo = world.create('docs = "None"\nsignoff = true')
+    repo = world.create('docs = "None"\nsignoff = true', FILES | {"faru.config.json": "{}"})
     repo.open_issue("Ünïcödé 購物車 " + "long " * 30)
     world.run()
     assert not any("CARD" in path for path in repo.paths(world.pull.head))

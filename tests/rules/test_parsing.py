@@ -14,7 +14,6 @@ from otto.model.formats import load_ledger, load_work
 from otto.model.ledger import Attempts, Ledger, Outbox, PendingComment
 from otto.model.tickets import Ticket
 from otto.rules import markers, policy, queue, trust
-from otto.text import card
 from otto.text.status import status_comment
 
 PIECES = [
@@ -123,13 +122,3 @@ def test_a_policy_is_complete_or_refused_with_its_name(entries, junk):
             assert "test" in policy.load({"otto.toml"}, {"otto.toml": text}, {}).gates
         except UsageError as error:
             assert "otto.toml" in str(error)
-
-
-@given(texts, texts)
-def test_a_card_has_one_line_for_each_key_and_is_stable(title, reason):
-    ticket, triage = Ticket(1, f"T{title}"), Triage(verdict="go", reason=reason)
-    options = {"done": 1, "assigned": "otto[bot]", "day": "2030-01-01"}
-    text = card.text("", ticket, triage, **options)
-    keys = [line.partition(":")[0] for line in text.split("\n")[:8]]
-    assert keys == ["---", "title", "type", "status", "assigned", "created", "edited", "---"]
-    assert card.text(text, ticket, triage, **options) == text

@@ -23,6 +23,7 @@ class Proposal:
     repository: str = ""  # empty if it is not known, like `login`
     login: str = ""
     draft: bool = True
+    labels: tuple[str, ...] = ()  # that are copied from the issue
     may_edit_workflows: bool = False
 
 
@@ -100,7 +101,9 @@ def _events(proposal: Proposal) -> Iterator[Event]:
     yield Event("create", "", ref, branch, True, created)
     pull = _pull_request(proposal)
     actions = [(action, pull) for action in ("opened", "synchronize", "edited", "review_requested")]
-    actions += [("labeled", {**pull, "github.event.label.name": label}) for label in PULL_LABELS]
+    actions += [
+        ("labeled", {**pull, "github.event.label.name": label}) for label in (*PULL_LABELS, *proposal.labels)
+    ]
     for action, details in actions:
         details = {**details, "github.head_ref": branch, "github.base_ref": proposal.base}
         yield Event("pull_request", action, merge, proposal.base, True, details)

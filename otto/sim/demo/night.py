@@ -29,6 +29,8 @@ RULES = [
         RETRY,
         usd=0.14,
         files={"shop/cart.py": CART.replace(_OLD, "max(0, sum(prices) - voucher) + SHIPPING")},
+        title="Cap a voucher at the price of the goods",
+        commit_body="The voucher was taken off the whole total, so a large one paid for shipping and more.",
         summary="A voucher now covers at most the goods, so the total never falls below the shipping.",
     ),
     will(

@@ -8,6 +8,8 @@ from typing import Any
 from otto.sim.wire import Json
 
 POLICY = """\
+docs = "faru"
+
 [agent]
 name = "command"
 command = {}

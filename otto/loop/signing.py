@@ -1,0 +1,57 @@
+"""A commit is signed before its gates, so that the one that is pushed is the one that passed them."""
+
+from dataclasses import replace
+
+from otto.loop import history, storage
+from otto.loop.claim import TicketClaim
+from otto.loop.describe import house_of
+from otto.loop.endings import Stop
+from otto.model.evidence import Evidence
+from otto.model.work import Progress, Work
+from otto.rules import steps
+
+
+def signed(claim: TicketClaim, progress: Progress) -> Progress:
+    """Signing moves no ref. After a kill the stored work is signed anew, and the lost twin is unreachable."""
+    work, workspace = progress.work, claim.workspace
+    assert work
+    if not _can_be_signed(claim, progress, work):
+        return progress
+    if workspace.signer():
+        twin = workspace.sign(work.commit)
+    else:
+        if not progress.stored_at:  # GitHub signs only files that it has
+            progress = storage.store(claim, progress)
+        if not progress.stored_at:
+            return progress
+        twin = _by_github(claim, work)
+    work = replace(work, evidence=Evidence(base=work.base, commit=twin))
+    return steps.with_work(replace(progress, start=twin), work)
+
+
+def is_overdue(claim: TicketClaim, progress: Progress, work: Work) -> bool:
+    """Whether work that passed its gates unsigned has to be signed by now, and can be."""
+    return (
+        house_of(claim.run).demands_signatures(claim.base_branch)
+        and _can_be_signed(claim, progress, work)
+        and bool(claim.workspace.signer() or progress.stored_at)
+    )
+
+
+def _can_be_signed(claim: TicketClaim, progress: Progress, work: Work) -> bool:
+    return (
+        house_of(claim.run).signer(claim.base_branch) is not None
+        and not claim.workspace.is_signed(work.commit)
+        and not history.is_pushed(claim, work, progress.head)  # Otto never rewrites a branch (promise 1)
+    )
+
+
+def _by_github(claim: TicketClaim, work: Work) -> str:
+    workspace = claim.workspace
+    message = workspace.message(work.commit)
+    twin = claim.run.github.signed_commit(workspace.tree(work.commit), work.parents, message)
+    if not twin:
+        remedy = "Turn on its web commit signing, or set the git of Otto's user to sign."
+        raise Stop("refused", f"A rule demands signed commits, and this server did not sign. {remedy}")
+    workspace.fetch_twin(twin, work.commit)
+    return twin
