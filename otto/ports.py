@@ -1,13 +1,23 @@
 """What the loop needs from the outside world. Adapters implement these, and the commands wire them."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
 from otto.model.events import EventKind
 from otto.model.evidence import Change
 from otto.model.jobs import Allowance, Finished, Hosts, Place, ProcessSpec, Reply, Role
-from otto.model.tickets import BranchRule, Deployment, ListedPull, Pull, Repository, Ticket
+from otto.model.tickets import (
+    BranchRule,
+    Comment,
+    Deployment,
+    Download,
+    IssueState,
+    ListedPull,
+    Pull,
+    Repository,
+    Ticket,
+)
 
 Owner = tuple[int, int] | None  # the user and group that jobs run as, if not Otto's
 
@@ -191,12 +201,13 @@ class GitHub(Protocol):
         """Wait out rate limits only until `deadline`, and call `fence` before each write."""
 
     def backlog(self, files: Sequence[str]) -> tuple[Repository, list[Ticket]]:
-        """Open issues with any of Otto's labels, and the closed ones that changed last."""
+        """Open issues with any of Otto's labels. Of those that changed last, closed ones and any `/otto`."""
 
     def tickets(self, numbers: Iterable[int]) -> dict[int, Ticket]:
         """As they are now, which a list may not be. Deleted ones are left out."""
 
-    def still_open(self, numbers: Iterable[int]) -> set[int]: ...
+    def issue_states(self, issues: Iterable[tuple[str, int]]) -> dict[tuple[str, int], IssueState]:
+        """By repository ("" for this one) and number. Those that the token cannot see are left out."""
 
     def pulls(self, branches: Iterable[str]) -> dict[str, list[Pull]]:
         """By branch, in any state, oldest first. Those from forks are left out."""
@@ -210,8 +221,14 @@ class GitHub(Protocol):
     def writers(self, logins: Collection[str]) -> frozenset[str]:
         """Those with write permission. Each one that the list of collaborators lacks costs a request."""
 
-    def listed_writers(self, logins: Collection[str]) -> frozenset[str]:
-        """The same by that list alone, in at most one request for hundreds of people."""
+    def writers_among(self, comments: Sequence[Comment], *, thorough: bool) -> frozenset[str]:
+        """The authors who may write, by that list, in at most one request for hundreds of people.
+
+        If `thorough`, the likeliest few of the others are asked about one by one.
+        """
+
+    def download(self, attached: Mapping[str, str], most_bytes: int) -> Iterator[tuple[str, Download]]:
+        """Attachments by address, given the node of a text that holds each. Only GitHub is asked."""
 
     def red_checks(self, commit: str, *, logs: bool) -> dict[str, str]: ...
 
@@ -233,6 +250,9 @@ class GitHub(Protocol):
     def remove_label(self, number: int, label: str) -> None: ...
 
     def comment(self, number: int, body: str, *, thread: int | None = None) -> int: ...
+
+    def react(self, id: int, *, inline: bool) -> None:
+        """Show that a comment was picked up. An `inline` one is in a review's thread."""
 
     def edit_comment(self, id: int, body: str) -> None: ...
 

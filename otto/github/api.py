@@ -1,18 +1,18 @@
 """The GitHub port: the reads of `Reader`, and the few writes that Otto makes. None of them lands anything."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 from urllib.parse import quote
 
-from otto.github import ci, protection
+from otto.github import attachments, ci, protection
 from otto.github.client import Client, NoAccess
 from otto.github.reader import Reader
 from otto.model.errors import Gone, Outage, Refused, RefusedForAll
-from otto.model.tickets import PALETTE, BranchRule, Deployment, Ticket
+from otto.model.tickets import PALETTE, BranchRule, Deployment, Download, Ticket
 
 _OF_ONE_PULL = re.compile(r"No commits between|already exists|too long|(head|base) invalid|no history in")
 
@@ -32,6 +32,9 @@ class Api(Reader):
 
     def red_checks(self, commit: str, *, logs: bool) -> dict[str, str]:
         return ci.red_checks(self.client, commit, logs=logs)
+
+    def download(self, attached: Mapping[str, str], most_bytes: int) -> Iterator[tuple[str, Download]]:
+        return attachments.download(self, attached, most_bytes)
 
     def branch_rules(self, branch: str) -> list[BranchRule]:
         return self._branch_rules(self.client, branch)
@@ -73,6 +76,12 @@ class Api(Reader):
         listing = f"/pulls/{number}/comments" if thread else f"/issues/{number}/comments"
         path = f"{listing}/{thread}/replies" if thread else listing
         return int(self._create(path, listing, body=body)["id"])
+
+    def react(self, id: int, *, inline: bool) -> None:
+        with suppress(Gone, Refused):  # GitHub keeps one reaction of a kind, however often it is sent
+            self._repeatable(
+                "POST", f"/{'pulls' if inline else 'issues'}/comments/{id}/reactions", content="eyes"
+            )
 
     def edit_comment(self, id: int, body: str) -> None:
         self._repeatable("PATCH", f"/issues/comments/{id}", body=body)

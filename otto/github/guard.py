@@ -20,6 +20,8 @@ _WRITES: tuple[tuple[str, Callable[[Body], bool]], ...] = (
     (r"POST /issues", _only("title", "body", "labels")),
     (r"PATCH /issues/\d+", _only("state", "state_reason")),
     (r"POST /issues/\d+/comments|PATCH /issues/comments/\d+", _only("body")),
+    # Only the eyes: some bots take a thumb for an approval.
+    (r"POST /(issues|pulls)/comments/\d+/reactions", lambda body: body == {"content": "eyes"}),
     (r"POST /issues/\d+/labels|DELETE /issues/\d+/labels/(?i:ulk%3A[a-z-]+)", _only("labels")),
     (r"POST /issues/\d+/sub_issues", _only("sub_issue_id")),
     (r"POST /issues/\d+/dependencies/blocked_by", _only("issue_id")),

@@ -4,9 +4,19 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, Literal
 
-from otto.model.tickets import Comment, Event, Pull, Remark, Restrictions, Ticket
+from otto.model.tickets import (
+    ClosingPull,
+    Comment,
+    Event,
+    Pull,
+    PullReview,
+    Restrictions,
+    ReviewThread,
+    Ticket,
+)
 
 Node = Mapping[str, Any]
+_ACQUAINTED = ("OWNER", "MEMBER", "COLLABORATOR", "CONTRIBUTOR")
 _EVENTS: dict[str, Literal["labeled", "unlabeled", "edited", "reopened"]] = {
     "LabeledEvent": "labeled",
     "UnlabeledEvent": "unlabeled",
@@ -32,8 +42,22 @@ def _time(text: str | None) -> float:
 
 
 def comment(node: Node) -> Comment:
-    at = _time(node.get("createdAt") or node.get("submittedAt"))
-    return Comment(int(node["fullDatabaseId"]), login(node["author"]), node["body"], at)
+    reactions = node.get("reactionGroups") or ()
+    return Comment(
+        id=int(node["fullDatabaseId"]),
+        author=login(node["author"]),
+        body=node["body"],
+        at=_time(node.get("publishedAt") or node["createdAt"]),  # a review is drafted before it is sent
+        edited=_time(node["lastEditedAt"]),
+        hidden=node["isMinimized"],
+        acquainted=node["authorAssociation"] in _ACQUAINTED,
+        has_reaction=any(each["content"] == "EYES" and each["viewerHasReacted"] for each in reactions),
+        node=node["id"],
+    )
+
+
+def _unread(connection: Node | None) -> int:
+    return int(connection["totalCount"]) - len(connection["nodes"]) if connection else 0
 
 
 def _events(issue: Node) -> Iterator[Event]:
@@ -58,6 +82,13 @@ def _reference(issue: Node, repo: str) -> str:
     return f"#{issue['number']}" if home == repo else f"{home}#{issue['number']}"
 
 
+def _closing_pulls(issue: Node, repo: str) -> Iterator[ClosingPull]:
+    for pull in nodes(issue.get("closedByPullRequestsReferences")):
+        is_here = pull["repository"]["nameWithOwner"] == repo and not pull["isCrossRepository"]
+        if pull["state"] == "OPEN" and not (is_here and pull["headRefName"].startswith("otto/")):
+            yield ClosingPull(_reference(pull, repo), login(pull["author"]), _time(pull["createdAt"]))
+
+
 def ticket(node: Node, comments: list[Node], repo: str) -> Ticket:
     blockers = [blocker for blocker in nodes(node.get("blockedBy")) if blocker["state"] == "OPEN"]
     return Ticket(
@@ -73,17 +104,31 @@ def ticket(node: Node, comments: list[Node], repo: str) -> Ticket:
         comments=tuple(map(comment, comments)),
         events=tuple(_events(node)),
         blockers=tuple(_reference(blocker, repo) for blocker in blockers),
+        closing_pulls=tuple(_closing_pulls(node, repo)),
+        unread=max(0, node["comments"]["totalCount"] - len(comments)),
+        repo=repo,
+        node=node["id"],
     )
 
 
-def _remarks(pull: Node) -> Iterator[Remark]:
+def _reviews(pull: Node) -> Iterator[PullReview]:
     for review in nodes(pull["reviews"]):
-        if review["state"] not in ("PENDING", "DISMISSED"):
-            yield Remark(comment(review), wants_change=review["state"] != "APPROVED")
+        # GitHub wraps each reply to a thread in a review without a body.
+        if review["state"] not in ("PENDING", "DISMISSED") and review["body"].strip():
+            yield PullReview(comment(review), review["state"].lower())
+
+
+def _threads(pull: Node) -> Iterator[ReviewThread]:
     for thread in nodes(pull["reviewThreads"]):
-        said = [comment(node) for node in nodes(thread["comments"]) if node["state"] != "PENDING"]
-        where = f"{thread['path']}:{thread['line']}" if thread["line"] else thread["path"]
-        yield from (Remark(each, not thread["isResolved"], said[0].id, where) for each in said)
+        if said := [node for node in nodes(thread["comments"]) if node["state"] != "PENDING"]:
+            yield ReviewThread(
+                id=int((said[0]["replyTo"] or said[0])["fullDatabaseId"]),
+                where=f"{thread['path']}:{thread['line']}" if thread["line"] else thread["path"],
+                hunk=said[0]["diffHunk"],
+                resolved=thread["isResolved"],
+                comments=tuple(map(comment, said)),
+                unread=_unread(thread["comments"]),
+            )
 
 
 def pull(node: Node) -> Pull:
@@ -103,7 +148,10 @@ def pull(node: Node) -> Pull:
         author=login(node["author"]),
         created=_time(node["createdAt"]),
         comments=tuple(map(comment, nodes(node["comments"]))),
-        remarks=tuple(_remarks(node)),
+        reviews=tuple(_reviews(node)),
+        threads=tuple(_threads(node)),
+        unread=sum(_unread(node[key]) for key in ("comments", "reviews", "reviewThreads")),
+        locked=node["locked"],
         commits=tuple(each["commit"]["oid"] for each in nodes(node["history"])),
     )
 

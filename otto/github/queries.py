@@ -1,19 +1,22 @@
 """Every GraphQL document that Otto sends. All of them are reads: writes go through REST."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 _WHO = """
 fragment who on Actor { __typename login }
 """
-COMMENT = _WHO + "fragment comment on IssueComment { fullDatabaseId body createdAt author { ...who } }"
+_SAID = "id fullDatabaseId body createdAt lastEditedAt isMinimized authorAssociation author { ...who }"
+_REACTIONS = "reactionGroups { content viewerHasReacted }"
+COMMENT = _WHO + f"fragment comment on IssueComment {{ {_SAID} {_REACTIONS} }}"
 
 _TICKET = """
 fragment ticket on Issue {
-  fullDatabaseId number title body state locked createdAt lastEditedAt author { ...who } editor { ...who }
+  id fullDatabaseId number title body state locked createdAt lastEditedAt author { ...who } editor { ...who }
   labels(first: 100) { nodes { name } }
   userContentEdits(first: 20) { nodes { editedAt editor { ...who } } }
-  comments(first: 100) { pageInfo { hasNextPage endCursor } nodes { ...comment } }
+  opening: comments(first: 100) { nodes { ...comment } }
+  comments(last: 100) { totalCount pageInfo { startCursor } nodes { ...comment } }
   timelineItems(last: 100, itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT, REOPENED_EVENT]) {
     nodes {
       __typename
@@ -26,7 +29,15 @@ fragment ticket on Issue {
   %s
 }
 """
-_BLOCKERS = "blockedBy(first: 50) { nodes { number state repository { nameWithOwner } } }"
+# One unknown field fails a whole query, and older Enterprise Servers lack these.
+LINKS = {
+    "blockedBy": "blockedBy(first: 50) { nodes { number state repository { nameWithOwner } } }",
+    "closedByPullRequestsReferences": """closedByPullRequestsReferences(first: 10) {
+      nodes {
+        number state createdAt headRefName isCrossRepository author { ...who } repository { nameWithOwner }
+      }
+    }""",
+}
 
 # What the first page asks besides, to find a refusal before it is paid for. Otto can do without each.
 RESTRICTIONS = {
@@ -46,28 +57,29 @@ fragment pull on PullRequest {
   number state isDraft isCrossRepository headRefOid baseRefName mergeable mergedAt title body createdAt
   author { ...who }
   mergeCommit { oid }
-  comments(last: 100) { nodes { ...comment } }
-  reviews(last: 50) { nodes { fullDatabaseId state body submittedAt author { ...who } } }
-  reviewThreads(last: 50) {
+  locked
+  comments(last: 100) { totalCount nodes { ...comment } }
+  reviews(last: 100) { totalCount nodes { SAID state publishedAt } }
+  reviewThreads(last: 100) {
+    totalCount
     nodes {
       isResolved path line
-      comments(last: 20) {
-        nodes { fullDatabaseId state body createdAt author { ...who } }
+      comments(last: 30) {
+        totalCount nodes { SAID REACTIONS state publishedAt diffHunk replyTo { fullDatabaseId } }
       }
     }
   }
   history: commits(last: 100) { nodes { commit { oid } } }
   commits(last: 1) { nodes { commit { statusCheckRollup { state } } } }
 }
-"""
+""".replace("SAID", _SAID).replace("REACTIONS", _REACTIONS)
 
 
 def optional_field(error: Mapping[str, Any]) -> str | None:
     """The field that a GraphQL error is about, if it is one that a query can be sent without."""
     message, path = error.get("message", ""), error.get("path") or ()
-    if "blockedBy" in message:
-        return "blockedBy"
-    return next((name for name in RESTRICTIONS if name in path or f"'{name}'" in message), None)
+    names = (*LINKS, *RESTRICTIONS)
+    return next((name for name in names if name in path or f"'{name}'" in message), None)
 
 
 def _query(variables: str, fields: str, fragments: str = "", top: str = "") -> str:
@@ -78,8 +90,7 @@ def _query(variables: str, fields: str, fragments: str = "", top: str = "") -> s
 
 
 def _ticket(without: Collection[str]) -> str:
-    # One unknown field fails a whole query, and older Enterprise Servers have no blockers.
-    return COMMENT + _TICKET % ("" if "blockedBy" in without else _BLOCKERS)
+    return COMMENT + _TICKET % "\n".join(text for name, text in LINKS.items() if name not in without)
 
 
 def backlog(files: Iterable[str], *, first_page: bool, without: Collection[str]) -> str:
@@ -101,6 +112,8 @@ def backlog(files: Iterable[str], *, first_page: bool, without: Collection[str])
       closed: issues(states: CLOSED, labels: $states, first: $few,
                      orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { ...ticket } }
       lately: issues(states: CLOSED, labels: $labels, first: 10,
+                     orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { ...ticket } }
+      active: issues(states: OPEN, first: 10,
                      orderBy: {field: UPDATED_AT, direction: DESC}) { nodes { ...ticket } }"""
     fields += "".join(f"\n{text}" for name, text in RESTRICTIONS.items() if name not in without)
     for index, path in enumerate(files):
@@ -114,9 +127,17 @@ def tickets(numbers: Iterable[int], *, without: Collection[str]) -> str:
     return _query("", fields, _ticket(without))
 
 
-def states(numbers: Iterable[int]) -> str:
+def states(numbers: Sequence[Iterable[int]]) -> str:
+    """Whether issues are closed: the first numbers in $owner0/$name0, the next in $owner1/$name1, ..."""
     closed = "{ ... on Issue { closed } ... on PullRequest { closed } }"
-    return _query("", " ".join(f"n{n}: issueOrPullRequest(number: {n}) {closed}" for n in numbers))
+    variables = "".join(f", $owner{index}: String!, $name{index}: String!" for index in range(len(numbers)))
+    repositories = (
+        f"r{index}: repository(owner: $owner{index}, name: $name{index}) {{ "
+        + " ".join(f"n{n}: issueOrPullRequest(number: {n}) {closed}" for n in each)
+        + " }"
+        for index, each in enumerate(numbers)
+    )
+    return _query(variables, "nameWithOwner", top=" ".join(repositories))
 
 
 def pulls(count: int) -> str:
@@ -144,10 +165,12 @@ OTTO_PULLS = _query(
     _WHO + "fragment listed on PullRequest { number headRefName isCrossRepository body author { ...who } }",
 )
 
-MORE_COMMENTS = _query(
-    ", $number: Int!, $after: String",
+EARLIER_COMMENTS = _query(
+    ", $number: Int!, $before: String",
     """issue(number: $number) {
-      comments(first: 100, after: $after) { pageInfo { hasNextPage endCursor } nodes { ...comment } }
+      comments(last: 100, before: $before) { pageInfo { startCursor } nodes { ...comment } }
     }""",
     COMMENT,
 )
+
+RENDERED = _query(", $ids: [ID!]!", "nameWithOwner", top="nodes(ids: $ids) { ... on Comment { bodyHTML } }")

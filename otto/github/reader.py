@@ -1,5 +1,6 @@
 """What Otto reads from GitHub, in as few requests as it can."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -10,18 +11,32 @@ from otto.github import parse, queries
 from otto.github.client import Client, TooHeavy
 from otto.github.parse import Node, nodes
 from otto.model.errors import Outage
-from otto.model.tickets import PULL_LABELS, STATES, Label, ListedPull, Pull, Repository, Ticket
+from otto.model.tickets import (
+    PULL_LABELS,
+    STATES,
+    Comment,
+    IssueState,
+    Label,
+    ListedPull,
+    Pull,
+    Repository,
+    Ticket,
+)
+from otto.rules import markers
 
 T = TypeVar("T")
 MAX_TICKETS = 20_000
 _WRITER = {"ADMIN", "MAINTAIN", "WRITE"}
-_OPTIONAL = {"collaborators", "commits", "history", "blockedBy"}
+_OPTIONAL = {"collaborators", "commits", "history"}
+# How many of one ticket's commenters are asked about one by one, so that a crowd cannot use up the quota.
+_MOST_ACQUAINTED, _MOST_STRANGERS = 20, 2
 
 
 class Reader:
     def __init__(self, client: Client) -> None:
         self.client = client
         self.me = ""
+        self.url, self.is_private = "", False  # of the repository, once the backlog is read
         self._spelling: dict[str, str] = {}  # Otto's labels as this repository writes them
         self._writers: dict[str, bool] = {"": False}
         self._collaborators: Literal["listed", "in-part", "hidden"] = "hidden"  # by the first query
@@ -42,7 +57,8 @@ class Reader:
         repository = self._repository(data, files)
         # A closed issue may have lost its state label to a person, and still have a release to come.
         closed = {node["number"]: node for node in nodes(repo["closed"]) + nodes(repo["lately"])}
-        tickets, page = [*map(self._ticket, closed.values())], repo["open"]
+        addressed = [node for node in nodes(repo["active"]) if _is_addressed_without_a_label(node)]
+        tickets, page = [*map(self._ticket, [*closed.values(), *addressed])], repo["open"]
         while True:
             tickets += map(self._ticket, nodes(page))
             if not page["pageInfo"]["hasNextPage"]:
@@ -58,12 +74,26 @@ class Reader:
             found |= {node["number"]: self._ticket(node) for node in repo.values() if node}
         return found
 
-    def still_open(self, numbers: Iterable[int]) -> set[int]:
-        found: set[int] = set()
-        for batch in _batches(numbers, 1000):
-            repo = self._data(self.client.query(queries.states(batch)))["repository"]
-            found |= {number for number in batch if repo[f"n{number}"] and not repo[f"n{number}"]["closed"]}
+    def issue_states(self, issues: Iterable[tuple[str, int]]) -> dict[tuple[str, int], IssueState]:
+        found: dict[tuple[str, int], IssueState] = {}
+        for batch in _batches(issues, 1000):
+            numbers = defaultdict(list)
+            for repo, number in batch:
+                numbers[repo].append(number)
+            names: dict[str, Any] = {}
+            for index, repo in enumerate(numbers):
+                names[f"owner{index}"], names[f"name{index}"] = (repo or self.client.repo).split("/")
+            data = self.client.query(queries.states(list(numbers.values())), **names).data.get("data") or {}
+            for index, repo in enumerate(numbers):
+                for number in numbers[repo]:
+                    if issue := (data.get(f"r{index}") or {}).get(f"n{number}"):
+                        found[repo, number] = "closed" if issue["closed"] else "open"
         return found
+
+    def rendered(self, texts: Collection[str]) -> str:
+        """The HTML of issues and comments, given their nodes."""
+        data = self._data(self.client.query(queries.RENDERED, ids=list(texts)))
+        return "\n".join(node.get("bodyHTML", "") for node in nodes(data))
 
     def pulls(self, branches: Iterable[str]) -> dict[str, list[Pull]]:
         found = {}
@@ -97,9 +127,16 @@ class Reader:
             self._writers[login] = answer.status == 200 and answer.data["permission"].upper() in _WRITER
         return self._known_writers(logins)
 
-    def listed_writers(self, logins: Collection[str]) -> frozenset[str]:
-        if self._collaborators == "hidden":
-            return self.writers(logins)
+    def writers_among(self, comments: Sequence[Comment], *, thorough: bool) -> frozenset[str]:
+        if thorough or self._collaborators == "hidden":
+            newest = sorted(comments, key=lambda comment: comment.at, reverse=True)
+            unsure = [c for c in newest if not self._writers.get(c.author) and not c.author.endswith("[bot]")]
+            acquainted = list(dict.fromkeys(c.author for c in unsure if c.acquainted))
+            strangers = list(dict.fromkeys(c.author for c in unsure if not c.acquainted))
+            self.writers([*acquainted[:_MOST_ACQUAINTED], *strangers[:_MOST_STRANGERS]])
+        return self._listed_writers({comment.author for comment in comments})
+
+    def _listed_writers(self, logins: Collection[str]) -> frozenset[str]:
         unlisted = [login for login in self._unknown(logins) if login not in self._searched]
         for batch in _batches(unlisted if self._collaborators == "in-part" else (), 500):
             names: dict[str, Any] = {f"u{index}": login for index, login in enumerate(batch)}
@@ -177,7 +214,7 @@ class Reader:
             )
         if not repo["defaultBranchRef"]:
             raise Outage(f"{name} has no commits yet. Push a first one.")
-        self.me = viewer["login"]
+        self.me, self.url, self.is_private = viewer["login"], repo["url"], repo["isPrivate"]
         self._note_collaborators(repo["collaborators"])
         if listing := repo["collaborators"]:
             is_whole = not listing["pageInfo"]["hasNextPage"] and all(listing["edges"] or [None])
@@ -200,15 +237,34 @@ class Reader:
         )
 
     def _ticket(self, node: Node) -> Ticket:
+        """The first and the last comments. Those between are read only as far as Otto's ledger lies."""
         page = node["comments"]
-        comments = nodes(page)
-        while page["pageInfo"]["hasNextPage"]:
-            answer = self.client.query(
-                queries.MORE_COMMENTS, number=node["number"], after=page["pageInfo"]["endCursor"]
-            )
+        found = {int(each["fullDatabaseId"]): each for each in nodes(node["opening"]) + nodes(page)}
+        while len(found) < node["comments"]["totalCount"] and self._lacks_ledger(node, found.values()):
+            if not (cursor := page["pageInfo"]["startCursor"]):
+                break
+            answer = self.client.query(queries.EARLIER_COMMENTS, number=node["number"], before=cursor)
             page = self._data(answer)["repository"]["issue"]["comments"]
-            comments += nodes(page)
+            found |= {int(each["fullDatabaseId"]): each for each in nodes(page)}
+        comments = sorted(found.values(), key=lambda each: (each["createdAt"], int(each["fullDatabaseId"])))
         return parse.ticket(node, comments, self.client.repo)
+
+    def _lacks_ledger(self, issue: Node, comments: Iterable[Node]) -> bool:
+        own = (each["body"] for each in comments if parse.login(each["author"]) == self.me)
+        return not _labels_ever(issue).isdisjoint(STATES) and not any(
+            markers.marked(b, "ledger") for b in own
+        )
+
+
+def _labels_ever(issue: Node) -> set[str]:
+    moved = (event["label"] for event in nodes(issue["timelineItems"]) if "label" in event)
+    return {label["name"].lower() for label in (*nodes(issue["labels"]), *moved)}
+
+
+def _is_addressed_without_a_label(issue: Node) -> bool:
+    """Someone may have given Otto a command on an issue that was never its own, and is owed an answer."""
+    mentioned = any("/otto" in comment["body"].lower() for comment in nodes(issue["comments"]))
+    return mentioned and _labels_ever(issue).isdisjoint(Label)
 
 
 def _batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

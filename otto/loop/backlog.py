@@ -3,16 +3,19 @@
 All that a rule may want to know is read here, so that no rule makes a request.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from otto.loop.meter import Meter
 from otto.model.errors import Gone, Refused
 from otto.model.ledger import Ledger, TicketState
-from otto.model.tickets import Comment, Pull, Ticket
+from otto.model.tickets import Comment, IssueState, Pull, Ticket
 from otto.ports import GitHub
-from otto.rules import lost_ledger, markers, queue, trust
+from otto.rules import dependencies, lost_ledger, trust
+from otto.rules.dependencies import IssueName
 from otto.text.status import status_comment
 
 
@@ -21,10 +24,13 @@ class Backlog:
         self._github, self._meter, self._base = github, meter, base
         self.people = people
         self.states: dict[int, TicketState] = {}
-        self.still_open: set[int] = set()  # of the issues that tickets depend on
+        self.blockers: dict[IssueName, IssueState] = {}  # the issues that tickets may depend on
+        # For each ticket and address, the downloaded file or why there is none.
+        self.attachments: defaultdict[int, dict[str, Path | str]] = defaultdict(dict)
+        self._linked: dict[int, TicketState | None] = {}  # issues that are only read for a prompt
         self._saved: dict[int, Ledger] = {}
         self._read_at: dict[int, float] = {}
-        self._asked: set[int] = set()
+        self._asked: set[IssueName] = set()
 
     def __getitem__(self, number: int) -> TicketState:
         if number not in self.states:
@@ -33,8 +39,7 @@ class Backlog:
 
     def put(self, state: TicketState) -> None:
         self.states[state.number] = state
-        if not state.ticket.open:
-            self.still_open.discard(state.number)
+        self.blockers["", state.number] = "open" if state.ticket.open else "closed"
 
     def load(self, tickets: Iterable[Ticket]) -> None:
         states = self._with_ledgers(list(tickets))
@@ -46,7 +51,7 @@ class Backlog:
             self.put(self._with_pull(state, pulls.get(state.ledger.plan.branch, [])))
             self._saved[state.number] = state.ledger
             self._meter.learn(*state.ledger.spend.day)
-        self.learn_writers(login for state in states for login in trust.deciders(self[state.number]))
+            self._learn_deciders(self[state.number])
         for number in recovered:
             self.update(number, lost_ledger.with_answered_feedback(self[number], self.people))
         self._learn_blockers([state.ticket for state in states if state.ticket.open])
@@ -66,14 +71,14 @@ class Backlog:
         else:
             [read] = self._with_ledgers([ticket])
             self.put(replace(old, ticket=ticket, status_id=read.status_id))
-            self.learn_writers(trust.deciders(self[number]))
+            self._learn_deciders(self[number])
         return self[number]
 
     def refresh_pull(self, number: int) -> None:
         state = self[number]
         if branch := state.ledger.plan.branch:
             self.put(self._with_pull(state, self._github.pulls([branch])[branch]))
-            self.learn_writers(trust.deciders(self[number]))
+            self._learn_deciders(self[number])
 
     def seconds_since_read(self, number: int) -> float:
         return self._github.now() - self._read_at[number]
@@ -82,10 +87,23 @@ class Backlog:
         writers = self._github.writers({self.people.me, *logins})
         self.people = replace(self.people, writers=self.people.writers | writers)
 
-    def writers_comments(self, number: int) -> list[Comment]:
-        comments = [c for c in self[number].ticket.comments if not markers.is_marked(c.body)]
-        writers = self._github.listed_writers({comment.author for comment in comments})
-        return [comment for comment in comments if comment.author in writers]
+    def learn_commenters(self, comments: Sequence[Comment], *, thorough: bool = False) -> None:
+        if comments:
+            writers = self._github.writers_among(comments, thorough=thorough)
+            self.people = replace(self.people, writers=self.people.writers | writers)
+
+    def linked(self, numbers: Sequence[int]) -> dict[int, TicketState]:
+        """Issues that a ticket names, in at most one request. They do not join the backlog."""
+        if unknown := [n for n in numbers if n not in self.states and n not in self._linked]:
+            read = self._with_ledgers(list(self._github.tickets(unknown).values()))
+            self._linked |= dict.fromkeys(unknown) | {state.number: state for state in read}
+        found = {n: state for n in numbers if (state := self.states.get(n) or self._linked.get(n))}
+        comments: list[Comment] = []
+        for state in found.values():
+            self.learn_writers(trust.deciders(state))
+            comments += (*state.ticket.comments, Comment(0, state.ticket.author, "", state.ticket.created))
+        self.learn_commenters(comments)
+        return found
 
     def update(self, number: int, ledger: Ledger) -> None:
         """Change the ledger here. It reaches GitHub with the next save."""
@@ -111,7 +129,9 @@ class Backlog:
 
     def _with_ledgers(self, tickets: list[Ticket]) -> list[TicketState]:
         self._read_at |= {ticket.number: self._github.now() for ticket in tickets}
-        self.learn_writers(login for ticket in tickets for login in trust.marker_authors(ticket))
+        self.learn_writers(())  # Otto itself
+        for ticket in tickets:
+            self.learn_commenters(trust.marked_comments(ticket), thorough=True)
         return [trust.state_of(ticket, self.people) for ticket in tickets]
 
     def _with_lost_branches(self, states: list[TicketState]) -> dict[int, TicketState]:
@@ -138,10 +158,13 @@ class Backlog:
             ]
         return replace(state, pull=ours[0] if ours else None)
 
+    def _learn_deciders(self, state: TicketState) -> None:
+        self.learn_writers(trust.deciders(state))
+        self.learn_commenters(trust.weighty_comments(state), thorough=True)
+
     def _learn_blockers(self, tickets: list[Ticket]) -> None:
-        wanted = {number for ticket in tickets for number in queue.depends_on(ticket)}
-        self.still_open |= {ticket.number for ticket in tickets}
-        self.still_open |= self._github.still_open(sorted(wanted - self.states.keys() - self._asked))
+        wanted = {name for ticket in tickets for name in dependencies.depends_on(ticket)}
+        self.blockers |= self._github.issue_states(sorted(wanted - self.blockers.keys() - self._asked))
         self._asked |= wanted
 
 

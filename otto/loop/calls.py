@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from otto.loop import outages, reconcile
+from otto.loop import conversation, outages, reconcile
 from otto.loop.agents import agent_for
 from otto.loop.allowance import allowance
 from otto.loop.claim import TicketClaim
@@ -16,19 +16,27 @@ from otto.model.ledger import Activity
 from otto.model.tickets import Label
 from otto.ports import Agent
 from otto.rules import spending, stages
+from otto.rules.paths import protected_patterns
 from otto.rules.writes import Move
 from otto.text import clean
 from otto.text.render import render
 
 A = TypeVar("A", bound=Answer)
-COMMENTS_IN_PROMPT = 50
 
 
 def prompt(claim: TicketClaim, role: Role, **values: Any) -> str:
-    """Only writers' comments reach the agent (promise 7)."""
-    comments = claim.run.backlog.writers_comments(claim.number)[-COMMENTS_IN_PROMPT:]
+    """What it leaves out (promise 7) reaches the status comment with the ledger's next entry."""
+    reading, policy = conversation.read(claim), claim.run.policy
+    claim.update(replace(claim.ledger, left_out=reading.left_out))
     return render(
-        f"prompt_{role}", ticket=claim.state.ticket, comments=comments, gates=claim.run.policy.gates, **values
+        f"prompt_{role}",
+        role=role,
+        reading=reading,
+        policy=policy,
+        gates=policy.gates,
+        protected=protected_patterns(policy),
+        hosts=claim.run.tools.gates.hosts,
+        **values,
     )
 
 
@@ -86,6 +94,8 @@ def _ask(claim: TicketClaim, agent: Agent, role: Role, text: str, place: Place) 
     """No secret goes in, and none comes out."""
     run, secrets = claim.run, claim.run.secrets
     text = secrets.redact(text)
+    if (attachments := conversation.folder(claim)).exists():
+        place = replace(place, reads=(*place.reads, attachments))
     run.tools.lease.check()
     run.journal.emit("agent.prompt", role=role, agent=agent.name, text=text)
     started = run.clock.time()

@@ -11,7 +11,7 @@ from otto.model.ledger import Ask
 from otto.model.work import Progress
 from otto.rules import spending, steps, verdicts
 from otto.rules.steps import Step
-from otto.text import clean, pull
+from otto.text import clean, protected, pull
 from otto.text.render import render
 
 
@@ -63,8 +63,11 @@ def _next_task(claim: TicketClaim, progress: Progress) -> Progress:
 
 
 def _details(claim: TicketClaim, progress: Progress, output: str = "") -> str:
-    about = pull.about(claim.state, progress.work) if progress.work else {"work": None}
-    return render("unshipped", output=output, stored_at=progress.stored_at, **about)
+    work = progress.work
+    about = pull.about(claim.state, work) if work else {"work": None}
+    excuses = (*work.questions, "" if work.evidence.files else work.summary) if work else ()
+    remedy = protected.remedy(" ".join(excuses), claim.run.policy)
+    return render("unshipped", output=output, remedy=remedy, stored_at=progress.stored_at, **about)
 
 
 def _held(claim: TicketClaim, progress: Progress) -> Blocked:

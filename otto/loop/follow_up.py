@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
-from otto.loop import delivery, guard, history, reconcile, resume, ship, storage
+from otto.loop import delivery, guard, history, reconcile, red_checks, replies, resume, ship, storage
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.handling import claim_ticket, handle
+from otto.loop.red_checks import Notice
 from otto.loop.run import Run
+from otto.model.answers import FeedbackReply
 from otto.model.ledger import Ask, TicketState
 from otto.model.work import Work, gated_ref
 from otto.rules import feedback as rules
 from otto.rules import markers, stages, verdicts
 from otto.rules.feedback import Feedback
 from otto.rules.switches import TicketResult
-from otto.text import clean, pull
-from otto.text.excerpt import excerpt
-from otto.text.render import render
+from otto.text import clean
 
 
 def follow_up(run: Run) -> None:
@@ -28,7 +28,7 @@ def follow_up(run: Run) -> None:
 
 
 def _is_due(run: Run, state: TicketState) -> bool:
-    if state.ledger.follow_ups.round or _feedback(run, state, logs=False):
+    if state.ledger.follow_ups.round or any(_feedback(run, state, logs=False)):
         return True
     return rules.may_hold_removed_commit(state) and _removed_commit(run, state) is not None
 
@@ -39,31 +39,61 @@ def _follow_up_on(run: Run, number: int) -> None:
     claim = claim_ticket(run, number)
     if not rules.follows_up(claim.state, run.people):
         return
-    feedback, under_way = _feedback(run, claim.state, logs=True), claim.ledger.follow_ups.round
-    if under_way:  # what was asked for since then waits for the next round
-        feedback = [item for item in feedback if item.key in under_way or not item.asked]
+    feedback, notices = _feedback(run, claim.state, logs=True)
+    if notices:
+        _give_notice(claim, notices)
+    if under_way := claim.ledger.follow_ups.round:  # what was said since then waits for the next round
+        feedback = [item for item in feedback if item.key in under_way or not item.comment]
+    else:
+        feedback = feedback[: rules.MOST_IN_A_ROUND]
     if feedback or under_way or _removed_commit(run, claim.state):
         handle(replace(claim, feedback=tuple(feedback)), _round)
         run.check_switches()
 
 
-def _feedback(run: Run, state: TicketState, *, logs: bool) -> list[Feedback]:
-    found, request = rules.asked_for(state, run.people), state.pull
+def _feedback(run: Run, state: TicketState, *, logs: bool) -> tuple[list[Feedback], list[Notice]]:
+    asked, request = rules.asked_for(state, run.people), state.pull
     assert request
     if not request.draft:  # a person marked it ready, and so took it over
-        return found
-    if request.red and f"ci:{request.head}" not in state.ledger.follow_ups.handled:
-        red = run.github.red_checks(request.head, logs=logs)
-        on_base = run.github.red_checks(run.tip_of(request.base), logs=False)
-        if texts := [f"{name}\n{excerpt(log)}" for name, log in red.items() if name not in on_base]:
-            found.append(Feedback(f"ci:{request.head}", "a red check", "\n\n".join(texts[:5]), asked=False))
-    if request.may_conflict:
-        refs = (f"refs/heads/{state.ledger.plan.branch}", f"refs/heads/{request.base}")
-        tips = run.tools.workspace.fetch(*refs)
-        if len(tips) == 2 and (paths := run.tools.workspace.merge(*(tips[ref] for ref in refs))[1]):
-            source = f"a conflict with {request.base}"
-            found.append(Feedback(f"conflict:{request.head}", source, "\n".join(paths), asked=False))
-    return found
+        return asked, []
+    red, notices = red_checks.look(run, state, logs=logs)
+    findings = rules.findings_of_bots(state, run.people, run.policy.review_bots)
+    follow_ups = state.ledger.follow_ups
+    if findings and not (asked or follow_ups.round) and follow_ups.unasked >= run.policy.limits.follow_ups:
+        notices.append(_out_of_rounds(state, findings))
+        findings = []
+    return [*_conflicts(run, state), *red, *asked, *findings], notices
+
+
+def _conflicts(run: Run, state: TicketState) -> list[Feedback]:
+    request = state.pull
+    if not request or not request.may_conflict:
+        return []
+    refs = (f"refs/heads/{state.ledger.plan.branch}", f"refs/heads/{request.base}")
+    tips = run.tools.workspace.fetch(*refs)
+    if len(tips) < 2 or not (paths := run.tools.workspace.merge(*(tips[ref] for ref in refs))[1]):
+        return []
+    source = f"a conflict with {request.base}"
+    return [Feedback(f"conflict:{request.head}", source, asked=False, text="\n".join(paths))]
+
+
+def _out_of_rounds(state: TicketState, findings: list[Feedback]) -> Notice:
+    """A bot's findings are advice, so they block nothing."""
+    told = f"findings:{state.ledger.attempts.budgets}"
+    text = (
+        "Otto has used the rounds that `limits.follow_ups` gives it, so it leaves further findings of review "
+        "bots to you. Reply `/otto` in a thread to have that one taken up."
+    )
+    return Notice(
+        (told, *(item.key for item in findings)), "" if told in state.ledger.follow_ups.handled else text
+    )
+
+
+def _give_notice(claim: TicketClaim, notices: list[Notice]) -> None:
+    ledger = stages.with_handled(claim.ledger, tuple(key for notice in notices for key in notice.keys))
+    if text := "\n\n".join(notice.text for notice in notices[:10] if notice.text):
+        ledger = stages.with_note(claim.state, ledger, text, on_pull=True)
+    reconcile.transition(claim.run, claim.number, ledger)
 
 
 def _round(claim: TicketClaim) -> TicketResult:
@@ -77,7 +107,7 @@ def _round(claim: TicketClaim) -> TicketResult:
     under_way = claim.ledger.follow_ups.round
     is_of_this_round = under_way and work and verdicts.is_current(work, claim.ledger)
     if work and is_of_this_round and history.is_pushed(claim, work, stored.head):
-        return _reply(claim, work, work.summary)  # the round was cut off after its push
+        return _reply(claim, work, work.replies, work.news)  # the round was cut off after its push
     if not claim.feedback:  # it was withdrawn, or a person dealt with it
         claim.update(stages.without_round(claim.ledger))
         raise Withdrawn
@@ -86,9 +116,9 @@ def _round(claim: TicketClaim) -> TicketResult:
         _begin(claim)
     progress = ship.execute_and_push(claim, resume.load_progress(claim, stored))
     if progress.answer is not None:
-        return _reply(claim, None, progress.answer, progress.title)
+        return _reply(claim, None, progress.replies, progress.answer, progress.title)
     assert progress.work
-    return _reply(claim, progress.work, progress.work.summary)
+    return _reply(claim, progress.work, progress.work.replies, progress.work.news)
 
 
 def _begin(claim: TicketClaim) -> None:
@@ -130,19 +160,15 @@ def _removed_commit(run: Run, state: TicketState) -> Blocked | None:
     return Blocked(why, detail, Ask(gate="change", digest=digest, what=what))
 
 
-def _reply(claim: TicketClaim, work: Work | None, summary: str, title: str = "") -> TicketResult:
+def _reply(
+    claim: TicketClaim, work: Work | None, said: tuple[FeedbackReply, ...], news: str, title: str = ""
+) -> TicketResult:
     state = claim.state
     assert state.pull
     ship.refresh_pull(claim, work, title)
-    about = pull.about(state, work) if work else {"work": None}
-    sources = dict.fromkeys(rules.source_of(key, claim.feedback) for key in state.ledger.follow_ups.round)
-    reply = render("reply", sources=sources, summary=summary, most=8, **about)
     ledger = stages.with_failure(stages.round_handled(state.ledger), "")
     if work:
         ledger = stages.with_built_on(ledger, work.base)
-    ledger = stages.with_note(state, ledger, reply, on_pull=True)
-    said = f"Otto pushed {work.commit} for this." if work else "Otto changed nothing for this: see its reply."
-    for thread in dict.fromkeys(item.thread for item in claim.feedback if item.thread):
-        ledger = stages.with_note(state, ledger, said, on_pull=True, thread=thread)
+    ledger = replies.with_replies(state, ledger, claim.feedback, work, said, news)
     reconcile.transition(claim.run, claim.number, ledger)
     return TicketResult("updated", work.evidence.proof if work else None)

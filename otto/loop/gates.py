@@ -10,6 +10,8 @@ from otto.model.evidence import Evidence
 from otto.model.work import Progress, Work
 from otto.rules import spending, steps, verdicts
 from otto.rules.gates.words import listed
+from otto.rules.paths import Layout
+from otto.text.change import for_review
 
 
 def run_gates(claim: TicketClaim, progress: Progress) -> Progress:
@@ -42,9 +44,11 @@ def review(claim: TicketClaim, progress: Progress) -> Progress:
         "review",
         base=work.base,
         evidence=work.evidence,
-        diff=claim.workspace.diff(work.base, work.commit, work.evidence.files),
+        change=for_review(
+            claim.workspace, Layout(claim.run.policy), work.base, work.commit, work.evidence.files
+        ),
         task=ledger.task if work.task < len(ledger.tasks) - 1 else "",
-        feedback=[item for item in claim.feedback if item.asked],
+        replies=work.replies,
         earlier=work.rounds[-1] if work.rounds else None,
     )
     answer = calls.answer(claim, "review", prompt, work.commit, Review)

@@ -7,18 +7,26 @@ from otto.loop import filing, storage
 from otto.loop.run import Run
 from otto.model.errors import Gone, Refused
 from otto.model.jobs import Usage
-from otto.model.ledger import Ledger, PendingComment, TicketState
-from otto.model.tickets import PULL_LABELS, Label
+from otto.model.ledger import Ledger, TicketState
+from otto.model.tickets import PULL_LABELS, Comment, Label
 from otto.model.work import gated_ref, work_ref
-from otto.rules import labels, markers, repairs, spending, trust, writes
-from otto.rules.writes import Adopt, ChargeKill, FileIssues, Merged, Move, Post, Repair, Save
+from otto.rules import commands, labels, markers, repairs, spending, trust, writes
+from otto.rules.writes import Adopt, ChargeKill, FileIssues, Merged, Move, Post, React, Repair, Respond, Save
 
 MOST_REPAIRS = 200  # promise 5; the longest real chain is one reply for each thread of a review
 
 
 def due(run: Run) -> list[int]:
-    context = run.context
-    return [number for number, state in run.backlog.states.items() if repairs.next_repair(state, context)]
+    return [number for number, state in run.backlog.states.items() if _next_write(run, state)]
+
+
+def _next_write(run: Run, state: TicketState) -> Repair | None:
+    people, now = run.people, run.github.now()
+    return (
+        commands.reaction_due(state, people, now)
+        or repairs.next_repair(state, run.context)
+        or commands.answer_due(state, people, now, run.backlog.blockers)
+    )
 
 
 def reconcile(run: Run) -> None:
@@ -38,7 +46,7 @@ def transition(run: Run, number: int, ledger: Ledger) -> None:
 
 def settle(run: Run, number: int) -> None:
     for _ in range(MOST_REPAIRS):
-        repair = repairs.next_repair(run.backlog[number], run.context)
+        repair = _next_write(run, run.backlog[number])
         if repair is None:
             return
         apply(run, number, repair)
@@ -56,13 +64,23 @@ def apply(run: Run, number: int, repair: Repair) -> None:
         case ChargeKill():
             _charge_kill(run, state)
             return
+        case React(comment, inline):
+            run.github.react(comment, inline=inline)
+            run.backlog.put(writes.after_reaction(state, comment))
+            return
+        case Respond(on_pull=on_pull, thread=thread):
+            id = _post(run, state, repair.body, on_pull=on_pull, thread=thread)
+            answer = Comment(id, run.people.me, repair.body, run.github.now())
+            run.backlog.put(writes.after_comment(state, answer, on_pull=on_pull))
+            return
         case Move(label, add=True):
             _create_labels(run)
             run.github.add_labels(number, [label])
         case Move(label):
             run.github.remove_label(number, label)
         case Post(note):
-            comment_id = _post(run, state, note)
+            body = f"{markers.mark('note', note.key)}\n{note.text}"
+            comment_id = _post(run, state, body, on_pull=note.on_pull, thread=note.thread)
         case _:
             _before_saving(run, state, repair)
             saved = run.backlog.save(number, repair.ledger)
@@ -97,13 +115,12 @@ def _create_labels(run: Run) -> None:
         run.repository = replace(run.repository, labels=frozenset(Label))
 
 
-def _post(run: Run, state: TicketState, note: PendingComment) -> int:
+def _post(run: Run, state: TicketState, body: str, *, on_pull: bool, thread: int | None) -> int:
     """In the nearest place that takes it, since every other repair waits for the outbox."""
-    body = f"{markers.mark('note', note.key)}\n{note.text}"
-    pull = state.ledger.delivery.pull if note.on_pull else None
-    if pull and note.thread:
+    pull = state.ledger.delivery.pull if on_pull else None
+    if pull and thread:
         with suppress(Gone, Refused):  # the thread was deleted
-            return run.github.comment(pull, body, thread=note.thread)
+            return run.github.comment(pull, body, thread=thread)
     if pull:
         with suppress(Gone, Refused):  # it is locked or full
             return run.github.comment(pull, body)

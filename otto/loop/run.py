@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from otto.loop.backlog import Backlog
@@ -45,6 +46,10 @@ class Tools(Protocol):
 
     @property
     def agents(self) -> Agents: ...
+
+    @property
+    def scratch(self) -> Path:
+        """A private folder that goes with the run."""
 
     def free_bytes(self) -> int:
         """Of memory or of disk, whichever is less."""

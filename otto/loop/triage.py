@@ -8,7 +8,7 @@ from otto.loop.endings import Blocked
 from otto.model.answers import Review, Triage
 from otto.model.ledger import Filing, PendingIssue
 from otto.rules import markers, splits, stages, trust
-from otto.text import clean
+from otto.text import clean, protected
 from otto.text.render import render
 
 
@@ -48,7 +48,9 @@ def _ask(claim: TicketClaim) -> Triage:
     answer = calls.answer(claim, "triage", calls.prompt(claim, "triage"), claim.tip, Triage)
     if answer.verdict == "refuse":
         words = f" In its words: {clean.line(answer.reason, 200)}" if answer.reason else ""
-        raise Blocked(f"The agent declined this ticket.{words}", render("plan", triage=answer))
+        remedy = protected.remedy(" ".join([answer.reason, *answer.questions]), claim.run.policy)
+        detail = "\n\n".join(filter(None, (render("plan", triage=answer), remedy)))
+        raise Blocked(f"The agent declined this ticket.{words}", detail)
     if answer.verdict != "split":
         ledger, large = claim.ledger, answer.size == "l"
         planned = replace(ledger.plan, triage=answer.but(subtasks=()), digest=digest, awaits_review=large)
@@ -58,7 +60,7 @@ def _ask(claim: TicketClaim) -> Triage:
 
 def _reviewed(claim: TicketClaim, answer: Triage) -> Triage:
     """A critical finding about a plan is an open question. The others go to the author as advice."""
-    prompt = calls.prompt(claim, "review", diff=None, triage=answer)
+    prompt = calls.prompt(claim, "review", change=None, triage=answer)
     review = calls.answer(claim, "review", prompt, claim.tip, Review)
     questions, advice = list(answer.questions), [answer.reason]
     critical_first = sorted(review.findings, key=lambda finding: finding.severity != "critical")

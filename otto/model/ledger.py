@@ -151,6 +151,20 @@ class Outbox:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """What the last prompt lacked (promise 7). The numbers count comments."""
+
+    others: int = 0  # by people for whom no writer vouched
+    late: int = 0  # written or edited after the writer's word that would have covered them
+    hidden: int = 0
+    surplus: int = 0  # for which there was no room
+    shortened: int = 0  # texts that lost their middle
+    issues: dict[int, str] = field(default_factory=dict)  # each with the reason
+    files: dict[str, str] = field(default_factory=dict)  # by address, each with the reason
+    more: int = 0  # issues and files beyond those that are named
+
+
+@dataclass(frozen=True)
 class Ledger:
     v: int = VERSION
     issue: int = 0  # its number, so that a copy on another issue is not believed
@@ -166,6 +180,7 @@ class Ledger:
     follow_ups: FollowUps = FollowUps()
     approvals: Approvals = field(default_factory=Approvals)
     outbox: Outbox = field(default_factory=Outbox)
+    left_out: LeftOut = field(default_factory=LeftOut)
     goal: Goal | None = None
 
     @property

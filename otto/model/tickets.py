@@ -15,6 +15,7 @@ class Label(StrEnum):
     BLOCKED = "ulk:blocked"
 
 
+IssueState = Literal["open", "closed"]
 STATES = (Label.BLOCKED, Label.REVIEW_NEEDED, Label.IN_PROGRESS)  # each outranks those after it
 PULL_LABELS = ("otto-generated", "needs-review")
 PALETTE = {
@@ -32,7 +33,12 @@ class Comment:
     id: int
     author: str
     body: str
-    at: float = 0
+    at: float = 0  # when others could first see it
+    edited: float = 0
+    hidden: bool = False  # a moderator has folded it away
+    acquainted: bool = False  # GitHub shows its author as a member or a contributor, which grants nothing
+    has_reaction: bool = False  # Otto's
+    node: str = ""  # its id in GraphQL
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +48,15 @@ class Event:
     at: float
     label: str = ""
     id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ClosingPull:
+    """An open pull request, not from a branch of Otto's, whose merge would close an issue."""
+
+    name: str  # "#2" or "owner/name#2"
+    author: str
+    created: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +73,28 @@ class Ticket:
     comments: tuple[Comment, ...] = ()
     events: tuple[Event, ...] = ()  # oldest first, within each kind
     blockers: tuple[str, ...] = ()  # the open ones that GitHub links, as "#2" or "owner/name#2"
+    closing_pulls: tuple[ClosingPull, ...] = ()
+    unread: int = 0  # comments in the middle of a long conversation
+    repo: str = ""
+    node: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Remark:
-    """The body of a review, or a comment in one of its threads."""
+class PullReview:
+    """One that was submitted, and is not dismissed."""
 
     comment: Comment
-    wants_change: bool  # False for an approval, a dismissed review or a resolved thread
-    thread: int | None = None  # the first comment of its thread
-    where: str = ""
+    state: Literal["commented", "approved", "changes_requested"]
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewThread:
+    id: int  # of its first comment, to which replies go
+    where: str  # a path, with the line if it still has one
+    hunk: str
+    resolved: bool
+    comments: tuple[Comment, ...]
+    unread: int = 0  # its oldest comments
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +113,26 @@ class Pull:
     author: str = ""
     created: float = 0
     comments: tuple[Comment, ...] = ()
-    remarks: tuple[Remark, ...] = ()
+    reviews: tuple[PullReview, ...] = ()
+    threads: tuple[ReviewThread, ...] = ()
+    unread: int = 0  # its oldest comments, reviews and threads
+    locked: bool = False
     commits: tuple[str, ...] = ()  # the newest 100 that a merge would add to its base
+
+    @property
+    def remarks(self) -> tuple[Comment, ...]:
+        """The bodies of its reviews, and the comments in their threads."""
+        inline = (comment for thread in self.threads for comment in thread.comments)
+        return (*(review.comment for review in self.reviews), *inline)
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    """An attachment's content, or else why there is none."""
+
+    name: str = ""
+    data: bytes = b""
+    problem: str = ""
 
 
 @dataclass(frozen=True, slots=True)

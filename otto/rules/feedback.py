@@ -1,26 +1,43 @@
 """What people have asked for on an open pull request and Otto has not yet dealt with."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from otto.model.ledger import TicketState
-from otto.model.tickets import Label
-from otto.rules import queue, trust
+from otto.model.tickets import Comment, Label, ReviewThread
+from otto.rules import conversation, markers, queue, trust
+from otto.rules.praise import is_praise
 from otto.rules.trust import People
+
+MOST_IN_A_ROUND = 20  # so that the replies fit into the ledger. The rest waits for the next.
+_COMMAND = re.compile(r"\A\W*/otto\b[:,]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Feedback:
     key: str
     source: str  # such as "a review by maintainer"
-    text: str
-    asked: bool = True  # False for red CI and conflicts, which Otto takes up by itself
+    asked: bool = True  # False for red CI, conflicts and bots' findings, which Otto takes up by itself
+    comment: Comment | None = None  # in which it was given
+    text: str = ""  # what Otto saw, where there is no comment
+    on_issue: bool = False
     thread: int | None = None
-    at: float = 0  # when a person gave it
+    hunk: str = ""
 
     @property
     def kind(self) -> str:
         return kind_of(self.key)
+
+    @property
+    def at(self) -> float:
+        return self.comment.at if self.comment else 0
+
+    def covers(self, comment: int, thread: int | None) -> bool:
+        """Whether that comment is part of it. A thread is one piece of feedback."""
+        if self.thread or thread:
+            return self.thread == thread
+        return self.comment is not None and self.comment.id == comment
 
 
 def kind_of(key: str) -> str:
@@ -28,10 +45,12 @@ def kind_of(key: str) -> str:
     return key.partition(":")[0]
 
 
-def source_of(key: str, known: Iterable[Feedback]) -> str:
-    """After a crash, a check or a conflict that was dealt with is known by its key alone."""
+def by_key(state: TicketState, key: str, known: Iterable[Feedback]) -> Feedback:
+    """After a crash, a check, a conflict or a deleted comment is known by its key alone."""
+    threads = state.pull.threads if state.pull else ()
+    inline = (_in_thread(thread, comment) for thread in threads for comment in thread.comments)
     fallback = {"ci": "a red check", "conflict": "a conflict"}.get(kind_of(key), "a comment")
-    return next((item.source for item in known if item.key == key), fallback)
+    return next((item for item in (*known, *inline) if item.key == key), Feedback(key, fallback))
 
 
 def follows_up(state: TicketState, people: People) -> bool:
@@ -57,19 +76,75 @@ def still_wanted(state: TicketState, people: People, round: Sequence[Feedback]) 
 
 
 def instructions(state: TicketState, people: People) -> list[Feedback]:
+    on_issue = {comment.id for comment in state.ticket.comments}
     given = (comment for comment, order in trust.orders(state, people) if order == "instruct")
-    return [Feedback(f"comment:{c.id}", f"an instruction from {c.author}", c.body, at=c.at) for c in given]
+    return [
+        Feedback(f"comment:{c.id}", f"an instruction from {c.author}", comment=c, on_issue=c.id in on_issue)
+        for c in given
+    ]
 
 
 def asked_for(state: TicketState, people: People) -> list[Feedback]:
-    found = instructions(state, people)
-    for remark in state.pull.remarks if state.pull else ():
-        comment = remark.comment
-        wanted = remark.wants_change or (remark.thread is None and trust.order_in(comment.body) == "instruct")
-        if wanted and comment.body.strip() and people.is_writers(comment):
-            kind = "inline" if remark.thread else "review"
-            source = f"a review by {comment.author}" + (f" at {remark.where}" if remark.where else "")
-            found.append(
-                Feedback(f"{kind}:{comment.id}", source, comment.body, thread=remark.thread, at=comment.at)
-            )
-    return [feedback for feedback in found if feedback.key not in state.ledger.follow_ups.handled]
+    """By writers."""
+    pull, handled = state.pull, state.ledger.follow_ups.handled
+    in_the_open = (*state.ticket.comments, *(pull.comments if pull else ()))
+    found = [
+        item
+        for item in instructions(state, people)
+        if item.comment and _asks_for_something(item.comment, in_the_open)
+    ]
+    for review in pull.reviews if pull else ():
+        comment = review.comment
+        counts = review.state != "approved" or trust.order_in(comment.body) == "instruct"
+        if counts and people.is_writers(comment) and _asks_for_something(comment, ()):
+            found.append(Feedback(f"review:{comment.id}", f"a review by {comment.author}", comment=comment))
+    found += _asked_in_threads(state, people)
+    return [item for item in found if item.key not in handled]
+
+
+def findings_of_bots(state: TicketState, people: People, review_bots: Collection[str]) -> list[Feedback]:
+    """The threads that such a bot opened, until Otto or a writer has spoken in them.
+
+    Its later comments and its summaries start nothing, or it and Otto would go on thanking each other.
+    """
+    found = []
+    for thread in state.pull.threads if state.pull else ():
+        first, *later = thread.comments
+        is_finding = first.id == thread.id and conversation.is_review_bot(first.author, review_bots)
+        is_taken = any(people.is_writers(c) and _asks_for_something(c, thread.comments) for c in later)
+        if is_finding and not (thread.resolved or first.hidden or is_taken or is_praise(first.body)):
+            item = _in_thread(thread, first)
+            found.append(replace(item, source=f"a finding by {first.author} at {thread.where}", asked=False))
+    return [item for item in found if item.key not in state.ledger.follow_ups.handled]
+
+
+def _asked_in_threads(state: TicketState, people: People) -> Iterator[Feedback]:
+    """Each thread goes by its last request, or by the one that the round under way began with."""
+    for thread in state.pull.threads if state.pull else ():
+        requests = [
+            _in_thread(thread, comment)
+            for comment in thread.comments
+            if people.is_writers(comment) and _asks_in_thread(comment, thread)
+        ]
+        if requests and not thread.resolved:
+            yield next((item for item in requests if item.key in state.ledger.follow_ups.round), requests[-1])
+
+
+def _asks_in_thread(comment: Comment, thread: ReviewThread) -> bool:
+    """`/otto ok` below a finding means that it is to be done."""
+    return trust.order_in(comment.body) == "instruct" or _asks_for_something(comment, thread.comments)
+
+
+def _in_thread(thread: ReviewThread, comment: Comment) -> Feedback:
+    source = f"a review by {comment.author} at {thread.where}"
+    return Feedback(f"inline:{comment.id}", source, comment=comment, thread=thread.id, hunk=thread.hunk)
+
+
+def _asks_for_something(comment: Comment, around: Sequence[Comment]) -> bool:
+    """Praise does not, unless it may answer a question of Otto's. Nor does a bare approval or rejection."""
+    words = _COMMAND.sub("", comment.body)
+    if trust.order_in(comment.body) in ("approve", "reject") and len(words.split()) == 1:
+        return False
+    notes = [other for other in around if other.id < comment.id and markers.marked(other.body, "note")]
+    last_words = max(notes, key=lambda note: note.id).body.partition("<details>")[0] if notes else ""
+    return not is_praise(words) or bool(re.search("[?？؟]", last_words))

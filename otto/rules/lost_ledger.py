@@ -49,7 +49,7 @@ def with_answered_feedback(state: TicketState, people: People) -> Ledger:
     pull = state.pull
     if not pull:
         return state.ledger
-    notes = (comment for comment in pull.comments if markers.marked(comment.body, "note"))
+    notes = (comment for comment in (*pull.comments, *pull.remarks) if markers.marked(comment.body, "note"))
     replies = [c.at for c in notes if c.author == pull.author or people.may_be_otto(c.author)]
     last = max([pull.created, *replies])
     answered = tuple(item.key for item in feedback.asked_for(state, people) if item.at <= last)

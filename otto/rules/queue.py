@@ -1,20 +1,17 @@
 """Which tickets Otto may take, in what order, and why not the others."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 
 from otto.model.ledger import VERSION, TicketState
 from otto.model.tickets import STATES, Label, Ticket
-from otto.rules import markers, stages, trust
+from otto.rules import dependencies, markers, stages, trust
+from otto.rules.dependencies import Blockers
 from otto.rules.trust import People
 
 _PRIORITY_LABEL = re.compile(r"(?<![a-z0-9])(?:p|prio(?:rity)?\W{0,3})([0-3])(?![a-z0-9])")
 # "Priority: P1" on one line, or an issue form's heading with the value below it.
 _PRIORITY_FIELD = re.compile(r"^[^\w\n]{0,10}priority[\W_]{1,20}p([0-3])(?![a-z0-9])", re.I | re.M)
-_DEPENDS = re.compile(
-    r"^[^\w\n]{0,10}(?:depends[ -]on|blocked[ -]by)[ \t:*_]{0,10}((?:#\d{1,9}\b(?:[ \t,&]|and){0,8})+)",
-    re.I | re.M,
-)
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 NO_PRIORITY = 4
 MOST_COMMENTS = 2500  # that GitHub takes on one issue
@@ -23,11 +20,6 @@ MOST_COMMENTS = 2500  # that GitHub takes on one issue
 def priority(ticket: Ticket) -> int:
     found = [match for label in ticket.labels for match in _PRIORITY_LABEL.findall(label)]
     return min(map(int, found or _PRIORITY_FIELD.findall(_HIDDEN.sub("", ticket.body))), default=NO_PRIORITY)
-
-
-def depends_on(ticket: Ticket) -> list[int]:
-    lines = _DEPENDS.findall(_HIDDEN.sub("", ticket.body))
-    return sorted({int(number) for line in lines for number in re.findall(r"\d+", line)} - {ticket.number})
 
 
 def goal_days(state: TicketState, people: People) -> int | None:
@@ -63,7 +55,7 @@ def needs_a_person(state: TicketState) -> bool:
     return Label.BLOCKED in state.ticket.labels and (state.ticket.open or bool(state.ledger.delivery.merged))
 
 
-def not_eligible(state: TicketState, people: People, still_open: Container[int]) -> str | None:
+def not_eligible(state: TicketState, people: People, blockers: Blockers) -> str | None:
     ticket, ledger = state.ticket, state.ledger
     if not ticket.open:
         return "Is closed."
@@ -86,10 +78,24 @@ def not_eligible(state: TicketState, people: People, still_open: Container[int])
         return reason
     if ledger.plan.parts:
         return f"Is split, and closes with its parts: {', '.join(f'#{part}' for part in ledger.plan.parts)}."
-    if len(ticket.comments) >= MOST_COMMENTS or (ticket.locked and people.me.endswith("[bot]")):
+    if len(ticket.comments) + ticket.unread >= MOST_COMMENTS or (
+        ticket.locked and people.me.endswith("[bot]")
+    ):
         return "Is locked or full, so Otto could not keep its ledger there."
-    waits = dict.fromkeys([*ticket.blockers, *(f"#{n}" for n in depends_on(ticket) if n in still_open)])
-    return f"Waits for {', '.join(waits)}." if waits else None
+    if waits := dependencies.waits_for(ticket, blockers):
+        return f"Waits for {', '.join(waits)}."
+    return taken_by_another(state, people)
+
+
+def taken_by_another(state: TicketState, people: People) -> str | None:
+    """Someone's open pull request closes the issue, and no writer has told Otto to go ahead since."""
+    told = max((c.at for c, order in trust.orders(state, people) if order == "instruct"), default=0)
+    for pull in state.ticket.closing_pulls:
+        if pull.created > told:
+            by = f" by {pull.author}" if pull.author else ""
+            remedy = "To have Otto work on it too, comment `/otto go ahead`."
+            return f"Pull request {pull.name}{by} already closes it. {remedy}"
+    return None
 
 
 def still_wanted(state: TicketState, people: People) -> bool:
@@ -101,7 +107,7 @@ def still_wanted(state: TicketState, people: People) -> bool:
         return False
     if goal_days(state, people):  # it may rest on the word of the operator who filed it
         return not trust.edited_since_vouched(state, people)
-    return not trust.distrusted(state, people)
+    return not trust.distrusted(state, people) and not taken_by_another(state, people)
 
 
 def in_order(states: Iterable[TicketState]) -> list[TicketState]:

@@ -55,7 +55,7 @@ def all_comments(state: TicketState) -> tuple[Comment, ...]:
     """On the issue and on its pull request."""
     if not state.pull:
         return state.ticket.comments
-    return (*state.ticket.comments, *state.pull.comments, *(each.comment for each in state.pull.remarks))
+    return (*state.ticket.comments, *state.pull.comments, *state.pull.remarks)
 
 
 def with_note(

@@ -28,8 +28,8 @@ class People:
         return [(c, value) for c, value in found if value is not None and self.may_be_otto(c.author)]
 
     def is_writers(self, comment: Comment) -> bool:
-        """Otto may use a writer's login, so a marked comment is never a writer's own."""
-        return not markers.is_marked(comment.body) and comment.author in self.writers
+        """Otto may use a writer's login, so a marked comment is never their own. A hidden one is void."""
+        return comment.author in self.writers and not (markers.is_marked(comment.body) or comment.hidden)
 
 
 def labelling_bots(tickets: Iterable[Ticket]) -> set[str]:
@@ -49,20 +49,21 @@ def state_of(ticket: Ticket, people: People) -> TicketState:
     return TicketState(ticket, ledger, comment.id)
 
 
-def marker_authors(ticket: Ticket) -> set[str]:
-    """Those whose permission decides whether a text on this issue may be Otto's."""
-    authors = {comment.author for comment in ticket.comments if markers.is_marked(comment.body)}
-    if markers.is_marked(ticket.body):
-        authors.add(ticket.author)
-    return authors
+def marked_comments(ticket: Ticket) -> list[Comment]:
+    """Their authors' permission decides whether they may be Otto's."""
+    return [comment for comment in ticket.comments if markers.is_marked(comment.body)]
+
+
+def weighty_comments(state: TicketState) -> list[Comment]:
+    """Those that would move the ticket if their author were a writer."""
+    comments = state.ticket.comments + (state.pull.comments if state.pull else ())
+    found = [c for c in comments if markers.is_marked(c.body) or order_in(c.body)]
+    return [*found, *(state.pull.remarks if state.pull else ())]
 
 
 def deciders(state: TicketState) -> set[str]:
-    """Those whose permission decides what becomes of the ticket. The rules ask about nobody else."""
-    comments = state.ticket.comments + (state.pull.comments if state.pull else ())
-    logins = {c.author for c in comments if markers.is_marked(c.body) or order_in(c.body)}
-    if state.pull:
-        logins |= {remark.comment.author for remark in state.pull.remarks}
+    """Those, commenters aside, whose permission decides what becomes of the ticket."""
+    logins = {state.ticket.author} if markers.is_marked(state.ticket.body) else set()
     logins |= {event.actor for event in state.ticket.events if event.label.startswith(AGENT_LABEL)}
     if word := last_word(state):
         edits = (event for event in state.ticket.events if event.kind == "edited" and event.at >= word.at)
@@ -120,9 +121,14 @@ _NOT_SAID = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|<!--.*?(?:-->|\
 _ORDER = re.compile(r"^\ufeff? {0,3}/otto(?![\w/-])[:,]?(.*)$", re.M | re.I)
 
 
+def said(body: str) -> str:
+    """Without fenced and hidden lines."""
+    return _NOT_SAID.sub("", body)
+
+
 def order_in(body: str) -> Order | None:
     """What a comment tells Otto to do. Quoted, fenced and hidden lines tell it nothing."""
-    found = _ORDER.search(_NOT_SAID.sub("", body)) if "/otto" in body.lower() else None
+    found = _ORDER.search(said(body)) if "/otto" in body.lower() else None
     if not found:
         return None
     words = found[1].strip().lower()

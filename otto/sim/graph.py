@@ -19,12 +19,14 @@ from otto.sim.state import Token
 from otto.sim.wire import Json, Request, Response, stamp
 
 _SHARED = {
-    "TEXT": """author: Actor, body: String!, createdAt: DateTime!, editor: Actor, fullDatabaseId: BigInt
-        lastEditedAt: DateTime, userContentEdits(PAGE): UserContentEditConnection
-        viewerDidAuthor: Boolean!""",
+    "TEXT": """author: Actor, authorAssociation: CommentAuthorAssociation!, body: String!, bodyHTML: HTML!
+        createdAt: DateTime!, editor: Actor, fullDatabaseId: BigInt, id: ID!, lastEditedAt: DateTime
+        publishedAt: DateTime, reactionGroups: [ReactionGroup!]
+        userContentEdits(PAGE): UserContentEditConnection, viewerDidAuthor: Boolean!""",
     "PAGE": "after: String, before: String, first: Int, last: Int",
     "COUNT": "pageInfo: PageInfo!, totalCount: Int!",
 }
+_NEWER = ("blockedBy", "closedByPullRequestsReferences", "subIssues", "parent", "hasPullRequestsEnabled")
 _valid: set[tuple[str, bool]] = set()
 
 
@@ -34,7 +36,7 @@ def schema(enterprise: bool = False) -> graphql.GraphQLSchema:
     for name, fields in _SHARED.items():
         text = re.sub(rf"\b{name}\b", fields, text)
     if enterprise:
-        text = re.sub(r"\n  (blockedBy|subIssues|parent|hasPullRequestsEnabled)\b.*", "", text)
+        text = re.sub(rf"\n  ({'|'.join(_NEWER)})\b.*", "", text)
     return graphql.build_schema(text, no_location=True, assume_valid=True)
 
 

@@ -17,7 +17,7 @@ class Hosting(Site):
     def __init__(self, root: Path, *, enterprise: bool, frozen: bool) -> None:
         super().__init__(root, enterprise=enterprise, frozen=frozen)
         self.repos: dict[str, Repo] = {}  # by every name that they have had, in lower case
-        self.logs: dict[str, tuple[float, str]] = {}  # by a link's path: when it expires, and the text
+        self.logs: dict[str, tuple[float, bytes]] = {}  # by a link's path: when it expires, and the content
 
     def create(self, name: str, files: Files | None = None, default_branch: str = "main") -> Repo:
         """Without `files` the repository is empty: it has no commit."""
@@ -31,6 +31,10 @@ class Hosting(Site):
         return issues_in(self.repos.values())
 
     def log_link(self, log: str) -> str:
-        path = f"/logs/{secrets.token_hex(8)}.txt"
-        self.logs[path] = self.time() + 60, log
-        return self.log_url + path
+        return self.signed_link(f"logs/{secrets.token_hex(8)}.txt", log.encode(), seconds=60)
+
+    def signed_link(self, name: str, data: bytes, *, seconds: float) -> str:
+        """An address on the other host, which takes no token."""
+        path = f"/{secrets.token_hex(4)}/{name}"
+        self.logs[path] = self.time() + seconds, data
+        return f"{self.log_url}{path}?expires={seconds:g}&jwt={secrets.token_hex(8)}"

@@ -17,7 +17,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Self
 
-from otto.sim import graph, rest, smart
+from otto.sim import graph, rest, smart, uploads
 from otto.sim.faults import Faults, Hook
 from otto.sim.hosting import Hosting
 from otto.sim.server import Server
@@ -33,7 +33,7 @@ class Hub(Hosting):
         self.latency = latency
         self.closed = threading.Event()
         self.requests: list[Request] = []
-        self.log_requests: list[Request] = []  # those to the other host, which holds the logs of jobs
+        self.log_requests: list[Request] = []  # those to the other host, which holds logs and attachments
         self.before: list[Hook] = []
         self.after: list[Hook] = []
         self.faults = Faults(self, self.before, self.after, self.closed)
@@ -54,7 +54,7 @@ class Hub(Hosting):
 
     @property
     def calls(self) -> list[Request]:
-        return [request for request in self.requests if request.kind != "git"]
+        return [request for request in self.requests if request.kind in ("rest", "graphql")]
 
     @property
     def writes(self) -> list[Request]:
@@ -96,6 +96,8 @@ class Hub(Hosting):
         if request.kind == "git":
             return smart.serve(self, request, token)
         with self.lock:
+            if request.kind == "web":
+                return uploads.serve(self, request, _secret(request))
             try:
                 if token:
                     return self._metered(request, token)
@@ -125,9 +127,10 @@ class Hub(Hosting):
 
     def _handle_log(self, request: Request) -> Response:
         self.log_requests.append(request)
-        until, log = self.logs.get(request.path, (0, ""))
-        request.status = 401 if "authorization" in request.headers else 200 if self.time() < until else 403
-        body = log.encode() if request.status == 200 else b""
+        until, data = self.logs.get(request.path, (0, b""))
+        is_signed = self.time() < until and request.query.keys() == {"expires", "jwt"}
+        request.status = 401 if "authorization" in request.headers else 200 if is_signed else 403
+        body = data if request.status == 200 else b""
         return Response(request.status, body, {"Content-Type": "text/plain"})
 
 
@@ -139,7 +142,9 @@ def _classify(request: Request) -> None:
     if smart.PATH.fullmatch(request.path):
         request.kind, request.updates = "git", smart.updates(request)
         return
-    if request.path in ("/graphql", "/api/graphql"):
+    if request.path.startswith(uploads.PREFIX):
+        request.kind = "web"
+    elif request.path in ("/graphql", "/api/graphql"):
         request.kind, request.path = "graphql", "/graphql"
     elif request.path.startswith("/api/v3/"):
         request.prefix, request.path = "/api/v3", request.path.removeprefix("/api/v3")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+from otto.sim import uploads
 from otto.sim.hosting import Hosting
 from otto.sim.protection import Ruleset
 from otto.sim.repo import Repo
@@ -24,6 +25,9 @@ from otto.sim.state import (
 from otto.sim.wire import Json, stamp
 
 _BLOB_LIMIT = 512_000
+_REACTIONS = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN"} | {
+    name: name.upper() for name in ("laugh", "hooray", "confused", "heart", "rocket", "eyes")
+}
 
 
 class FieldError(Exception):
@@ -93,8 +97,17 @@ class Nodes:
     def query(self) -> Json:
         viewer = _node("User", login=self.viewer.login, databaseId=self.viewer.id)
         return _node(
-            "Query", viewer=viewer, repository=lambda owner, name: self.repository(f"{owner}/{name}")
+            "Query",
+            viewer=viewer,
+            repository=lambda owner, name: self.repository(f"{owner}/{name}"),
+            nodes=self.by_ids,
         )
+
+    def by_ids(self, ids: list[str]) -> list[Json | None]:
+        """Texts only, and with only the fields that all of them share."""
+        repos = (repo for repo in set(self.hub.repos.values()) if self.token.sees(repo))
+        texts = {f"T_{text.id}": (repo, text) for repo in repos for text in repo.texts()}
+        return [self.text("IssueComment", *texts[id]) if id in texts else None for id in ids]
 
     def repository(self, name: str) -> Json:
         repo = self.hub.repos.get(name.lower())
@@ -234,14 +247,20 @@ class Nodes:
             "Bot" if user.is_bot else "User", login=user.login.removesuffix("[bot]"), databaseId=user.id
         )
 
-    def text(self, type: str, text: Authored) -> Json:
+    def text(self, type: str, repo: Repo, text: Authored) -> Json:
         at, editor = text.edits[-1] if text.edits else (None, None)
         # Newest first, and once there is an edit the original counts as one.
         history = [*reversed(text.edits), (text.created_at, text.author)] if text.edits else []
         return _node(
             type,
+            id=f"T_{text.id}",
             fullDatabaseId=str(text.id),
             body=text.body,
+            bodyHTML=partial(uploads.rendered, self.hub, repo, text.body),
+            isMinimized=text.hidden,
+            reactionGroups=partial(self.reactions, text),
+            authorAssociation="NONE" if repo.role(self.hub.user(text.author)) == "none" else "COLLABORATOR",
+            publishedAt=stamp(text.created_at),
             author=self.actor(text.author),
             editor=self.actor(editor),
             createdAt=stamp(text.created_at),
@@ -249,6 +268,14 @@ class Nodes:
             viewerDidAuthor=text.author == self.viewer.login,
             userContentEdits=partial(_page, "UserContentEdit", history, self.edit),
         )
+
+    def reactions(self, text: Authored) -> list[Json]:
+        return [
+            _node(
+                "ReactionGroup", content=content, viewerHasReacted=(self.viewer.login, name) in text.reactions
+            )
+            for name, content in _REACTIONS.items()
+        ]
 
     def edit(self, edit: tuple[int, str]) -> Json:
         return _node("UserContentEdit", editedAt=stamp(edit[0]), editor=self.actor(edit[1]))
@@ -261,7 +288,7 @@ class Nodes:
         repo, is_pull = self.hub.repos[item.repo.name.lower()], isinstance(item, SimPull)
         self.need("pull_requests" if is_pull else "issues", repo)
         labels, state = listed or (item.labels, item.state)
-        node = self.text("PullRequest" if is_pull else "Issue", item)
+        node = self.text("PullRequest" if is_pull else "Issue", repo, item)
         node.update(
             number=item.number,
             title=item.title,
@@ -273,11 +300,11 @@ class Nodes:
             url=f"{self.origin}/{repo.name}/{'pull' if is_pull else 'issues'}/{item.number}",
             repository=partial(self.repository, repo.name),
             labels=partial(_page, "Label", [repo.labels[name] for name in labels], _label),
-            comments=partial(_page, "IssueComment", item.comments, partial(self.text, "IssueComment")),
+            comments=partial(_page, "IssueComment", item.comments, partial(self.text, "IssueComment", repo)),
         )
-        return node | (self.pull(repo, item) if isinstance(item, SimPull) else self.issue(item))
+        return node | (self.pull(repo, item) if isinstance(item, SimPull) else self.issue(repo, item))
 
-    def issue(self, issue: Issue) -> Json:
+    def issue(self, repo: Repo, issue: Issue) -> Json:
         def timeline(itemTypes: list[str] | str | None = None, **window: Any) -> Json:
             types = [itemTypes] if isinstance(itemTypes, str) else itemTypes or []
             kinds = {name.removesuffix("_EVENT").title().replace("_", "") for name in types}
@@ -287,7 +314,12 @@ class Nodes:
         def related(issues: list[Issue], **window: Any) -> Json:
             return _page("Issue", [one for one in issues if self.token.sees(one.repo)], self.item, **window)
 
+        def closing(**window: Any) -> Json:
+            pulls = [pull for pull in repo.closing_pulls(issue) if pull.state == "open" or pull.merged]
+            return _page("PullRequest", pulls, self.item, **window)
+
         return {
+            "closedByPullRequestsReferences": closing,
             "stateReason": issue.state_reason and issue.state_reason.upper(),
             "timelineItems": timeline,
             "blockedBy": partial(related, issue.blockers),
@@ -329,18 +361,20 @@ class Nodes:
             "mergedBy": self.actor(pull.merged_by),
             "mergeCommit": pull.merge_sha and self.commit(repo, pull.merge_sha),
             "commits": commits,
-            "reviews": partial(_page, "PullRequestReview", reviews, self.review),
-            "reviewThreads": partial(_page, "PullRequestReviewThread", threads, self.thread),
+            "reviews": partial(_page, "PullRequestReview", reviews, partial(self.review, repo)),
+            "reviewThreads": partial(_page, "PullRequestReviewThread", threads, partial(self.thread, repo)),
         }
 
-    def review(self, review: SimReview) -> Json:
+    def review(self, repo: Repo, review: SimReview) -> Json:
         at = None if review.state == "PENDING" else stamp(review.created_at)
-        return self.text("PullRequestReview", review) | {"state": review.state, "submittedAt": at}
+        return self.text("PullRequestReview", repo, review) | {"state": review.state, "submittedAt": at}
 
-    def thread(self, thread: Thread) -> Json:
+    def thread(self, repo: Repo, thread: Thread) -> Json:
         def show(comment: SimComment) -> Json:
             state = "PENDING" if comment.pending else "SUBMITTED"
-            return self.text("PullRequestReviewComment", comment) | {"state": state}
+            first = thread.comments[0]
+            facts = {"diffHunk": thread.hunk, "replyTo": None if comment is first else partial(show, first)}
+            return self.text("PullRequestReviewComment", repo, comment) | {"state": state, **facts}
 
         facts = {"isResolved": thread.resolved, "path": thread.path, "line": thread.line}
         comments = partial(_page, "PullRequestReviewComment", thread.comments, show)

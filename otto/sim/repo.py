@@ -1,13 +1,14 @@
 """A repository: its issues, and here its code, pull requests and checks."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 from otto.sim.protection import Ruleset, SimEnvironment
 from otto.sim.site import Site
 from otto.sim.state import (
     OWNER,
+    Authored,
     Issue,
     SimCheck,
     SimComment,
@@ -223,7 +224,9 @@ class Repo(Tracker):
         review = SimReview(**self._text(body, by), state=state)
         for path, line, text in threads:
             comment = SimComment(**self._text(text, by), pending=state == "PENDING")
-            review.threads.append(Thread(path=path, line=line, comments=[comment]))
+            review.threads.append(
+                Thread(path=path, line=line, comments=[comment], hunk=self._hunk(pull, path, line))
+            )
         pull.reviews.append(review)
         pull.threads += review.threads
         if state != "PENDING":
@@ -270,6 +273,34 @@ class Repo(Tracker):
         }
         return checks | {status.context: status.state for status in self.statuses if status.sha == sha}
 
+    def texts(self) -> Iterator[Authored]:
+        """Every issue, pull request, comment and review."""
+        for item in (*self.issues.values(), *self.pulls.values()):
+            yield from (item, *item.comments)
+        for pull in self.pulls.values():
+            yield from pull.reviews
+            yield from (comment for thread in pull.threads for comment in thread.comments)
+
+    def closing_pulls(self, issue: Issue) -> list[SimPull]:
+        """Those of this repository that are linked to the issue by a keyword."""
+        pulls = (pull for pull in self.pulls.values() if pull.base == self.default_branch)
+        return [pull for pull in pulls if issue in self._named_in(pull.body)]
+
+    def _hunk(self, pull: SimPull, path: str, line: int | None) -> str:
+        """The hunk of the pull request's diff, as far as the line that a comment is about."""
+        diff = self.store.git("diff", f"{self.sha(pull.base)}...{pull.head_sha}", "--", path) if line else ""
+        shown: list[str] = []
+        number = 0
+        for text in diff.splitlines():
+            if start := re.match(r"@@ \S+ \+(\d+)", text):
+                shown, number = [text], int(start[1]) - 1
+            elif shown:
+                shown.append(text)
+                number += text.startswith(("+", " "))
+                if number == line:
+                    return "\n".join(shown)
+        return ""
+
     def _refuse_twin(self, head: str, base: str, fork: str | None) -> None:
         for pull in self.pulls.values():
             if (pull.head, pull.base, pull.fork, pull.state) == (head, base, fork, "open"):
@@ -287,7 +318,11 @@ class Repo(Tracker):
             self._close_named(pull.body, by)
 
     def _close_named(self, text: str, by: str) -> None:
+        for issue in self._named_in(text):
+            self._repos[issue.repo.name.lower()].close(issue, by=by)
+
+    def _named_in(self, text: str) -> Iterator[Issue]:
         for short, long, number in _CLOSES.findall(text):
             repo = self._repos.get((short or long or self.name).lower())
             if repo and int(number) in repo.issues:
-                repo.close(int(number), by=by)
+                yield repo.issues[int(number)]

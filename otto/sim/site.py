@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from otto.sim.state import OWNER, Issue, Permission, Quota, SimComment, Token, User
+from otto.sim.state import OWNER, Issue, Permission, Quota, SimComment, Token, Upload, User
 
 
 class Site:
@@ -23,6 +23,7 @@ class Site:
         self.tokens: dict[str, Token] = {}
         self.apps: dict[str, Token] = {}  # by App id: the token of which each minted one is a copy
         self.comments: dict[int, tuple[Issue, SimComment]] = {}
+        self.uploads: dict[str, Upload] = {}  # by the path of their address
         self.token_life = 3600.0
         self._quotas: dict[tuple[str, str], Quota] = {}
         self._ids = itertools.count(5_000_000_001)  # past 32 bits, as real ones are

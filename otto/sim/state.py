@@ -81,6 +81,8 @@ class Authored:
     body: str
     created_at: int
     edits: list[tuple[int, str]] = field(default_factory=list)  # when and by whom, oldest first
+    hidden: bool = False  # minimised by a moderator
+    reactions: list[tuple[str, str]] = field(default_factory=list)  # who, and which in REST's words
 
 
 @dataclass(eq=False, kw_only=True)
@@ -94,6 +96,7 @@ class Thread:
     line: int | None
     comments: list[SimComment]
     resolved: bool = False
+    hunk: str = ""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -147,6 +150,15 @@ class SimPull(Issue):
     @property
     def merged(self) -> bool:
         return self.merged_at is not None
+
+
+@dataclass
+class Upload:
+    """A file that someone attached to an issue or a comment."""
+
+    repo: RepoProfile
+    name: str
+    data: bytes
 
 
 @dataclass

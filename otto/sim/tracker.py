@@ -4,9 +4,11 @@ These methods set the scene, so they do not ask whether `by` has the right: a st
 labelled issue is one who used a template. Rights are checked where a client comes in, on the wire.
 """
 
+import uuid
 from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from typing import Any, Self, TypeVar, cast
+from urllib.parse import quote
 
 from otto.sim.site import Site
 from otto.sim.state import (
@@ -18,6 +20,7 @@ from otto.sim.state import (
     SimEvent,
     SimLabel,
     SimPull,
+    Upload,
 )
 from otto.sim.wire import Refusal, invalid
 
@@ -119,6 +122,15 @@ class Tracker(RepoProfile):
         issue.updated_at = comment.created_at
         self.hub.comments[comment.id] = issue, comment
         return comment
+
+    @locked
+    def attach(self, name: str, data: bytes) -> str:
+        """Upload a file as the editor does, and give the Markdown for it."""
+        is_image = name.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp"))
+        tail = f"assets/{uuid.uuid4()}" if is_image else f"files/{self.hub.next_id()}/{quote(name)}"
+        self.hub.uploads[f"/user-attachments/{tail}"] = Upload(self, name, data)
+        address = f"{self.hub.url}/user-attachments/{tail}"
+        return f"![{name}]({address})" if is_image else f"[{name}]({address})"
 
     @locked
     def edit_comment(self, comment: Authored, body: str, *, by: str = OWNER) -> None:

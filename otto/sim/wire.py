@@ -24,7 +24,7 @@ class Request:
     query: dict[str, str]
     headers: dict[str, str] = field(repr=False)  # names in lower case
     data: bytes = field(repr=False)
-    kind: Literal["rest", "graphql", "git"] = "rest"
+    kind: Literal["rest", "graphql", "git", "web"] = "rest"
     origin: str = field(default="", repr=False)  # the host as the client spelled it
     prefix: str = field(default="", repr=False)
     body: Any = None

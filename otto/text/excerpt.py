@@ -13,7 +13,10 @@ _FAILURE = re.compile(
     r"FAIL|ERROR|Error\b|Exception\b|Traceback|\b(?:error|fatal|panic|panicked|failed|assert)\b"
     r"|^E  |^not ok|[✕✖✗●]"
 )
-_NO_FAILURE = re.compile(r"\s*[✓✔↓○]")  # a test that passed or was skipped, whatever its title says
+# A test that passed or was skipped, whatever its title says.
+_NO_FAILURE = re.compile(
+    r"^\s*(?:[✓✔↓○]|ok \d|--- (?:PASS|SKIP)|=== RUN|\(pass\))|(?:^| )(?:PASSED|SKIPPED|XFAIL)\b| \.\.\. ok$"
+)
 _CONTEXT = 3  # lines kept after a failure's
 _LONGEST = 16_384  # characters kept of one line
 _MARK = 32  # room for the mark of one cut
@@ -39,7 +42,7 @@ def _choose(stream: TextIO, limit: int) -> str:
         tail_size += len(line) + 1
         while tail_size > limit + 1 and len(tail) > 1:
             tail_size -= len(tail.popleft()[1]) + 1
-        if room > 0 and _FAILURE.search(line) and not _NO_FAILURE.match(line):
+        if room > 0 and _FAILURE.search(line) and not _NO_FAILURE.search(line):
             wanted_until = number + _CONTEXT
         if room > 0 and number <= wanted_until:
             short = _ends(line, limit // 8)

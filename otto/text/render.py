@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 
 def _fence(text: str, language: str = "") -> str:
-    """For prompts: unlike `clean.block` it changes nothing inside, since the agent may have to copy it."""
+    """For prompts: unlike `clean.block` it leaves the text as it is, since the agent may have to copy it."""
+    text = re.sub("`{100,}", "`" * 99, text)  # or the fence would be twice as long as the text
     ticks = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
     return f"{ticks}{language}\n{text.strip(chr(10))}\n{ticks}"
 

@@ -82,6 +82,20 @@ def is_followed_up(world):
     world.will("implement", NUMBER + "echo other done > src/$n")
 
 
+def is_talked_to(world):
+    """Commands in each place, a check that wants a label, and a command that Otto cannot act on."""
+    ships(world)
+    world.run()
+    repo = world.repo
+    repo.comment(1, "/otto is it documented?")
+    repo.comment(2, "/otto approve")
+    [thread] = repo.review(2, "COMMENTED", "", [("src/1", 1, "Off by one.")], by="linter[bot]").threads
+    repo.reply(2, thread, "/otto fix this")
+    repo.set_status(repo.pulls[2].head, "Require PR label", "failure")
+    replies = [{"id": "R1", "text": "It is."}, {"id": "R2", "text": "Fixed."}]
+    world.will("implement", "echo more >> src/1", replies=replies)
+
+
 def is_released(world):
     record = world.folder / "deployed"
     record.touch()
@@ -133,6 +147,7 @@ STORIES = [
     resolves_its_conflict,
     is_approved,
     is_followed_up,
+    is_talked_to,
     is_released,
     is_promoted,
     fails_its_smoke_test,

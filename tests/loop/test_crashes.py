@@ -25,7 +25,7 @@ def end_state(world):
     repo = world.repo
 
     def said(comments):
-        return [re.match(r"<!-- otto:\w+|.*", comment.body)[0] for comment in comments]
+        return [(re.match(r"<!-- otto:\w+|.*", each.body)[0], each.reactions) for each in comments]
 
     def files(commit):
         return {path: repo.read(commit, path) for path in repo.paths(commit)}

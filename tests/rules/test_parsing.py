@@ -13,7 +13,7 @@ from otto.model.errors import UsageError
 from otto.model.formats import load_ledger, load_work
 from otto.model.ledger import Attempts, Ledger, Outbox, PendingComment
 from otto.model.tickets import Ticket
-from otto.rules import markers, policy, queue, trust
+from otto.rules import dependencies, markers, policy, queue, trust
 from otto.text.status import status_comment
 
 PIECES = [
@@ -104,7 +104,7 @@ def test_commands_are_read_as_people_type_them(text, order):
 def test_any_body_has_a_priority_and_dependencies(text):
     ticket = Ticket(12, "T", text)
     assert 0 <= queue.priority(ticket) <= queue.NO_PRIORITY
-    assert 12 not in queue.depends_on(ticket)
+    assert ("", 12) not in dependencies.depends_on(ticket)
 
 
 @given(values, st.sampled_from([Triage, Implementation, Review, GoalPlan]))
@@ -119,6 +119,7 @@ def test_a_policy_is_complete_or_refused_with_its_name(entries, junk):
     lines = [f"{table}.{key} = {json.dumps(value)}" for table, key, value in entries]
     for text in ("\n".join([*lines, 'gates.test = "x"']), junk):
         try:
-            assert "test" in policy.load({"otto.toml"}, {"otto.toml": text}, {}).gates
+            gates = policy.load({"otto.toml"}, {"otto.toml": text}, {}).gates
+            assert "test" in gates or not gates  # without any, the commands are detected later
         except UsageError as error:
             assert "otto.toml" in str(error)

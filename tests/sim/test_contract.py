@@ -10,10 +10,10 @@ DOCUMENTS = [
     *(
         queries.backlog(["a.md"], first_page=first, without=without)
         for first in (True, False)
-        for without in ((), ["blockedBy", *queries.RESTRICTIONS])
+        for without in ((), [*queries.LINKS, *queries.RESTRICTIONS])
     ),
     queries.tickets([1, 2], without=()),
-    queries.states([1, 2]),
+    queries.states([[1, 2], [3]]),
     queries.pulls(2),
     *(value for value in vars(queries).values() if isinstance(value, str) and value.startswith("query")),
 ]
@@ -61,8 +61,8 @@ def document(query, **variables):
         call("POST", "deployments/1/statuses", {"state": "done"}),
         document("{ viewer { nickname } }"),
         document("{ viewer {"),
-        document(queries.states([1]), owner="acme"),
-        document(queries.MORE_COMMENTS, owner="acme", name="shop", number="1"),
+        document(queries.states([[1]]), owner="acme"),
+        document(queries.EARLIER_COMMENTS, owner="acme", name="shop", number="1"),
     ],
     ids=str,
 )
@@ -81,6 +81,6 @@ def test_right_calls_pass():
         call("POST", "labels", {"name": "a", "description": "b"}),
         call("GET", "commits/otto/1/check-runs"),
         call("POST", "deployments", {"ref": "a", "description": "b", "required_contexts": [], "payload": {}}),
-        document(queries.states([1]), owner="acme", name="shop"),
+        document(queries.states([[1]]), owner="acme", name="shop", owner0="acme", name0="till"),
     ]
     assert [problem for request in right for problem in contract.problems(request)] == []

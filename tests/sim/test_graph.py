@@ -13,7 +13,7 @@ BACKLOG = {"labels": ["ULK:auto", "other"], "size": 2, "states": ["ulk:auto"], "
     [
         queries.backlog(["README.md", "absent"], first_page=True, without=()),
         queries.tickets([1, 2], without=()),
-        queries.states([1, 3]),
+        queries.states([[1, 3]]),
         queries.pulls(1),
     ],
     ids=["backlog", "tickets", "states", "pulls"],
@@ -28,7 +28,7 @@ def test_the_answer_is_that_of_the_reference_executor(hub, repo, ask, query):
     repo.commit("topic", {"a": "1"})
     repo.review(repo.open_pull("topic", "Topic"), "APPROVED", "Fine", [("a", 1, "Why?")], by="reviewer")
     repo.set_check("topic", "test", "failure")
-    variables = {"owner": "acme", "name": "shop", "b0": "topic", **BACKLOG}
+    variables = {"owner": "acme", "name": "shop", "owner0": "acme", "name0": "shop", "b0": "topic", **BACKLOG}
 
     def resolve(node, info, **arguments):
         value = node[info.field_name]

@@ -7,7 +7,7 @@ from base64 import urlsafe_b64decode
 from urllib.parse import unquote
 
 from otto.sim.hosting import Hosting
-from otto.sim.rest import commits, delivery, issues, protection, pulls, shapes
+from otto.sim.rest import commits, delivery, issues, protection, pulls, reactions, shapes
 from otto.sim.rest.call import RestCall, Route, redirect
 from otto.sim.state import Token
 from otto.sim.wire import Json, Refusal, Request, Response, not_found, stamp
@@ -36,6 +36,7 @@ _ROUTES = [
     *issues.ROUTES,
     *pulls.ROUTES,
     *commits.ROUTES,
+    *reactions.ROUTES,
     *delivery.ROUTES,
 ]
 
