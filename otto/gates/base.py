@@ -63,7 +63,7 @@ class BaseGates:
         failing = len(run.failures) + len(run.results.not_loaded)
         run = replace(run, check=run.check.but(passed=is_usable_base(run), excused=failing))
         if not run.check.passed:
-            run = replace(run, check=_diagnosed(run.check))
+            run = replace(run, check=_diagnosed(run))
         self._journal.emit("check", **run.check.model_dump())
         self.remember(gate, base, run)
         return _with_its_programs(run)
@@ -80,17 +80,14 @@ class BaseGates:
             self._red[tree, gate] = run
 
 
-def require_programs(check: Check) -> None:
-    _with_its_programs(CommandRun(check))
-
-
 def _with_its_programs(run: CommandRun) -> CommandRun:
     if run.check.code == NOT_FOUND:
         raise MissingProgram(run)
     return run
 
 
-def _diagnosed(check: Check) -> Check:
+def _diagnosed(run: CommandRun) -> Check:
     """The diagnosis comes first in the output, so that whoever shows why the base is red shows it too."""
-    explanation = diagnosis.explain(check) if check.code != NOT_FOUND else ""
+    check = run.check
+    explanation = diagnosis.explain(run) if check.code != NOT_FOUND else ""
     return check.but(output=f"{explanation}\n{check.output}") if explanation else check

@@ -185,8 +185,11 @@ class Operator:
             create_in_home(home, name, text)
         path = [self.variables["PATH"], f"{home}/.cargo/bin", f"{home}/go/bin"]
         # A project's command gets the tools that setup installed. An agent's program is the machine's.
-        path.insert(0 if job.argv[:1] == ["sh"] else 1, f"{home}/.local/bin")
-        own = {"HOME": str(home), "PATH": ":".join(path), "PWD": str(job.place.path), "TERM": "dumb"}
+        is_the_projects = job.argv[:1] == ["sh"]
+        path.insert(0 if is_the_projects else 1, f"{home}/.local/bin")
+        own = {"HOME": str(home), "PATH": ":".join(path), "PWD": str(job.place.path)}
+        if not is_the_projects:  # libraries that draw act on it, and so would their tests
+            own["TERM"] = "dumb"
         if job.installs:
             own |= NODE_USES_THE_PROXY
         return self.variables | own | dict(job.env)

@@ -1,10 +1,11 @@
 """Why a command failed on the base: whether a program, a version, a host or a service is missing."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from otto.model.evidence import Check
+from otto.model.observations import CommandRun
 
 Missing = Literal["version", "program", "host", "service", "package"]
 
@@ -57,9 +58,13 @@ def cause_of(output: str) -> Cause | None:
     return None
 
 
-def explain(check: Check) -> str:
+def explain(run: CommandRun) -> str:
     """The step, what is missing and the remedy. Empty where the output shows nothing to be missing."""
-    if not (cause := cause_of(check.output)):
+    check = run.check
+    messages = [*run.results.not_loaded.values(), *(test.message for test in run.failures)]
+    # The output is an excerpt, which may lack the line that most of the tests failed with.
+    commonest = [message for message, _ in Counter(messages).most_common(3)]
+    if not (cause := cause_of("\n".join([*commonest, check.output]))):
         return ""
     step = check.name.removesuffix(" on the base")
     remedy = _REMEDIES[cause.missing]

@@ -6,7 +6,7 @@ from functools import partial
 
 from otto.stacks import tools
 from otto.stacks.folder import Folder, table
-from otto.stacks.python_needs import FOR_DEVELOPMENT, Manifest, Needs, is_a_package_name
+from otto.stacks.python_needs import Manifest, Needs, is_a_package_name
 from otto.stacks.python_tests import PYTEST, TEST_FILES, as_test_command, test_commands
 from otto.stacks.stack import Stack, steps
 from otto.stacks.workflows import CiJob
@@ -24,7 +24,7 @@ def candidates(folder: Folder, ci: list[CiJob]) -> list[Stack]:
     tests = test_commands(manifest, ci)
     test_jobs = [job for job in ci if any(as_test_command(words, folder) for words in job)]
     runner = Needs(packages=("pytest",) if any(PYTEST in test for test in tests) else ())
-    for_development = manifest.named(FOR_DEVELOPMENT)
+    for_development = manifest.for_development()
     least = (manifest.for_tests(test_jobs) or for_development) | runner
     most = least | for_development | manifest.all_extras()
     locked = [(name, installer) for name, (lock, installer) in _LOCKED.items() if lock in folder]

@@ -8,8 +8,8 @@ from typing import Any
 from otto.stacks.folder import Folder, strings, table
 from otto.stacks.workflows import CiJob, Words, is_literal, values_of
 
-FOR_TESTS = ("test", "tests", "testing")
-FOR_DEVELOPMENT = ("dev", "develop", "development")
+_FOR_TESTS = ("test", "tests", "testing")
+_FOR_DEVELOPMENT = ("dev", "develop", "development", "ci")
 # What CI installs for its own sake.
 _NOT_FOR_TESTS = r"""(?ix)(pip|wheel|build|twine|uv|poetry|pdm|hatch|pre.commit|tox[\w-]*|nox|virtualenv
     |codecov|coveralls|flake8[\w-]*|black|ruff|mypy|pylint|isort)(?![\w.-]).*"""
@@ -76,14 +76,19 @@ class Manifest:
     @property
     def hatch(self) -> dict[str, Any]:
         environments = table(self._tool("hatch"), "envs") | table(self.folder.toml("hatch.toml"), "envs")
-        names = (name for name in ("hatch-test", *FOR_TESTS, "default") if name in environments)
+        names = (name for name in ("hatch-test", *_FOR_TESTS, "default") if name in environments)
         return table(environments, next(names, ""))
 
-    def named(self, names: tuple[str, ...]) -> Needs:
+    def _named(self, names: tuple[str, ...]) -> Needs:
         """The extras, groups and files of requirements that have one of these names."""
         name = f"({'|'.join(names)})"
-        files = rf"requirements[-_./]{name}\.txt|{name}[-_/]requirements\.txt"
+        files = rf"(requirements/)?(requirements[-_./]{name}|{name}[-_/]requirements)\.txt"
         return self._known(names, names, self.folder.matching(files), ())
+
+    def for_development(self) -> Needs:
+        """Beside a manifest that lists the dependencies, requirements.txt is the developers'."""
+        plain = self._known((), (), ["requirements.txt"], ())
+        return self._named(_FOR_DEVELOPMENT) or plain
 
     def all_extras(self) -> Needs:
         return Needs(extras=tuple(name for name in dict.fromkeys(self.extras) if "doc" not in name))
@@ -92,8 +97,8 @@ class Manifest:
         needs = self._of_tox() | self._of_hatch()
         for job in test_jobs:
             if from_ci := self._of_ci(job):
-                return needs | from_ci | self.named(FOR_TESTS)
-        return needs | self.named(FOR_TESTS)
+                return needs | from_ci | self._named(_FOR_TESTS)
+        return needs | self._named(_FOR_TESTS)
 
     def _of_tox(self) -> Needs:
         # A line with a condition is for some environments only, which may contradict each other.

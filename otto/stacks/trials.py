@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from otto.model.observations import CommandRun
 from otto.stacks import diagnosis
-from otto.stacks.stack import Stack
+from otto.stacks.stack import Stack, steps
 
 MAX_TRIALS = 8  # for each project
+_WITHOUT_PROXY = "unset http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY"
 _PYTEST_FOUND_NONE = 5  # its exit code, and that of unittest
 
 
@@ -83,12 +84,22 @@ def next_candidate(candidates: Sequence[Stack], trials: Sequence[Trial]) -> Stac
         return None
     if sum(counts(trial, trials) for trial in trials) >= 2:  # what both lack is not to be had
         return None
+    if trials and _may_mind_the_proxy(trials):
+        stack = trials[-1].stack
+        return replace(stack, gates=stack.gates | {"test": steps(_WITHOUT_PROXY, stack.test)})
     left = (stack for stack in candidates if not _is_ruled_out(stack, trials))
     return next(left, None)
 
 
 def _is_red(trial: Trial) -> bool:
     return bool(trial.run.failures or trial.lacking) and not trial.works
+
+
+def _may_mind_the_proxy(trials: Sequence[Trial]) -> bool:
+    """Tests that mock HTTP often fail where a proxy is named, as it is in the sandbox. Asked once."""
+    last = trials[-1]
+    is_plainly_red = bool(last.run.failures) and not last.works and not last.misses_a_package
+    return is_plainly_red and not any(trial.stack.test.startswith(_WITHOUT_PROXY) for trial in trials)
 
 
 def _is_ruled_out(stack: Stack, trials: Sequence[Trial]) -> bool:

@@ -65,6 +65,7 @@ def first(files):
             "-q",
         ),
         (PY | {"setup.py": 'setup(extras_require={"tests": []})'}, "'.[tests]' pytest", "-q"),
+        (PY | {"pyproject.toml": NAMED + "dependencies = []", "requirements.txt": ""}, "txt pytest", "-q"),
         (PY | {"requirements.txt": "flask"}, "-r requirements.txt pytest", "-q"),
         (PY | {"Makefile": "test:\n\tpython -m unittest discover -s tests"}, "venv", "discover -s tests"),
         (

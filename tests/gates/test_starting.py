@@ -103,6 +103,15 @@ def test_a_project_that_was_left_out_is_gated_once_the_base_has_mended_it(world)
     assert [json.loads(line)["verdict"] for line in result.out.splitlines()] == ["ship", "red"]
 
 
+@pytest.mark.slow
+def test_tests_that_mind_the_sandboxs_proxy_are_run_without_it(world):
+    needs.sandbox()
+    minds = ADDS + 'test("direct", () => assert.equal(process.env.https_proxy, undefined));\n'
+    Checkout(world, node(test="node --test") | {"calc.test.js": minds})
+    result = world.otto("init", OTTO_SANDBOX="auto")
+    assert "2 tests ran." in result.out and "Left out" not in result.out
+
+
 def test_init_writes_what_ran_and_says_how_many_tests(world):
     Checkout(world, node(test="node --test"))
     result, written = init(world)

@@ -81,8 +81,8 @@ def test_a_projects_command_gets_the_tool_that_setup_installed_and_an_agent_the_
 
 
 @pytest.mark.parametrize("kind", ["bwrap"])
-def test_no_variable_that_makes_node_or_java_talk_reaches_a_test(rig):
-    loud = "echo ${NODE_USE_ENV_PROXY-} ${JAVA_TOOL_OPTIONS-} ${_JAVA_OPTIONS-} ${JDK_JAVA_OPTIONS-}"
+def test_no_variable_that_makes_programs_print_otherwise_reaches_a_test(rig):
+    loud = "echo ${NODE_USE_ENV_PROXY-} ${JAVA_TOOL_OPTIONS-} ${JDK_JAVA_OPTIONS-} ${TERM-}"
     assert (rig.says(loud), rig.says(loud, installs=True)) == ("\n", "1\n")
 
 
