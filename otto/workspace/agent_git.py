@@ -26,6 +26,8 @@ class AgentGit:
         (self._path / "info/exclude").write_text("".join(f"{name}\n" for name in LITTER))
         name, email = repository.author
         self.configure({"user.name": name, "user.email": email})
+        # A sandbox may show the files under another owner, and git would take them all for edited.
+        self.configure({"core.checkStat": "minimal", "core.trustctime": "false"})
         if origin:
             self.configure({"remote.origin.url": origin, "remote.origin.fetch": f"+refs/heads/*:{ORIGIN}/*"})
         if tags:

@@ -77,6 +77,11 @@ def test_code_that_setup_generates_follows_files_that_it_does_not_name(project, 
     assert setups(shop) == runs
 
 
+def test_git_in_the_sandbox_takes_no_file_for_edited(project):
+    shop = project(FILES, gates={"test": "git diff-files --exit-code --name-only"})
+    assert shop.gates.check_base(shop.base) is None
+
+
 def test_nothing_of_an_agents_reaches_the_gates_or_outlasts_the_run(shop):
     def spoil():
         place = shop.gates.copy_for_agent(shop.base, shop.base, "otto/fix").place
