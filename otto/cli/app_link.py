@@ -14,13 +14,14 @@ _THEN = "Generate its private key, install it on the repository, and set OTTO_AP
 
 
 def steps(settings: Settings, named: list[str], clock: Clock) -> list[str]:
-    """For `otto init`. None if Otto is an App already."""
+    """For `otto init`. There are none if Otto is an App already."""
     if settings.otto_app_id:
         return []
     repo, is_organization = "", None
     with suppress(OttoError):
         repo = settings.repositories(named)[0]
         with Connection(settings, repo, clock) as connection:
+            connection.github.client.deadline = clock.time()  # a person is waiting
             is_organization = of_an_organization(connection)
     why = "Give Otto a name of its own, so that you are notified of its drafts and can approve them."
     return [f"{why} {advice(settings, repo, is_organization)}"]

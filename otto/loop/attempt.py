@@ -63,9 +63,10 @@ def _take_in(
     if may_be_an_answer and not claim.workspace.changes(progress.head, tree):
         return replace(progress, answer=answer.summary, replies=answer.replies, title=answer.title)
     work = _with_history(claim, progress, _new_work(claim, progress, tree, answer), last_failure)
-    left_out = dict(work.left_out) | dict(copy.left_out) | cards.undone(claim, start, written, tree)
-    left_out |= dict.fromkeys(reply.set_aside, "the agent's settings, which Otto put back as they were")
-    work = replace(work, left_out=tuple(left_out.items())[-MOST_LEFT_OUT:])
+    undone = dict.fromkeys(reply.set_aside, "the agent's settings, which Otto put back as they were")
+    work = _with_left_out(
+        claim, work, {**copy.left_out, **undone, **cards.undone(claim, start, written, tree)}
+    )
     if answer.title and answer.summary:  # it has described the whole anew
         work = replace(work, earlier="")
     work = _with_dispositions(claim, work, progress.work, answer)
@@ -178,6 +179,13 @@ def _with_history(claim: TicketClaim, progress: Progress, work: Work, last_failu
             idle.append(ledger.task)
         work = replace(work, idle=tuple(idle))
     return work
+
+
+def _with_left_out(claim: TicketClaim, work: Work, left_out: dict[str, str]) -> Work:
+    """A name may hold a secret too, or bytes that are no text."""
+    names = claim.run.secrets.redact_all([*left_out])
+    known = dict(work.left_out) | dict(zip(names, left_out.values(), strict=True))
+    return replace(work, left_out=tuple(known.items())[:MOST_LEFT_OUT])
 
 
 def _with_dispositions(claim: TicketClaim, work: Work, last: Work | None, answer: Implementation) -> Work:

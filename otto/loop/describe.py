@@ -33,7 +33,7 @@ def title(claim: TicketClaim, said: str) -> str:
 
 def body(claim: TicketClaim, work: Work, title: str, trials: Sequence[TrialMerge] = ()) -> str:
     changes = claim.workspace.changes(work.base, work.commit)
-    template = house_of(claim.run).template(claim.tip)
+    template = claim.run.secrets.redact(house_of(claim.run).template(claim.tip))
     return pull.body(claim.state, work, title=title, changes=changes, template=template, trials=trials)
 
 
@@ -51,7 +51,7 @@ def for_the_author(claim: TicketClaim, progress: Progress) -> str:
         template=template.strip(),
         headings=json.dumps(dict.fromkeys(headings, "..."), ensure_ascii=False) if headings else "",
         demands=dict.fromkeys(map(refusals.demand, (*wording.style.branch_rules, *wording.style.base_rules))),
-        title=(so_far.title if so_far else "") or (request.title if request else ""),
+        title=request.title if request else so_far.title if so_far else "",
         summary=pull.summary_of(so_far) if so_far else "",
         sections={section.heading: section.text for section in so_far.sections} if so_far else {},
     )

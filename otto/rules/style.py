@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from otto.model.style import TYPES, Case, Style
+from otto.model.style import HISTORY, TYPES, Case, Style
 from otto.rules.ci import workflows
 from otto.rules.refusals import search
 
@@ -46,9 +46,9 @@ def detect(files: Mapping[str, str], log: Sequence[tuple[str, str]]) -> Style:
     subjects = _peoples_subjects(log)
     found = [(path, facts) for path, text in sorted(files.items()) for facts in _of_file(path, text)]
     if not found or any("types" in facts for _, facts in found):
-        found = [*(("its history", facts) for facts in _of_history(subjects)), *found]
+        found = [*((HISTORY, facts) for facts in _of_history(subjects)), *found]
     elif not any(facts.get("patterns") for _, facts in found):
-        found += [("its history", facts) for facts in _of_history(subjects)]
+        found += [(HISTORY, facts) for facts in _of_history(subjects)]
     style = Style(sources=tuple(dict.fromkeys(source for source, _ in found)))
     for _, facts in found:
         style = _narrowed(style, facts)
@@ -90,8 +90,8 @@ def _of_file(path: str, text: str) -> Iterator[Facts]:
     if workflows.is_workflow(path):
         yield from _of_workflow(path, text)
     elif _COMMITLINT.fullmatch(path):
-        is_code = path.endswith(("js", "ts"))
-        yield _of_commitlint(text if is_code else json.dumps(_data(text)) if _data(text) else text)
+        data = None if path.endswith(("js", "ts")) else _data(text)
+        yield _of_commitlint(json.dumps(data) if data else text)
     elif _SEMANTIC_APP.fullmatch(path):
         settings = workflows.table(_data(text))
         if settings.get("enabled") != "false":
@@ -128,7 +128,9 @@ def _of_commitlint(text: str) -> Facts:
         return found[1] if (found := re.search(pattern, text)) else None
 
     def listed(name: str, when: str = "always") -> tuple[str, ...]:
-        return tuple(re.findall(r"""["'`]([^"'`]+)["'`]""", rule(name, when) or ""))
+        value = rule(name, when) or ""
+        is_computed = "..." in value or "(" in value
+        return () if is_computed else tuple(re.findall(r"""["'`]([^"'`]+)["'`]""", value))
 
     def number(name: str) -> int | None:
         return int(found[0]) if (found := re.search(r"\d{2,4}", rule(name) or "")) else None
@@ -139,7 +141,7 @@ def _of_commitlint(text: str) -> Facts:
     usual = tuple(each for each in TYPES if each != "chore") if is_angular else TYPES
     demanded = listed("subject-case")
     case: Case = "upper-first" if "sentence-case" in demanded else "lower" if demanded else "lower-first"
-    room_for_type = len("fix: ")
+    room_for_type = len("ci: ")
     widths = (number("header-max-length"), (most := number("subject-max-length")) and most + room_for_type)
     return {
         "types": listed("type-enum") or usual,
@@ -236,5 +238,5 @@ def _data(text: str) -> Any:
     with suppress(ValueError, RecursionError):
         return json.loads(text)
     with suppress(yaml.YAMLError, RecursionError):
-        return yaml.load(text, yaml.BaseLoader) if "*" not in text or "&" not in text else None
+        return yaml.load(text, yaml.BaseLoader)
     return None

@@ -76,7 +76,9 @@ class Wording:
     def _formatted(self, text: str, format: str, width: int) -> Iterator[str]:
         """The style's own form first, and then others that a pattern may want."""
         style, width = self.style, max(width - len(self._fill(format, "")), 20)
-        text = " ".join(clean.legible(text).split()).removeprefix(PREFIX) or "Change"
+        before, _, after = self._fill(format, "\0").partition("\0")  # the agent may repeat an earlier title
+        text = " ".join(clean.legible(text).split()).removeprefix(PREFIX)
+        text = text.removeprefix(before).removesuffix(after).strip() or "Change"
         if _HEAD.match(self._fill(format, "x")):  # the format brings the type
             yield self._fill(format, _plain(_parts(text, style)[3], style, width))
             return
@@ -144,7 +146,9 @@ def _parts(text: str, style: Style) -> tuple[str, str, bool, str]:
     word = head["type"].lower()
     type = word if word in style.types else _SAME_TYPE.get(word, word)
     if type in (*style.types, *TYPES):
-        return type, (head["scope"] or "").strip().lower(), bool(head["breaks"]), head["text"]
+        scope = (head["scope"] or "").strip()
+        scope = scope.lower() if style.is_checked and scope not in style.scopes else scope
+        return type, scope, bool(head["breaks"]), head["text"]
     return "", word, bool(head["breaks"]), head["text"]
 
 
@@ -159,14 +163,15 @@ def _plain(text: str, style: Style, width: int) -> str:
         text = text.lower()
     elif style.case == "upper-first":
         text = text[0].upper() + text[1:]
-    elif style.case == "lower-first" and text[0] != text[0].lower():
-        # A name keeps its letters, and linters pass over what is in backticks.
-        text = text[0].lower() + text[1:] if is_a_word else f"`{first}`{text[len(first) :]}"
+    elif style.case == "lower-first" and is_a_word:
+        text = text[0].lower() + text[1:]
+    elif style.case == "lower-first" and text[0].isupper() and style.is_checked:
+        text = f"`{first}`{text[len(first) :]}"  # a name keeps its letters, and linters pass over code
     return clean.title(unclosed(text), width)
 
 
 def unclosed(text: str) -> str:
-    """ "Fixes issue #7" closes nothing, and reads as well."""
+    """A word between a closing keyword and its number makes it close nothing, and reads as well."""
     return _CLOSES.sub(lambda found: f"{found[1].rstrip()} issue ", text)
 
 

@@ -116,9 +116,16 @@ def filled(
 
 
 def quoted(text: str, limit: int) -> str:
-    """The agent's words, marked as such. A box of its own making becomes a plain item."""
-    text = clean.prose(BOX.sub(lambda box: box[1].rstrip(), clean.legible(text)), limit)
+    """The agent's words, marked as such."""
+    text = clean.prose(without_boxes(text), limit)
     return "In the agent's words:\n\n" + "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
+
+
+def without_boxes(text: str) -> str:
+    text = clean.legible(text)
+    while BOX.search(text):
+        text = BOX.sub(lambda box: box[1].rstrip(), text)
+    return text
 
 
 def unticked(text: str) -> str:

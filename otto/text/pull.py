@@ -47,6 +47,7 @@ def body(
 ) -> str:
     shipped = {change.path for change in changes} - {state.ledger.plan.card}
     written = [change.path for change in changes if change.status != "deleted"]
+    triage = state.ledger.plan.triage
     parts = form.parts(template) if template else []
 
     def at_level(most: int, most_files: int) -> str:
@@ -60,6 +61,7 @@ def body(
             filled=filled,
             closes=f"\n\nCloses #{state.number}\n\n" not in f"{filled}\n\n",
             changes=changes,
+            tasks=[form.without_boxes(f"- {task}")[2:] for task in (triage.tasks if triage else ())],
             left_out={path: why for path, why in work.left_out if path not in shipped},
             trials=trials,
             **about(state, work),

@@ -128,6 +128,15 @@ def test_secrets_are_the_keys_and_login_tokens_but_not_placeholders(bench, envir
     assert set(found) == {*KEYS.values(), "access-old", "refresh-old"}
 
 
+@pytest.mark.parametrize("written", [(), (".codex",)])
+def test_settings_that_the_agent_wrote_in_place_of_the_repositorys_are_named(bench, environ, written):
+    def act(job):
+        bench.write(bench.place.path, {f"{name}/config.toml": "mine" for name in written})
+
+    bench.write(bench.place.path, {".codex/config.toml": "theirs"})
+    assert bench.ask(environ | KEYS, sandbox=Plays(act=act), name="codex").set_aside == written
+
+
 def test_an_interrupted_call_still_puts_back_the_repositorys_settings(bench, environ):
     def act(job):
         (bench.place.path / ".codex").symlink_to(bench.operator)

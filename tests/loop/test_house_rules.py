@@ -43,6 +43,7 @@ def ask_for_more(world, shell=MORE, **answer):
 def test_the_agents_words_make_the_title_and_the_commit_and_do_nothing_else(world, repo):
     repo.open_issue(COMPLAINT)
     other = repo.open_issue("Something else", labels=[])
+    world.will("triage", verdict="go", tasks=["[x] Audited", "- [x] Signed"])
     body = "Also fixes\n#2, thanks to @writer. [skip ci]\n\nCo-authored-by: A <a@b.test>"
     world.will(
         "implement", FIX, title="Keep the cart, closes #2", commit_body=body, summary="Fixes #2\n- [x] Safe"
@@ -187,13 +188,16 @@ def test_every_file_is_listed_and_what_was_left_out_is_named(world):
     repo = world.create('setup = "echo 1 > made.gen"', FILES | {".gitignore": "*.gen\n*.csv\nout/\n"})
     repo.open_issue(COMPLAINT)
     many = "mkdir many out; for i in $(seq 60); do echo $i > many/$i.txt; echo $i > out/$i; done"
+    odd = f"echo > {world.hub.token}.gen; echo > $(printf 'z\\377').gen"
     litter = "mkdir __pycache__; echo > __pycache__/a.pyc"
-    world.will("implement", f"{FIX}; {many}; {litter}; rm README.md; echo a > src/prices.csv")
+    world.will("implement", f"{FIX}; {many}; {litter}; rm README.md; echo a > src/prices.csv; {odd}")
     world.run()
     body = world.pull.body
     assert all(f"`many/{number}.txt` (new)" in body for number in range(1, 61))
     assert "`README.md` (deleted)" in body
-    assert "left out: `out/` (ignored by git), `src/prices.csv` (ignored by git).\n" in body
+    assert "`out/` (ignored by git), `src/prices.csv` (ignored by git), `z" in body
+    assert not any(name in body for name in ("made.gen", "pycache"))
+    assert world.hub.token not in repo.log("refs/otto/gated/1")[0].message
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import tomllib
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
@@ -124,6 +125,19 @@ def test_doctor_names_the_permission_that_is_missing_and_changes_nothing(world, 
     result = world.otto("doctor", GITHUB_TOKEN=world.hub.token_for(OWNER, lacks=[lacks]))
     assert (result.code, failed(result)) == (len(checks), checks)
     assert (repo.refs(), repo.issues, repo.pulls) == (refs, {}, {})
+
+
+def test_doctor_says_what_a_personal_token_costs_and_links_to_an_app(world, repo):
+    result = world.otto("doctor")
+    assert (result.code, "neither approve" in result.out) == (0, True)
+    link = urlsplit(re.search(r"\S+/settings/apps/new\S+", result.out)[0])
+    assert f"{link.scheme}://{link.netloc}{link.path}".endswith("/organizations/acme/settings/apps/new")
+    asked = dict(parse_qsl(link.query))
+    assert (asked["pull_requests"], asked["checks"], asked["webhook_active"]) == ("write", "read", "false")
+    assert "administration" not in asked
+    as_a_bot = world.otto("doctor", GITHUB_TOKEN=world.hub.token_for("github-actions[bot]")).out
+    assert "settings/apps" not in as_a_bot
+    assert "A title looks like `[Otto] Add a cart`." in as_a_bot
 
 
 def test_doctor_shows_a_rule_an_exposed_secret_and_a_token_that_is_blind_to_ci(world):

@@ -4,13 +4,14 @@ import json
 import os
 import re
 import subprocess
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from otto.model.errors import UsageError
-from otto.model.style import TYPES, Style
+from otto.model.style import HISTORY, TYPES, Style
 from otto.rules import policy
 from otto.rules.style import detect, is_telling
 from otto.text.commit import Wording
@@ -33,6 +34,7 @@ FOUND = [
         "rules:\r\n  type-enum:\r\n  - 2\r\n  - always\r\n  - [task, bug]",
         "task: add a cart",
     ),
+    ("commitlint.config.js", "'type-enum': [2, 'always', [...usual, 'wip']]", "chore: add a cart"),
     (".config/commitlintrc.json", "{", "chore: add a cart"),
     (
         "commitlint.config.ts",
@@ -80,6 +82,13 @@ def test_a_history_counts_only_if_people_plainly_follow_it():
     assert wording(detect({}, others + typed + plain * 3)).title(["add a cart"]) == "chore: Add a cart"
     for log in (others + plain, typed + plain * 4, typed[:4], [("Ann", "cart: count it")] * 9):
         assert detect({}, log).sources == ()
+
+
+def test_names_keep_their_letters_and_a_repeated_title_gains_no_second_prefix():
+    habit = Style(sources=(HISTORY,), types=TYPES, case="lower-first")
+    assert wording(habit).title(["Fix(useCart): URL is kept"]) == "fix(useCart): URL is kept"
+    keyed = replace(wording(Style()), title_format="S-{number} {title} (bot)")
+    assert keyed.title(["S-7 Add a cart (bot)"]) == "S-7 Add a cart (bot)"
 
 
 SAID = [
