@@ -26,7 +26,7 @@ class Picture(Narrator):
         return nullcontext()
 
     def document(self, title, body):
-        super().document(title, body.partition("The failure on the old code")[0] + "</details>")
+        super().document(title, body.partition("The failure without the change")[0] + "</details>")
 
     def link(self, words, page):
         page.unlink()

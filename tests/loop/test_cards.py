@@ -44,6 +44,15 @@ def test_the_card_ships_as_done_where_there_is_a_backlog(world):
     assert "left out" not in world.pull.body
 
 
+@pytest.mark.slow
+def test_the_card_passes_a_gate_of_prettier(world):
+    gates = f'[gates]\ntest = "sh run.sh"\nformat = "{needs.pinned(".bin/prettier")} --check ."'
+    world.create(gates, FILES | FARU).open_issue("naturalsize broken after upgrade??")
+    world.will("triage", verdict="go", reason="Two causes:\n* one\n* two", tasks=["*Round* up"])
+    assert world.run().json["handled"][0]["retries"] == 0
+    assert len(cards(world)) == 1
+
+
 def test_a_repository_without_faru_gets_no_card(world):
     world.create(files=FILES | {"docs/index.md": "# Shop\n"}).open_issue("Add a cart")
     world.run()

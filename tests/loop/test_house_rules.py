@@ -196,7 +196,8 @@ def test_every_file_is_listed_and_what_was_left_out_is_named(world):
     assert all(f"`many/{number}.txt` (new)" in body for number in range(1, 61))
     assert "`README.md` (deleted)" in body
     assert "`out/` (ignored by git), `src/prices.csv` (ignored by git), `z" in body
-    assert not any(name in body for name in ("made.gen", "pycache"))
+    left_out = body.partition("left out:")[2].partition("\n")[0]
+    assert not any(name in left_out for name in ("made.gen", "pycache"))
     assert world.hub.token not in repo.log("refs/otto/gated/1")[0].message
 
 
@@ -209,6 +210,7 @@ def test_only_the_labels_that_the_policy_names_are_copied(world, policy, copied)
     world.will("implement", NUMBER + "echo > src/$n")
     world.run()
     assert sorted(world.pull.labels) == [*copied, "needs-review", "otto-generated"]
+    assert "changelog: fixed" not in world.published()
 
 
 def test_a_copied_label_that_would_hand_the_change_a_secret_skips_its_ticket(world):

@@ -107,7 +107,7 @@ def test_a_rule_that_only_one_title_breaks_skips_that_ticket_for_nothing(world, 
 @pytest.mark.parametrize(
     ("said", "obstacle"),
     [
-        ("GH013", ruleset(ALL, SIGNED)),
+        ("GH013", OBSTACLES["restricts who may create"]),
         ("'refs/heads/otto' exists", OBSTACLES["A branch called `otto`"]),
         ("Draft pull requests are not supported", settings(drafts=False)),
         ("under Actions, General", settings(actions_may_open_pulls=False)),
