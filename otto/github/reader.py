@@ -37,8 +37,7 @@ class Reader:
         self.client = client
         self.me = ""
         self.url, self.is_private = "", False  # of the repository, once the backlog is read
-        self._spelling: dict[str, str] = {}  # Otto's labels as this repository writes them
-        self._others_spelling: dict[str, str] = {}  # and the others on the tickets that were read
+        self._spelling: dict[str, str] = {}  # labels as this repository writes them
         self._writers: dict[str, bool] = {"": False}
         self._collaborators: Literal["listed", "in-part", "hidden"] = "hidden"  # by the first query
         self._searched: set[str] = set()
@@ -53,7 +52,7 @@ class Reader:
         repo = data["repository"]
         stored = {label["name"].lower(): label["name"] for label in nodes(repo["labels"])}
         if any(stored.get(label, label) != self._spelt(label) for label in Label):
-            self._spelling = stored  # the filter is not documented to ignore letter case
+            self._spelling |= stored  # the filter is not documented to ignore letter case
             return self.backlog(files)
         repository = self._repository(data, files)
         # A closed issue may have lost its state label to a person, and still have a release to come.
@@ -159,7 +158,7 @@ class Reader:
             self._writers[edge["node"]["login"]] = edge["permission"] in _WRITER
 
     def _spelt(self, label: str) -> str:
-        return self._spelling.get(label) or self._others_spelling.get(label, label)
+        return self._spelling.get(label, label)
 
     def _backlog_page(self, files: Sequence[str], after: str | None) -> Any:
         variables: dict[str, Any] = {"labels": [self._spelt(label) for label in Label], "after": after}
@@ -238,9 +237,9 @@ class Reader:
         )
 
     def _ticket(self, node: Node) -> Ticket:
-        names = (label["name"] for label in nodes(node["labels"]))
-        self._others_spelling |= {name.lower(): name for name in names if name.lower() not in set(Label)}
         """The first and the last comments. Those between are read only as far as Otto's ledger lies."""
+        for label in nodes(node["labels"]):
+            self._spelling.setdefault(label["name"].lower(), label["name"])
         page = node["comments"]
         found = {int(each["fullDatabaseId"]): each for each in nodes(node["opening"]) + nodes(page)}
         while len(found) < node["comments"]["totalCount"] and self._lacks_ledger(node, found.values()):

@@ -110,6 +110,7 @@ def _prompt(claim: TicketClaim, progress: Progress) -> str:
         stack=name_of(repository.root),
         task=claim.ledger.task,
         feedback=claim.feedback,
+        base=progress.base,
         conflicts=progress.conflicts,
         failure=claim.ledger.attempts.failure,
         work=work,

@@ -22,10 +22,11 @@ def due(run: Run) -> list[int]:
 
 def _next_write(run: Run, state: TicketState) -> Repair | None:
     people, now = run.people, run.github.now()
+    others = commands.Queue(run.backlog.states.values(), run.backlog.blockers, run.policy.limits.open_prs)
     return (
         commands.reaction_due(state, people, now)
         or repairs.next_repair(state, run.context)
-        or commands.answer_due(state, people, now, run.backlog.blockers)
+        or commands.answer_due(state, people, now, others)
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from otto.model.answers import FeedbackReply
 from otto.model.ledger import Ledger, TicketState
@@ -34,9 +35,10 @@ def with_replies(
     on_issue = [each for each in exchanges if each.item.on_issue]
     on_pull = [each for each in exchanges if not each.item.on_issue and not each.item.thread]
     if work or on_pull:
-        about = pull.about(state, work) if work else {"work": None}
+        about: dict[str, Any] = pull.about(state, work) if work else {"work": None}
         sources = dict.fromkeys(each.item.source for each in exchanges)
-        text = render("reply", sources=sources, exchanges=on_pull, news=news, most=8, **about)
+        about |= {"sources": sources, "exchanges": on_pull, "is_about_more": len(on_pull) < len(exchanges)}
+        text = render("reply", news=news, most=8, **about)
         ledger = stages.with_note(state, ledger, text, on_pull=True)
     for each in exchanges:
         if each in on_issue or each.item.thread:

@@ -3,7 +3,7 @@
 Neither needs the ledger. GitHub shows the reaction, and an answer's marker names the command.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from otto.model.ledger import VERSION, TicketState
@@ -29,6 +29,15 @@ class Command:
         return feedback.kind_of(self.key) != "comment"
 
 
+@dataclass(frozen=True)
+class Queue:
+    """What may hold a ticket up, besides its own state."""
+
+    states: Collection[TicketState]
+    blockers: Blockers
+    open_prs: int  # the limit
+
+
 def reaction_due(state: TicketState, people: People, now: float) -> React | None:
     """The body of a review takes no reaction through REST."""
     for command in _recent(state, people, now):
@@ -37,10 +46,10 @@ def reaction_due(state: TicketState, people: People, now: float) -> React | None
     return None
 
 
-def answer_due(state: TicketState, people: People, now: float, blockers: Blockers) -> Respond | None:
+def answer_due(state: TicketState, people: People, now: float, others: Queue) -> Respond | None:
     """For a ticket that needs no repair, so that a command which unblocks it has been heard."""
     for command in _recent(state, people, now):
-        if not _is_answered(command, state, people) and (text := _answer(command, state, people, blockers)):
+        if not _is_answered(command, state, people) and (text := _answer(command, state, people, others)):
             thread = command.thread.id if command.thread else None
             return Respond(command.comment.id, text, command.on_pull, thread)
     return None
@@ -77,7 +86,7 @@ def _is_answered(command: Command, state: TicketState, people: People) -> bool:
     return not command.on_pull and any(note.id > id for note, _ in notes)
 
 
-def _answer(command: Command, state: TicketState, people: People, blockers: Blockers) -> str | None:
+def _answer(command: Command, state: TicketState, people: People, others: Queue) -> str | None:
     """None where Otto is about to act on it, or has done so."""
     ledger, number = state.ledger, state.number
     was_heard = not command.is_in_a_review and command.comment.id <= ledger.approvals.heard
@@ -86,7 +95,7 @@ def _answer(command: Command, state: TicketState, people: People, blockers: Bloc
     if command.thread and command.thread.resolved:
         return "This thread is resolved, so Otto leaves it alone. Unresolve it to have Otto take it up."
     if queue.needs_a_person(state):
-        return _while_blocked(state)
+        return _while_blocked(command, state)
     if not state.ticket.open or ledger.delivery.merged:
         done = f"#{ledger.delivery.pull} is merged" if ledger.delivery.merged else f"#{number} is closed"
         return None if was_heard else f"{done}, so Otto does no more here. For more, label a new issue."
@@ -102,15 +111,28 @@ def _answer(command: Command, state: TicketState, people: People, blockers: Bloc
         )
     if was_heard and queue.goal_days(state, people):
         return None
-    reason = queue.not_eligible(state, people, blockers)
-    return reason and f"Otto cannot act on this yet, since it passes over #{number}:\n\n> {reason}"
+    return _while_queued(state, people, others)
 
 
-def _while_blocked(state: TicketState) -> str:
+def _while_queued(state: TicketState, people: People, others: Queue) -> str | None:
+    reason = queue.not_eligible(state, people, others.blockers) or queue.waits_for_drafts(
+        state, others.states
+    )
+    if reason:
+        return f"Otto cannot act on this yet, since it passes over #{state.number}:\n\n> {reason}"
+    pulls = sorted(each.pull.number for each in others.states if each.pull and queue.awaits_review(each))
+    if len(pulls) < others.open_prs:
+        return None
+    named = ", ".join(f"#{number}" for number in pulls)
+    return f"Otto will take this up once `limits.open_prs` allows another pull request. Open now: {named}."
+
+
+def _while_blocked(command: Command, state: TicketState) -> str:
     ledger = state.ledger
     hint = stages.APPROVE_HINT if ledger.approvals.asking else stages.RETRY_HINT
     why = ledger.why if ledger.stage == "blocked" else "A person blocked it."
-    return f"Otto has stopped work on #{state.number}. {why}\n\nThe way on is through that issue. {hint}"
+    where = f"Please answer on #{state.number}. " if command.on_pull else ""
+    return f"Otto has stopped work on #{state.number}. {why}\n\n{where}{hint}"
 
 
 def _in_review(command: Command, state: TicketState, people: People, *, was_heard: bool) -> str | None:

@@ -23,6 +23,7 @@ class Feedback:
     text: str = ""  # what Otto saw, where there is no comment
     on_issue: bool = False
     thread: int | None = None
+    where: str = ""  # in the code
     hunk: str = ""
 
     @property
@@ -114,7 +115,7 @@ def findings_of_bots(state: TicketState, people: People, review_bots: Collection
         is_taken = any(people.is_writers(c) and _asks_for_something(c, thread.comments) for c in later)
         if is_finding and not (thread.resolved or first.hidden or is_taken or is_praise(first.body)):
             item = _in_thread(thread, first)
-            found.append(replace(item, source=f"a finding by {first.author} at {thread.where}", asked=False))
+            found.append(replace(item, source=f"a finding by {first.author}", asked=False))
     return [item for item in found if item.key not in state.ledger.follow_ups.handled]
 
 
@@ -136,8 +137,8 @@ def _asks_in_thread(comment: Comment, thread: ReviewThread) -> bool:
 
 
 def _in_thread(thread: ReviewThread, comment: Comment) -> Feedback:
-    source = f"a review by {comment.author} at {thread.where}"
-    return Feedback(f"inline:{comment.id}", source, comment=comment, thread=thread.id, hunk=thread.hunk)
+    key, source = f"inline:{comment.id}", f"a review by {comment.author}"
+    return Feedback(key, source, comment=comment, thread=thread.id, where=thread.where, hunk=thread.hunk)
 
 
 def _asks_for_something(comment: Comment, around: Sequence[Comment]) -> bool:

@@ -10,7 +10,7 @@ from otto.text import clean
 from otto.text.hidden import visible
 
 # In characters. With the limits in the templates, no prompt exceeds PROMPT.
-PROMPT = 300_000
+PROMPT = 400_000
 BODY, COMMENTS, COMMENT, NOTE = 30_000, 45_000, 10_000, 3_000
 LINKED_BODY, LINKED_COMMENTS = 4_000, 3_000
 FEEDBACK, HUNK = 50_000, 1_000

@@ -6,7 +6,8 @@ import pytest
 from otto.loop.conversation import MOST_BYTES, MOST_FILES
 from otto.sim.server import Server
 from otto.sim.wire import Response
-from tests.world import FIX, status
+from tests import needs
+from tests.world import status
 
 PNG = b"\x89PNG\r\n\x1a\n\xff\x00 pixels"
 PATHS = r"""grep -o '`/[^`]*/attachments/[^`]*`' | tr -d '`'"""
@@ -80,10 +81,12 @@ def test_what_is_not_fetched_is_named(world, repo):
         assert all(reason in told for told in (*world.prompts(), status(issue).body))
 
 
-def test_every_role_gets_a_file_that_is_downloaded_once_and_goes_with_the_run(world, repo):
+def test_in_the_sandbox_every_role_reads_a_file_that_none_can_change(world, repo):
+    needs.sandbox()
     repo.open_issue("It crashes", repo.attach("crash.log", b"boom"))
-    world.will("implement", FIX)
-    world.run()
+    world.will("triage", f"echo changed > $({PATHS})", verdict="go")
+    world.will("implement", f"cat $({PATHS}) > src/seen; echo 'test -s src/seen' > tests/test_seen.sh")
+    world.run(OTTO_SANDBOX=None)
+    assert repo.read(world.pull.head, "src/seen") == "boom"
     [path] = {re.search(r"is `(/.*crash.log)`", prompt)[1] for prompt in world.prompts()}
     assert (len(world.prompts()), len(world.hub.log_requests), Path(path).exists()) == (3, 1, False)
-    assert not any("crash" in name and name.endswith(".log") for name in repo.paths(world.pull.head))

@@ -29,7 +29,8 @@ def test_a_label_vouches_for_what_the_reporter_had_written_and_a_command_for_the
     assert not any(text in prompt for text in ("mine coins", "BSD", "With -2", "Me too", "Off the topic"))
     for told in (prompt, status(issue).body):
         assert all(
-            text in told for text in ("1 comment by people", "2 comments that no", "1 comment that is")
+            text in told
+            for text in ("1 comment that no writer", "2 comments written or", "1 comment that is")
         )
 
     world.hub.sleep(2)
@@ -92,7 +93,7 @@ def test_neither_the_prompt_nor_the_requests_grow_with_a_crowd(world, repo):
     assert world.run().outcomes == {1: "shipped"}
     assert len(world.hub.calls) <= 16
     for prompt in world.prompts():
-        assert len(prompt) < PROMPT / 3
+        assert len(prompt) < PROMPT / 4
         assert in_order(prompt, "Start", "characters here", " end", "The reproduction.", "The decision.")
         assert "from the middle of a long conversation" in prompt
 
@@ -131,7 +132,7 @@ def test_the_reviewer_gets_the_code_first_generated_files_by_name_and_the_gates_
     )
     assert in_order(prompt, "no room for all", "`src/0`", "a tool's output", "`a.lock`, `api/x.c`")
     assert not any(text in prompt for text in ("b/a.lock", "b/api/x.c"))
-    assert len(prompt) < PROMPT / 3
+    assert len(prompt) < PROMPT / 4
 
 
 def test_a_ticket_that_a_persons_pull_request_closes_is_left_until_a_writer_insists(world, repo):
