@@ -10,6 +10,7 @@ from otto.agents.stream import ANSWER_CHARS, text_at
 from otto.agents.vendor import RETRIES, Guard, Invocation, VendorCall
 from otto.model.jobs import Finished, Reply
 from otto.model.policy import AgentPolicy
+from otto.model.tickets import ATTACHMENTS
 
 NO_WEB = """\
 [[rule]]
@@ -40,7 +41,9 @@ class Gemini(VendorCall):
         return ESCAPED + prompt.replace("@", "\\@") if "@" in prompt else prompt
 
     def invocation(self, url: str, placeholder: str, *, web: bool) -> Invocation:
+        attachments = [str(path) for path in self.place.reads if path.name == ATTACHMENTS]
         settings = {
+            "context": {"includeDirectories": attachments},  # its tools open no file outside these
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
             "general": {"enableAutoUpdate": False, "maxAttempts": RETRIES},

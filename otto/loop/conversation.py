@@ -9,7 +9,7 @@ from pathlib import Path
 
 from otto.loop.claim import TicketClaim
 from otto.model.ledger import LeftOut, TicketState
-from otto.model.tickets import Download
+from otto.model.tickets import ATTACHMENTS, Download
 from otto.rules import conversation as rules
 from otto.rules import markers
 from otto.rules.conversation import Passage
@@ -84,7 +84,7 @@ def read(claim: TicketClaim) -> Reading:
 
 def folder(claim: TicketClaim) -> Path:
     """Of the ticket's attachments. It exists once there is one."""
-    return claim.run.tools.scratch / f"issue-{claim.number}" / "attachments"
+    return claim.run.tools.scratch / f"issue-{claim.number}" / ATTACHMENTS
 
 
 def _quoted(state: TicketState, passages: Sequence[Passage], body: int, comments: int) -> QuotedIssue:

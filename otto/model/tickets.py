@@ -17,6 +17,7 @@ class Label(StrEnum):
 
 IssueState = Literal["open", "closed"]
 STATES = (Label.BLOCKED, Label.REVIEW_NEEDED, Label.IN_PROGRESS)  # each outranks those after it
+ATTACHMENTS = "attachments"  # the name of the folder in which an agent finds them
 PULL_LABELS = ("otto-generated", "needs-review")
 PALETTE = {
     Label.AUTO: ("5319e7", "Otto may take this issue"),
