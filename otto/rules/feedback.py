@@ -96,7 +96,9 @@ def asked_for(state: TicketState, people: People) -> list[Feedback]:
     ]
     for review in pull.reviews if pull else ():
         comment = review.comment
-        counts = review.state != "approved" or trust.order_in(comment.body) == "instruct"
+        # What is approved and ready may be merged at any moment, with whatever Otto pushes.
+        is_settled = review.state == "approved" and pull is not None and not pull.draft
+        counts = not is_settled or trust.order_in(comment.body) == "instruct"
         if counts and people.is_writers(comment) and _asks_for_something(comment, ()):
             found.append(Feedback(f"review:{comment.id}", f"a review by {comment.author}", comment=comment))
     found += _asked_in_threads(state, people)

@@ -84,6 +84,14 @@ def test_a_question_is_answered_in_its_thread_and_the_talk_can_go_on(world, pull
     world.run_quietly()
 
 
+def test_an_approval_swallows_no_request_while_it_is_a_draft(world, pull):
+    world.repo.review(pull, "APPROVED", "LGTM, aber bitte umbenennen", by="writer")
+    assert "bitte umbenennen" in round_of(world)
+    world.repo.ready(pull)
+    world.repo.review(pull, "APPROVED", "One day we should drop this.", by="writer")
+    world.run_quietly()
+
+
 def test_a_command_vouches_for_its_thread_and_for_no_other(world, pull):
     repo = world.repo
     thread, other = (

@@ -82,7 +82,7 @@ def test_an_older_enterprise_server_has_no_blockers(hub, repo, ask, send):
     hub.enterprise = True
     repo.open_issue("Cart")
     assert "'blockedBy' doesn't exist" in ask(queries.tickets([1], without=()))["errors"][0]["message"]
-    assert "errors" not in ask(queries.tickets([1], without=["blockedBy"]))
+    assert "errors" not in ask(queries.tickets([1], without=queries.LINKS))
     assert send("GET", "issues/1/sub_issues").status_code == 404
     meta = send("GET", "/api/v3/meta")
     assert "installed_version" in meta.json() and "x-ratelimit-limit" not in meta.headers
