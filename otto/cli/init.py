@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from otto.agents import choose
-from otto.cli import ci_secrets, policy_file
+from otto.cli import app_link, ci_secrets, policy_file
 from otto.cli.first_trial import find_commands
 from otto.cli.settings import Settings, load
 from otto.cli.wiring import Connection
@@ -42,8 +42,11 @@ def main(arguments: Namespace, clock: Clock) -> int:
     print(plain(_create_labels(settings, arguments.repo, clock)))
     if arguments.workflow or _wants_workflow(root):
         steps += _write_workflow(root, agent or "claude")
+    if not (root / WORKFLOW).exists():
+        steps += app_link.steps(settings, arguments.repo, clock)
     steps.append(f"Commit and push: Otto reads {policy.FILE} from the default branch on GitHub.")
     steps.append(f"Run `otto doctor`, label an issue {Label.AUTO}, and run `otto`.")
+    steps = [step.replace("\n", "\n     ") for step in steps]
     print("\nNext:", *(f"  {number}. {step}" for number, step in enumerate(steps, 1)), sep="\n")
     return 0
 

@@ -24,7 +24,7 @@ def text(commands: Commands, agent: str | None, ci_line: str) -> str:
         "",
         *_top(commands),
         '# proof = "prefer"  # "require" holds a fix whose tests also pass without it',
-        '# docs = "faru"  # a card that describes the work joins each pull request; "none" leaves it out',
+        '# docs = "auto"  # a card joins each pull request where Faru is used; "faru": always; "none": never',
         *([ci_line] if ci_line else []),
         "",
         "[agent]",

@@ -89,7 +89,7 @@ class StackSearch:
         ]
         trial = self.attempt(joined([project.candidates[0] for project in found]))
         kept: list[Stack] = []
-        for project in found if trial.lacking or not trial.works else ():
+        for project in () if trial.cannot_be_bettered else found:
             own = self._try_each(project)
             best = trials.best(own)
             is_aside = bool(project.folder) and not found[0].folder

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from otto.model.observations import CommandRun
 from otto.stacks import diagnosis
@@ -44,6 +45,19 @@ class Trial:
         return self.run.check.passed and not self.found_no_tests
 
     @property
+    def may_mind_the_proxy(self) -> bool:
+        """Tests of HTTP often fail where a proxy is named, as it is in the sandbox."""
+        if self.misses_a_package or self.stack.test.startswith(_WITHOUT_PROXY):
+            return False
+        if self.works:  # a few failures are worth another run only if they point that way
+            return any("proxy" in f"{test.id} {test.message}".lower() for test in self.run.failures)
+        return bool(self.run.failures)
+
+    @property
+    def cannot_be_bettered(self) -> bool:
+        return self.works and not self.lacking and not self.may_mind_the_proxy
+
+    @property
     def summary(self) -> str:
         check = self.run.check
         if self.run.setup_failed:
@@ -67,39 +81,32 @@ class Trial:
 def best(trials: Sequence[Trial]) -> Trial:
     """The one to work with or, if none will do, the one that came furthest. The earlier wins a tie."""
     if counting := [trial for trial in trials if counts(trial, trials)]:
-        return min(counting, key=lambda trial: trial.lacking)
+        return min(counting, key=lambda trial: (trial.lacking, len(trial.run.failures)))
     failed = [trial for trial in trials if not trial.works]
     return max(failed, key=lambda trial: (trial.ran, not trial.run.setup_failed))
 
 
 def counts(trial: Trial, trials: Sequence[Trial]) -> bool:
-    """A red suite is not mended by running less of it."""
-    return trial.works and all(trial.ran >= other.ran for other in trials if _is_red(other))
+    """A suite that failed in an earlier trial is not mended by running less of it."""
+    earlier = takewhile(lambda other: other is not trial, trials)
+    return trial.works and all(
+        trial.ran >= other.ran for other in earlier if other.run.failures or other.lacking
+    )
 
 
 def next_candidate(candidates: Sequence[Stack], trials: Sequence[Trial]) -> Stack | None:
-    if any(counts(trial, trials) and not trial.lacking for trial in trials):
-        return None
     if len(trials) >= MAX_TRIALS or any(trial.run.timed_out for trial in trials):
         return None
-    if sum(counts(trial, trials) for trial in trials) >= 2:  # what both lack is not to be had
-        return None
-    if trials and _may_mind_the_proxy(trials):
+    was_without_proxy = any(trial.stack.test.startswith(_WITHOUT_PROXY) for trial in trials)
+    if trials and trials[-1].may_mind_the_proxy and not was_without_proxy:
         stack = trials[-1].stack
         return replace(stack, gates=stack.gates | {"test": steps(_WITHOUT_PROXY, stack.test)})
+    counting = [trial for trial in trials if counts(trial, trials)]
+    # What two setups lack is not to be had.
+    if any(not trial.lacking for trial in counting) or len({trial.stack.setup for trial in counting}) >= 2:
+        return None
     left = (stack for stack in candidates if not _is_ruled_out(stack, trials))
     return next(left, None)
-
-
-def _is_red(trial: Trial) -> bool:
-    return bool(trial.run.failures or trial.lacking) and not trial.works
-
-
-def _may_mind_the_proxy(trials: Sequence[Trial]) -> bool:
-    """Tests that mock HTTP often fail where a proxy is named, as it is in the sandbox. Asked once."""
-    last = trials[-1]
-    is_plainly_red = bool(last.run.failures) and not last.works and not last.misses_a_package
-    return is_plainly_red and not any(trial.stack.test.startswith(_WITHOUT_PROXY) for trial in trials)
 
 
 def _is_ruled_out(stack: Stack, trials: Sequence[Trial]) -> bool:

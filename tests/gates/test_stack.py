@@ -7,8 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from otto.model.evidence import Check
+from otto.model.observations import CommandRun
+from otto.model.results import Results
+from otto.model.results import TestResult as Result
 from otto.stacks import diagnosis, projects
 from otto.stacks.folder import Folder
+from otto.stacks.stack import Stack
+from otto.stacks.trials import Trial, best
 
 PY = {"tests/test_a.py": ""}
 NAMED = '[project]\nname = "a"\n'
@@ -198,3 +204,27 @@ def test_a_malformed_file_never_raises(files):
 def test_the_diagnosis_says_what_kind_of_thing_is_missing(line, missing):
     cause = diagnosis.cause_of(f"before\n{line}\nafter")
     assert (cause and (cause.missing, cause.line)) == (missing and (missing, line))
+
+
+def trial(setup, test, passed, failed=0, not_loaded=0):
+    statuses = ["passed"] * passed + ["failed"] * failed
+    tests = [Result(id=str(n), name=str(n), status=each, runner="pytest") for n, each in enumerate(statuses)]
+    results = Results(tests=tests, not_loaded={str(n): "No module named a" for n in range(not_loaded)})
+    bad = failed + not_loaded
+    check = Check(
+        name="test", command=test, commit="", code=min(bad, 1), seconds=0, passed=bad * 20 <= passed
+    )
+    return Trial(Stack("python", setup, {"test": test}), CommandRun(check, results))
+
+
+@pytest.mark.parametrize(
+    ("tried", "chosen"),
+    [
+        ([trial("least", "all", 99, not_loaded=1), trial("more", "all", 110)], 1),
+        ([trial("least", "all", 99, not_loaded=1), trial("least", "some", 50)], 0),
+        ([trial("least", "all", 99, not_loaded=1), trial("more", "all", 99, failed=50)], 0),
+        ([trial("least", "all", 50, failed=50), trial("least", "some", 50)], 0),
+    ],
+)
+def test_more_is_installed_for_what_did_not_load_but_no_part_stands_for_the_suite(tried, chosen):
+    assert best(tried) is tried[chosen]

@@ -75,7 +75,8 @@ def test_a_red_suite_is_not_replaced_by_a_part_of_it_nor_searched_again(world):
     assert world.run(code=1).stopped == "red-base"
     notes = len(world.events("note"))
     assert world.run(code=1).stopped == "red-base"
-    assert world.prompts() == [] and len(world.events("note")) == notes
+    assert not [note for note in world.events("note")[notes:] if "Trying" in note["text"]]
+    assert world.prompts() == []
 
 
 @pytest.mark.slow
@@ -104,12 +105,17 @@ def test_a_project_that_was_left_out_is_gated_once_the_base_has_mended_it(world)
 
 
 @pytest.mark.slow
-def test_tests_that_mind_the_sandboxs_proxy_are_run_without_it(world):
+@pytest.mark.parametrize("others", [1, 40], ids=["red", "nearly-green"])
+def test_tests_that_mind_the_sandboxs_proxy_are_run_without_it(world, others):
     needs.sandbox()
-    minds = ADDS + 'test("direct", () => assert.equal(process.env.https_proxy, undefined));\n'
+    minds = (
+        ADDS
+        + "test('fine', () => {});\n" * (others - 1)
+        + 'test("no proxy", () => assert.equal(process.env.https_proxy, undefined));\n'
+    )
     Checkout(world, node(test="node --test") | {"calc.test.js": minds})
     result = world.otto("init", OTTO_SANDBOX="auto")
-    assert "2 tests ran." in result.out and "Left out" not in result.out
+    assert f"{others + 1} tests ran." in result.out and "Left out" not in result.out
 
 
 def test_init_writes_what_ran_and_says_how_many_tests(world):
