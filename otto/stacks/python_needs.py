@@ -94,7 +94,7 @@ class Manifest:
         return Needs(extras=tuple(name for name in dict.fromkeys(self.extras) if "doc" not in name))
 
     def for_tests(self, test_jobs: Iterable[CiJob]) -> Needs:
-        needs = self._of_tox() | self._of_hatch()
+        needs = self._of_tox() | self._of_hatch() | self._of_setup_py()
         for job in test_jobs:
             if from_ci := self._of_ci(job):
                 return needs | from_ci | self._named(_FOR_TESTS)
@@ -113,6 +113,10 @@ class Manifest:
         return self._known(
             strings(hatch.get("features")), strings(hatch.get("dependency-groups")), (), packages
         )
+
+    def _of_setup_py(self) -> Needs:
+        listed = re.search(r"tests_require\s*=\s*\[([^\]]*)\]", self.folder.text("setup.py"))
+        return self._known((), (), (), re.findall(r"""["']([^"'\n]+)["']""", listed[1] if listed else ""))
 
     def _of_ci(self, job: CiJob) -> Needs:
         needs = Needs()

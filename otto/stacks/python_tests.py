@@ -13,6 +13,7 @@ from otto.stacks.workflows import CiJob, Words, commands, is_literal, values_of
 PYTEST = "python -m pytest -q"
 TEST_FILES = r"(.*/)?(test[^/]*|[^/]*_test|tests?/[^/]*)\.py"
 _LAUNCHERS = r"python[\d.]*|sh|coverage|uv|poetry|pdm|hatch|pipenv|pytest|py\.test|django-admin|\./.*\.py"
+_PLACES = ("tests", "test", "tests.py", "test.py")  # pytest finds the last two only when they are named
 _SCRIPTS = r"(.*/)?(manage|run_?tests?)\.py"
 # Those of pytest's options that say which tests there are, and how they are set up.
 _WITH_A_VALUE = ("-m", "-k", "-c", "--ignore", "--deselect", "--ds")
@@ -36,7 +37,7 @@ def test_commands(manifest: Manifest, ci: list[CiJob]) -> list[str]:
     elif len(with_pytest) == 1:
         tests = [*with_pytest, PYTEST, *found]
     else:  # of several, each may be a part. pytest also runs unittest's tests, but not the other way round.
-        tests = [PYTEST, *found, *(f"{PYTEST} {name}" for name in ("tests", "test") if name in folder.names)]
+        tests = [PYTEST, *found, *(f"{PYTEST} {name}" for name in _PLACES if name in folder.names)]
     settings = re.search(_VARIABLES, folder.text("tox.ini"), re.MULTILINE)
     prefix = f"env {settings[1]}={settings[2]} " if settings else ""
     return [f"{prefix}{test}" for test in dict.fromkeys(tests)][:3]

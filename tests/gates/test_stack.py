@@ -72,6 +72,7 @@ def first(files):
         ),
         (PY | {"setup.py": 'setup(extras_require={"tests": []})'}, "'.[tests]' pytest", "-q"),
         (PY | {"pyproject.toml": NAMED + "dependencies = []", "requirements.txt": ""}, "txt pytest", "-q"),
+        (PY | {"setup.py": "setup(tests_require=['mock>=4', 'tox'])"}, "-e . 'mock>=4' pytest", "-q"),
         (PY | {"requirements.txt": "flask"}, "-r requirements.txt pytest", "-q"),
         (PY | {"Makefile": "test:\n\tpython -m unittest discover -s tests"}, "venv", "discover -s tests"),
         (
