@@ -50,7 +50,8 @@ _CHECKERS = """
     ruff.toml .ruff.toml mypy.ini .mypy.ini .flake8 .pylintrc pyrightconfig.json .eslintrc* .eslintignore
     eslint.config.* .prettierrc* .prettierignore biome.json* tsconfig*.json .golangci.* clippy.toml
     .clippy.toml rustfmt.toml .rustfmt.toml .rubocop.yml .pre-commit-config.yaml .husky/ lefthook.*
-    .lefthook.* .lintstagedrc* lint-staged.config.* AGENTS.md CLAUDE.md GEMINI.md
+    .lefthook.* .lintstagedrc* lint-staged.config.* *simple-git-hooks.* .huskyrc* husky.config.js
+    AGENTS.md CLAUDE.md GEMINI.md
 """
 _DOCS = """
     *.md !/src/**/*.md !/app/**/*.md !/lib/**/*.md !**/templates/**/*.md !**/prompts/**/*.md *.mdx *.rst
@@ -71,7 +72,7 @@ _DATA = re.compile(r"\.(jsonl?|ya?ml|toml|xml|html?|svg|[ct]sv|txt|md|snap|ambr|
 _SECTIONS: dict[FileRole, str] = {
     "runner": r"pytest|coverage|\btox\b|^(scripts|jest|mocha|ava|c8|nyc|test)$",
     "checker": r"ruff|mypy|flake8|black|isort|pyright|pylint|lints|eslint|prettier"
-    r"|^(lint-staged|husky|simple-git-hooks)$",
+    r"|^(lint-staged|husky|simple-git-hooks|gitHooks)$",
 }
 
 

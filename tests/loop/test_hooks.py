@@ -139,17 +139,24 @@ def test_real_lint_staged_with_prettier(world, code, outcome):
 
 
 @pytest.mark.parametrize(
-    ("package", "name"),
+    ("file", "text", "name"),
     [
-        ({"simple-git-hooks": {"pre-commit": "own"}}, "simple-git-hooks"),
-        ({"husky": {"hooks": {"pre-commit": "own"}}}, "husky"),
+        ("package.json", '{"simple-git-hooks": {"pre-commit": "own"}}', "simple-git-hooks"),
+        (".simple-git-hooks.json", '\ufeff{"pre-commit": "own", "commit-msg": "other"}', "simple-git-hooks"),
+        (".simple-git-hooks.mjs", "export default {'pre-commit': 'own'}", "simple-git-hooks"),
+        ("package.json", '{"husky": {"hooks": {"pre-commit": "own"}}}', "husky"),
+        ("husky.config.js", "module.exports = {hooks: {'pre-commit': 'own'}}", "husky"),
+        ("package.json", '{"gitHooks": {"pre-commit": "own"}}', "yorkie"),
     ],
 )
-def test_a_hook_in_package_json_finds_the_projects_programs(tmp_path, package, name):
+def test_a_hook_in_a_tools_settings_finds_the_projects_programs(tmp_path, file, text, name):
+    if file.endswith("js"):
+        needs.program("node")
+    (tmp_path / file).write_text(text)
     (program := tmp_path / "node_modules/.bin/own").parent.mkdir(parents=True)
     program.write_text("#!/bin/sh\nexit 7\n")
     program.chmod(0o755)
-    command = hooks.among(detected({"package.json": json.dumps(package)}))[name]
+    command = hooks.among(detected({file: text}))[name]
 
     assert subprocess.run(command, shell=True, cwd=tmp_path, check=False).returncode == 7
 
