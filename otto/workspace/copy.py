@@ -8,7 +8,7 @@ wants other line endings than the commit has.
 import os
 import shutil
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -111,9 +111,7 @@ class WorkingCopy:
         shutil.copy2(self._index, draft)
         if touched:
             # Git compares times in whole seconds. A new entry has no times, so its file is read.
-            entries = {path: tracked[path] if path in found else ABSENT for path in touched}
-            rows = join(f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items())
-            self._git("update-index", "-z", "--index-info", stdin=rows, index=draft)
+            self._put_in_index({path: tracked[path] if path in found else ABSENT for path in touched}, draft)
         if present:
             self._git("update-index", "--add", "--replace", "-z", "--stdin", stdin=join(present), index=draft)
         return self._git("write-tree", index=draft).decode().strip()
@@ -141,6 +139,7 @@ class WorkingCopy:
         for path in list(self._folder.iterdir()):
             # Renamed first, so that what cannot be removed, or is still being written, is not in the way.
             remove(path.rename(self._folder / f"old-{uuid.uuid4().hex}"))
+        self._repository.git("read-tree", "--empty", env={"GIT_INDEX_FILE": str(self._index)})
         self._tree, self._tracked, self._filled = self._repository.empty_tree, {}, {}
         self._work = RestorableFolder(Inventory(self._root))
         self._home = RestorableFolder(Inventory(self.place.home))
@@ -167,6 +166,7 @@ class WorkingCopy:
         self._filled = wanted
 
     def _switch(self, tree: str) -> None:
+        """Take out the files that differ in `tree`, and make it the index. `read-tree` would take longer."""
         if tree == self._tree:
             return
         inventory = self._work.inventory
@@ -174,19 +174,20 @@ class WorkingCopy:
         stale = changed.keys() | (inventory.files.keys() & folders_of(changed))
         if any(path.rpartition("/")[2] == ".gitattributes" for path in changed):
             stale |= self._tracked.keys()  # it decides how the other files are written
-        inventory.discard(stale)
-        # Given both trees, git writes what differs between them, and looks at no other file.
-        self._git("read-tree", "--reset", "-u", self._tree, tree, online=self._uses_lfs)
-        inventory.adopt(changed, self._owner)
-        # Git leaves an emptied folder if one within it was gone already.
-        above = [path for path in folders_of(changed) if not self._work.has_saved_folder(path)]
-        inventory.discard([path for path in above if self._repository.objects.find(tree, path) == ABSENT])
+        objects = self._repository.objects
+        emptied = [path for path in folders_of(changed) if objects.find(tree, path) == ABSENT]
+        inventory.discard(stale.union(path for path in emptied if not self._work.has_saved_folder(path)))
+        self._put_in_index(changed, self._index)
         self._tree = tree
         for path, entry in changed.items():
             if entry == ABSENT:
                 del self._tracked[path]
             else:
                 self._tracked[path] = entry
+
+    def _put_in_index(self, entries: Mapping[str, TreeEntry], index: Path) -> None:
+        rows = join(f"{entry.mode} {entry.id}\t{path}" for path, entry in entries.items())
+        self._git("update-index", "-z", "--index-info", stdin=rows, index=index)
 
     def _write_missing(self) -> None:
         inventory = self._work.inventory
