@@ -30,7 +30,6 @@ class ProcessSpec:
     stdin: str = ""  # then end of input
     env: Mapping[str, str] = field(default_factory=dict)  # on top of the sandbox's allow-list
     stall: float | None = None  # end it after this long with no sign of work
-    read_only: bool = False  # the working copy cannot be written
     installs: bool = False  # it is `setup`
     services: tuple[str, ...] = ()  # host:ports of Otto's own on loopback, reached whatever `hosts` is
     last_traffic: Callable[[], float] | None = None  # of those services, by time.monotonic

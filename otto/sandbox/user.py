@@ -62,7 +62,7 @@ class OtherUser(Unconfined):
     def launch(self, job: ProcessSpec, stack: ExitStack) -> Launch:
         place = job.place
         env = self.operator.prepare(job) | {"USER": USER, "LOGNAME": USER}
-        create_in_home(place.home, ".gitconfig", "[safe]\ndirectory = *\n")  # a read-only copy is root's
+        create_in_home(place.home, ".gitconfig", "[safe]\ndirectory = *\n")  # the borrowed objects are root's
         proxy = self.open_proxy(job, stack)
         env |= proxy_variables(proxy.listen())
         temporary = Path(mkdtemp(prefix="otto-", dir="/tmp"))  # so that what a job leaves there goes with it
@@ -75,11 +75,7 @@ class OtherUser(Unconfined):
             self._share(real(folder))
         for folder in (place.path, place.home):
             stack.callback(self._take_back, real(folder))
-        self._hand_over(real(place.home))
-        if job.read_only:
-            self._share(real(place.path))
-        else:
-            self._hand_over(real(place.path))
+            self._hand_over(real(folder))
         self._hide(place)
         return Launch(
             job.argv, env, place.path, user=(self._uid, self._gid), proxy=proxy, temporary=temporary

@@ -89,7 +89,7 @@ class FileView:
         view.rules, view.links, view._followed = dict(self.rules), dict(self.links), set(self._followed)
         place = job.place
         own: dict[Path, Access] = dict.fromkeys(filter(exists, place.reads), "read")
-        own |= {place.home: "write", place.path: "read" if job.read_only else "write"}
+        own |= {place.home: "write", place.path: "write"}
         for path, access in own.items():
             view.links.update(links_on_the_way(path))
             view.rules[real(path)] = access

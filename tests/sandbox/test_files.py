@@ -43,16 +43,6 @@ def test_a_job_sees_its_place_and_none_of_the_operators_files(rig):
     assert not (rig.otto / "new").exists() and not (rig.home / "new").exists()
 
 
-@confining
-def test_a_read_only_copy_stays_as_it_was(rig):
-    file = write(rig.place.path / "file", "old", 0o666)
-
-    said = rig.says("cat file; (echo new >file; rm -f file; touch other) 2>/dev/null", read_only=True)
-
-    assert said == "old" == file.read_text()
-    assert list(rig.place.path.iterdir()) == [file]
-
-
 def test_only_the_copy_the_home_and_a_private_tmp_are_writable(rig):
     name = f"{rig.root.name}.probe"
     folders = "/ /usr /etc /opt /var /tmp . ~"
