@@ -52,6 +52,10 @@ class Sandbox(Protocol):
 class Agent(Protocol):
     name: str
 
+    @property
+    def is_counted(self) -> bool:
+        """Whether its allowance hears of each reply as it comes."""
+
     def ask(self, role: Role, prompt: str, place: Place, hosts: Hosts, allowance: Allowance) -> Reply:
         """Start a fresh agent that reaches `hosts` and its model. In any role it may edit the copy."""
 

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from otto.agents.claude import Claude
@@ -53,6 +54,11 @@ def secrets(environ: Mapping[str, str]) -> list[str]:
         found += given(environ, *cli.keys).values()
         found += _tokens_in(cli.login(environ))
     return [secret for secret in dict.fromkeys(found) if len(secret) >= SHORTEST_SECRET]
+
+
+def login_files(environ: Mapping[str, str]) -> list[Path]:
+    """A variable may have moved them out of the operator's home, to where a job could look."""
+    return [file for cli in CLIS.values() if (file := cli.login_file(environ)) and file.is_file()]
 
 
 def _tokens_in(login: dict[str, Any]) -> Iterator[str]:

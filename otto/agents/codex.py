@@ -8,7 +8,7 @@ from typing import Any
 from otto.agents.gateway.chatgpt import ChatGptLogin
 from otto.agents.gateway.service import Service
 from otto.agents.operator import base_url, first, folder, key
-from otto.agents.stream import read_object, text_at
+from otto.agents.stream import text_at
 from otto.agents.vendor import RETRIES, Guard, Invocation, VendorCall
 from otto.model.policy import AgentPolicy
 
@@ -36,18 +36,14 @@ stream_max_retries = {retries}
 """
 
 
-def _login_file(environ: Mapping[str, str]) -> Path:
-    return folder(environ, "CODEX_HOME", ".codex") / "auth.json"
-
-
 class Codex(VendorCall):
     name, package = "codex", "@openai/codex"
     keys = ("CODEX_API_KEY", "OPENAI_API_KEY")
     repository_settings = (".codex",)
 
     @classmethod
-    def login(cls, environ: Mapping[str, str]) -> dict[str, Any]:
-        return read_object(_login_file(environ))
+    def login_file(cls, environ: Mapping[str, str]) -> Path:
+        return folder(environ, "CODEX_HOME", ".codex") / "auth.json"
 
     @classmethod
     def service(cls, policy: AgentPolicy, environ: Mapping[str, str], guard: Guard) -> Service:
@@ -57,7 +53,7 @@ class Codex(VendorCall):
             refresh = base_url(
                 environ, "CODEX_REFRESH_TOKEN_URL_OVERRIDE", "https://auth.openai.com/oauth/token"
             )
-            return Service("openai", url, ChatGptLogin(_login_file(environ), refresh, guard))
+            return Service("openai", url, ChatGptLogin(cls.login_file(environ), refresh, guard))
         if value := value or text_at(saved, "OPENAI_API_KEY"):
             return Service(
                 "openai", base_url(environ, "OPENAI_BASE_URL", "https://api.openai.com/v1"), key(value)

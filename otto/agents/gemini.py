@@ -7,11 +7,12 @@ from typing import Any
 from otto.agents.gateway.service import Service
 from otto.agents.operator import base_url, first, key
 from otto.agents.stream import ANSWER_CHARS, text_at
-from otto.agents.vendor import RETRIES, Guard, Invocation, VendorCall
+from otto.agents.vendor import Guard, Invocation, VendorCall
 from otto.model.jobs import Finished, Reply
 from otto.model.policy import AgentPolicy
 from otto.model.tickets import ATTACHMENTS
 
+TRIES = 6  # it hangs up on a request after a minute, and the gateway may wait for four
 NO_WEB = """\
 [[rule]]
 toolName = ["google_web_search", "web_fetch"]
@@ -46,7 +47,7 @@ class Gemini(VendorCall):
             "context": {"includeDirectories": attachments},  # its tools open no file outside these
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},
-            "general": {"enableAutoUpdate": False, "maxAttempts": RETRIES},
+            "general": {"enableAutoUpdate": False, "maxAttempts": TRIES},
             "advanced": {"ignoreLocalEnv": True},
         }
         files = {".gemini/settings.json": json.dumps(settings)}

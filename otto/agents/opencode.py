@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from otto.agents.gateway.service import Api, Service
 from otto.agents.operator import base_url, first, folder, key
-from otto.agents.stream import read_object, text_at
+from otto.agents.stream import text_at
 from otto.agents.vendor import Guard, Invocation, VendorCall
 from otto.model.errors import UsageError
 from otto.model.policy import AgentPolicy
@@ -53,8 +54,8 @@ class OpenCode(VendorCall):
     repository_settings = (".opencode", "opencode.json", "opencode.jsonc")
 
     @classmethod
-    def login(cls, environ: Mapping[str, str]) -> dict[str, Any]:
-        return read_object(folder(environ, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json")
+    def login_file(cls, environ: Mapping[str, str]) -> Path:
+        return folder(environ, "XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
 
     @classmethod
     def service(cls, policy: AgentPolicy, environ: Mapping[str, str], guard: Guard) -> Service:

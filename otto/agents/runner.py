@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from otto.agents.stream import EXCERPT, head, tail
 from otto.model.errors import Outage
@@ -40,6 +40,10 @@ class AgentRunner:
     policy: AgentPolicy
     surroundings: Surroundings
 
+    @property
+    def is_counted(self) -> bool:
+        return self.kind.is_counted
+
     def ask(self, role: Role, prompt: str, place: Place, hosts: Hosts, allowance: Allowance) -> Reply:
         around = self.surroundings
         if problem := self.kind.diagnose(self.policy, around.environ):
@@ -70,6 +74,8 @@ class AgentRunner:
 
 class AgentCall(ABC):
     """What differs between agents: how one is started, and what its output means."""
+
+    is_counted: ClassVar[bool] = False
 
     def __init__(
         self, policy: AgentPolicy, surroundings: Surroundings, role: Role, place: Place, allowance: Allowance

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from otto.agents.gateway.service import Key, Service
 from otto.agents.runner import AgentCall
-from otto.agents.stream import last_object, parse
+from otto.agents.stream import last_object, parse, read_object
 from otto.files.removal import remove
 from otto.model.errors import UsageError
 from otto.model.jobs import Finished, ProcessSpec, Reply
@@ -43,6 +43,7 @@ class VendorCall(AgentCall):
     package: ClassVar[str]
     keys: ClassVar[tuple[str, ...]]  # the variables that may hold its key, best first
     repository_settings: ClassVar[tuple[str, ...]] = ()  # files that no flag makes it ignore
+    is_counted = True
     program: str
     home: Path
     gateway: "Gateway"
@@ -60,9 +61,14 @@ class VendorCall(AgentCall):
     def event(self, kind: str, event: dict[str, Any]) -> None: ...
 
     @classmethod
+    def login_file(cls, environ: Mapping[str, str]) -> Path | None:
+        """Where it saves the operator's logins."""
+        return None
+
+    @classmethod
     def login(cls, environ: Mapping[str, str]) -> dict[str, Any]:
-        """What it has saved of the operator's logins."""
-        return {}
+        file = cls.login_file(environ)
+        return read_object(file) if file else {}
 
     @classmethod
     def no_credential(cls, remedy: str) -> UsageError:
@@ -132,10 +138,11 @@ class VendorCall(AgentCall):
         if gateway.relay.capped:
             return replace(reply, answer=None, failure=CAPPED, capped=True)
         if fault:
-            outage = fault.kind != "ticket"
-            return replace(
-                reply, answer=None, text="", failure=fault.text, outage=outage, over_in=fault.over_in
-            )
+            reply = replace(reply, answer=None, text="", failure=fault.text, broken_off=True)
+            return replace(reply, outage=fault.kind != "ticket", over_in=fault.over_in, suspect=fault.suspect)
+        if finished.cut == "timeout" and gateway.relay.waited > self.policy.timeout / 10:
+            failure = f"{reply.failure} Of that, {gateway.relay.waited:.0f} s went on waiting for the model."
+            return replace(reply, failure=failure, outage=True, over_in=0)
         if not gateway.relay.answered and (finished.code > 0 or finished.cut == "stall"):
             failure = f"{self.name} ended before it had any answer from its model. {reply.failure}"
             return replace(reply, failure=failure, outage=True)

@@ -84,9 +84,10 @@ class Settings(Home):
     @property
     def hidden(self) -> list[Path]:
         """What no job may see."""
+        from otto.agents.choose import login_files
         from otto.workspace.signing import OperatorKey  # it starts git
 
-        own = (self.otto_home, self.env_file, self.otto_app_key_file, Path.cwd())
+        own = (self.otto_home, self.env_file, self.otto_app_key_file, Path.cwd(), *login_files(os.environ))
         return [*filter(None, own), *OperatorKey().files()]
 
     def token(self) -> str:

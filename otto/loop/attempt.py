@@ -1,5 +1,6 @@
 """EXECUTE: one attempt by the author. What it leaves in the files becomes a commit for the gates."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import ValidationError
@@ -35,13 +36,19 @@ def attempt(claim: TicketClaim, progress: Progress) -> Progress:
     last_failure = claim.ledger.attempts.failure
     run.journal.emit("attempt", number=claim.ledger.attempts.used + 1, task=claim.ledger.task)
 
-    reply = calls.call(claim, "implement", _prompt(claim, progress), copy.place)
+    try:
+        reply = calls.call(claim, "implement", _prompt(claim, progress), copy.place)
+    except Interrupted:
+        with suppress(OttoError, OSError):
+            storage.store_in_haste(claim, _keep_edits(claim, progress, copy, start))
+        raise
 
     if reply.cut_short:
         return _keep_edits(claim, replace(progress, outage=reply if reply.outage else None), copy, start)
-    if reply.failure:  # its half-made edits go with the next checkout
+    if reply.failure:
         claim.update(stages.with_failure(claim.ledger, f"{reply.failure}\n{excerpt(reply.text, 1500)}"))
-        return progress
+        # The half-made edits of an agent that crashed or lost its way go with the next checkout.
+        return _keep_edits(claim, progress, copy, start) if reply.broken_off else progress
     try:
         return _take_in(claim, progress, copy, reply, start, last_failure)
     except Interrupted:
@@ -76,15 +83,15 @@ def _take_in(
 def _keep_edits(claim: TicketClaim, progress: Progress, copy: Copy, start: str) -> Progress:
     """They are not for the gates. The next attempt starts from them, and is told what this one was."""
     tree = cards.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task)
+    tree = storage.fit_to_be_stored(claim, progress, start, tree)
     if not claim.workspace.changes(start, tree):
         return progress
     last, ledger = progress.work, claim.ledger
-    work = verdicts.with_history(
-        _new_work(claim, progress, tree, Implementation()), last, progress.past, ledger
-    )
+    work = _new_work(claim, progress, tree, Implementation())
+    work = verdicts.with_history(work, last, progress.past, ledger)
     if last and verdicts.is_current(last, ledger):
         work = replace(work, evidence=last.evidence.but(base=work.base, commit=work.commit))
-    work = replace(work, status="retry", unfinished=True)
+    work = replace(work, status="retry", unfinished=True, conflicts=progress.conflicts)
     return steps.with_work(replace(progress, start=work.commit), work)
 
 

@@ -40,9 +40,9 @@ def prompt(claim: TicketClaim, role: Role, **values: Any) -> str:
     )
 
 
-def enter(claim: TicketClaim, activity: Activity) -> None:
+def enter(claim: TicketClaim, activity: Activity, counted: float | None = None) -> None:
     """Write down what is about to run, so that the next run knows of it after a kill (promise 3)."""
-    claim.save(spending.running(claim.ledger, activity))
+    claim.save(spending.running(claim.ledger, activity, counted))
     if stages.awaits_working_label(claim.state):
         reconcile.apply(claim.run, claim.number, Move(Label.IN_PROGRESS, add=True))
 
@@ -57,8 +57,8 @@ def call(claim: TicketClaim, role: Role, text: str, place: Place) -> Reply:
     if reason := spending.no_more_calls(claim.ledger, run.policy.limits):
         raise Blocked(reason)
     agent = agent_for(claim, role)
-    enter(claim, role)
-    reply = _ask(claim, agent, role, text, place)
+    enter(claim, role, 0 if agent.is_counted else None)
+    reply = outages.blamed(claim, _ask(claim, agent, role, text, place))
     run.charge(reply.usage)
     claim.update(spending.ended(claim.ledger, role, reply.usage, cut_short=reply.cut_short))
     if not reply.outage:

@@ -1,5 +1,6 @@
 """Waiting for the model's service, where that can help within the run's hours."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from otto.loop.claim import TicketClaim
@@ -8,6 +9,18 @@ from otto.model.jobs import Reply
 from otto.text.excerpt import excerpt
 
 SHORTEST_WAIT, LONGEST_GUESS = 60, 900  # seconds
+
+
+def blamed(claim: TicketClaim, reply: Reply) -> Reply:
+    """An outage that spares other requests, and comes again after a wait, is the ticket's own failure."""
+    suspected = claim.run.suspected
+    if reply.suspect and claim.number in suspected:
+        return replace(reply, outage=False)
+    if reply.suspect:
+        suspected.add(claim.number)
+    else:
+        suspected.discard(claim.number)
+    return reply
 
 
 def wait_out(claim: TicketClaim, reply: Reply) -> None:

@@ -69,7 +69,9 @@ def _with_stored_work(claim: TicketClaim, progress: Progress, work: Work, ref: s
     if not current:  # it is a start for the new request, but may never ship in its place
         work = replace(work, fallback=None)
     progress = replace(progress, work=work, stored_at=ref)
-    return progress if pushed else steps.starting_from(progress, work.commit, work.parents)
+    if pushed:
+        return progress
+    return replace(steps.starting_from(progress, work.commit, work.parents), conflicts=work.conflicts)
 
 
 def _may_go_on(claim: TicketClaim, progress: Progress, work: Work, *, pushed: bool) -> bool:

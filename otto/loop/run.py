@@ -70,6 +70,7 @@ class Run:
     holds_lease: bool = False
     triaged: int = 0
     outages: int = 0  # of the model's service, with no finished call between them
+    suspected: set[int] = field(default_factory=set)  # tickets whose last call met an outage of its own
     results: list[switches.TicketResult] = field(default_factory=list)
     passed_over: dict[int, str] = field(default_factory=dict)  # not to be taken again in this run, and why
     bug: str = ""  # what to tell the operator of an unexpected error that the run outlived

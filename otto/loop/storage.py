@@ -18,6 +18,7 @@ from otto.model.work import Progress, Work, gated_ref, work_ref
 from otto.rules import spending, verdicts
 from otto.rules.paths import Layout
 
+MOST_SCREENINGS = 10  # a change that is too large names one file at a time
 STORE_TRIES = 6  # with waits from half a minute, doubled each time: a quarter of an hour in all
 
 
@@ -82,6 +83,20 @@ def not_the_authors(claim: TicketClaim, progress: Progress, work: Work) -> list[
         others = (change.path for change in changes(work.base, work.commit) if change.path not in own)
         paths += filter(layout.protects, others)
     return paths
+
+
+def fit_to_be_stored(claim: TicketClaim, progress: Progress, start: str, tree: str) -> str:
+    """Half-done work may hold a scratch file that is never pushed, which must not cost all the rest."""
+    workspace, edited = claim.workspace, {change.path for change in claim.workspace.changes(start, tree)}
+    for _ in range(MOST_SCREENINGS):
+        commit = workspace.commit(tree, progress.parents, "Work so far")
+        problems = claim.run.tools.gates.screen(progress.base, commit)
+        paths = edited & {problem.subject for problem in problems if problem.weight == "forbidden"}
+        if not paths:
+            break
+        claim.run.journal.emit("note", text=f"These edits cannot be kept: {', '.join(sorted(paths)[:10])}.")
+        tree, edited = workspace.overlay(tree, start, paths), edited - paths
+    return tree
 
 
 def _store_once(claim: TicketClaim, progress: Progress) -> Progress:

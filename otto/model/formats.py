@@ -37,7 +37,7 @@ def load_ledger(text: str) -> Ledger:
 def load_work(text: str) -> Work | None:
     """None if it is damaged, or a newer Otto's."""
     fields = _fields(text)
-    if fields.get("v") not in (1, work.VERSION):
+    if fields.get("v") not in range(1, work.VERSION + 1):
         return None
     return _checked(fields, _WORK, version1.upgrade_work)
 
@@ -58,6 +58,9 @@ def _checked(
     fields: dict[str, Any], shape: TypeAdapter[T | None], upgrade: Callable[[dict[str, Any]], dict[str, Any]]
 ) -> T | None:
     try:
-        return shape.validate_python(upgrade(fields) if fields.get("v") == 1 else fields)
+        if fields.get("v") == 1:
+            fields = upgrade(fields)
+        # Version 3 only added fields to version 2, so without the old number this is the newest.
+        return shape.validate_python({name: value for name, value in fields.items() if name != "v"})
     except (ValueError, TypeError, KeyError, AttributeError):  # people can edit it into anything
         return None

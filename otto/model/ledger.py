@@ -13,7 +13,7 @@ from otto.model.jobs import Role
 from otto.model.record import Record
 from otto.model.tickets import Label, Pull, Ticket
 
-VERSION = 2
+VERSION = 3
 Stage = Literal["queued", "working", "review", "blocked", "releasing", "done"]
 Activity = Role | Literal["gates"]
 STAGE_LABELS: dict[Stage, Label] = {
@@ -121,7 +121,7 @@ class Spend:
     calls: int = 0  # the paid calls that `usd` covers
     last_usd: dict[Role, float] = field(default_factory=dict)  # the last call that ended, in each role
     running: Activity | None = None  # entered before it starts, so that a kill cannot hide it
-    counted: float = 0  # what the running call had cost when this was written
+    counted: float | None = None  # what the running call had cost when this was written, if that is known
     cut_offs: int = 0  # kills in a row, with no call ending between them
     day: tuple[str, float] = ("", 0)  # the repository's spend on that day, which the lease may lack
 

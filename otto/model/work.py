@@ -8,7 +8,7 @@ from otto.model.evidence import Evidence
 from otto.model.jobs import Reply
 from otto.model.record import Record
 
-VERSION = 2
+VERSION = 3
 WorkStatus = Literal[
     "pending",  # waits for the gates
     "gated",  # passed them, and waits for the review
@@ -53,6 +53,7 @@ class Work:
     status: WorkStatus = "pending"
     evidence: Evidence
     unfinished: bool = False  # a cap or an outage stopped the author. `evidence` is of the attempt before.
+    conflicts: tuple[str, ...] = ()  # the files in which unfinished work may still have markers
     reviewed: bool = False  # the last of `rounds` is about this change
     summary: str = ""  # the agent's words
     commit_subject: str = ""

@@ -42,8 +42,8 @@ def with_count(ledger: Ledger, usd: float) -> Ledger:
     return replace(ledger, spend=replace(ledger.spend, counted=usd))
 
 
-def running(ledger: Ledger, activity: Activity | None) -> Ledger:
-    return replace(ledger, spend=replace(ledger.spend, running=activity))
+def running(ledger: Ledger, activity: Activity | None, counted: float | None = None) -> Ledger:
+    return replace(ledger, spend=replace(ledger.spend, running=activity, counted=counted))
 
 
 def ended(ledger: Ledger, role: Role, usage: Usage, *, cut_short: bool) -> Ledger:
@@ -69,16 +69,16 @@ def refunded(ledger: Ledger) -> Ledger:
 def without_a_reply(state: TicketState, limits: Limits, *, unseen: float = 0) -> Ledger:
     """A call that never came back is charged what was counted of it, and what may have gone `unseen` since.
 
-    With nothing counted, that is as much as the last call in its role, or else a tenth of the cap.
+    Where nothing counts it, that is as much as the last call in its role, or else a tenth of the cap.
     """
     ledger, activity = state.ledger, state.ledger.spend.running
     if activity is None or activity == "gates" or stages.awaits_working_label(state):
         return running(ledger, None)
-    if ledger.spend.counted:
+    if ledger.spend.counted is not None:
         estimate = ledger.spend.counted + unseen
     else:
         estimate = ledger.spend.last_usd.get(activity) or limits.ticket_usd / 10
-    return _charged(ledger, Usage(cost_usd=estimate, estimated=True))
+    return _charged(ledger, Usage(cost_usd=estimate, estimated=estimate > 0))
 
 
 def bill(ledger: Ledger) -> Bill:
@@ -119,5 +119,5 @@ def caught_up(ledger: Ledger, stored: Work | None) -> Ledger:
 def _charged(ledger: Ledger, usage: Usage) -> Ledger:
     spend = ledger.spend
     usd, estimated = spend.usd + usage.cost_usd, spend.estimated or usage.estimated
-    spend = replace(spend, usd=usd, estimated=estimated, calls=spend.calls + 1, running=None, counted=0)
+    spend = replace(spend, usd=usd, estimated=estimated, calls=spend.calls + 1, running=None, counted=None)
     return replace(ledger, spend=spend)

@@ -28,7 +28,7 @@ class Bench:
         {"agent.step": self.steps, "note": self.notes}[kind].append(fields)
 
     def time(self):
-        return time.time()
+        return time.time() + sum(self.slept)
 
     def sleep(self, seconds):
         self.slept.append(seconds)

@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 import requests
@@ -142,8 +143,43 @@ def test_three_overloaded_replies_are_waited_out_within_the_request(open_gateway
     model.script = lambda _: Script(status=529 if len(model.requests) <= 3 else 200)
     gateway = open_gateway()
 
-    assert post(gateway).ok and bench.slept == [2, 4, 8]
+    assert post(gateway).ok and list(map(round, bench.slept))[:1] == [2] and len(bench.slept) == 3
     assert gateway.fault(cli_failed=True) is None and gateway.account.used.tokens == REPLY
+
+
+def test_trouble_on_the_side_does_not_end_the_conversation(open_gateway, model):
+    model.script = lambda _: Script(status=429 if model.requests[-1].body["model"] == "small" else 200)
+    gateway = open_gateway()
+
+    assert post(gateway, "/v1/messages/count_tokens").status_code == 404
+    assert post(gateway, model="small").status_code == 400
+    assert post(gateway).ok and post(gateway).ok
+    assert gateway.fault(cli_failed=True) is None
+
+
+def test_a_loop_that_is_slow_to_hear_the_count_holds_up_no_request(open_gateway, bench):
+    heard = threading.Event()
+    bench.counts = SimpleNamespace(append=lambda _: heard.wait(60))
+    gateway = open_gateway()
+
+    assert all(post(gateway).ok for _ in range(20)) and not heard.is_set()
+    heard.set()
+
+
+@pytest.mark.parametrize(
+    ("path", "delta"),
+    [
+        ("/v1/messages", {"type": "content_block_delta", "delta": {"type": "text_delta", "text": "word"}}),
+        ("/responses", {"type": "response.output_text.delta", "item_id": "x" * 200, "delta": "word"}),
+    ],
+)
+@pytest.mark.parametrize("last", [{}, {"type": "error", "error": {"message": "Filtered"}}])
+def test_a_reply_without_its_figures_is_counted_by_its_words(path, delta, last):
+    reader = ReplyReader(admit(path, {}, b"{}", web=False))
+    reader.feed("".join(f"data: {json.dumps(event)}\n\n" for event in [*[delta] * 5000, last]).encode())
+    reader.finish()
+
+    assert reader.tokens() == (Tokens(0, 5000), True)
 
 
 def test_a_reply_is_passed_on_as_it_comes_and_is_paid_for_when_the_call_ends_first(open_gateway):
@@ -161,7 +197,7 @@ def test_a_reply_is_passed_on_as_it_comes_and_is_paid_for_when_the_call_ends_fir
                 assert any(b"message_start" in line for line in cli.makefile("rb"))
                 gateway.close()
 
-    assert gateway.account.used.tokens > 5000 and gateway.account.used.estimated
+    assert gateway.account.used.tokens == 5000 and gateway.account.used.estimated
 
 
 def test_the_operators_proxy_carries_the_request(open_gateway, model, monkeypatch):
@@ -230,6 +266,7 @@ RESET = "anthropic-ratelimit-unified-reset"
         (429, {"type": "rate_limit_error"}, {RESET: "9000"}, "limit", 8000),
         (429, {"type": "usage_limit_reached", "resets_in_seconds": 77}, {}, "limit", 77),
         (429, {"status": "RESOURCE_EXHAUSTED", "details": [{"retryDelay": "36.5s"}]}, {}, "limit", 36.5),
+        (200, {"code": "rate_limit_exceeded"}, {}, "limit", 0),
         (429, {}, {"retry-after": "soon"}, "limit", None),
         (429, {"type": "insufficient_quota"}, {"retry-after": "5"}, "account", None),
         (400, {"type": BAD, "message": "Your credit balance is too low."}, {}, "account", None),
@@ -256,7 +293,7 @@ def test_a_reply_is_priced_by_its_model_and_cache_reads_count():
     prices, tokens = Prices("anthropic", usd_per_million=7), Tokens(110_000, 2000, cache_read=100_000)
 
     assert prices.of(tokens, ["claude-sonnet-4-5"], {}).cost_usd == pytest.approx(0.03 + 0.03 + 0.03)
-    assert not prices.of(tokens, ["our-alias", "gpt-5.5"], {}).estimated
+    assert prices.of(tokens, ["our-alias", "gpt-5.5"], {}).cost_usd == pytest.approx(0.16)
     unknown = prices.of(tokens, ["our-own-model"], {})
     assert (unknown.tokens, unknown.cost_usd, unknown.estimated) == (112_000, 0.784, True)
 

@@ -191,3 +191,12 @@ def test_a_signal_just_after_the_author_has_ended_loses_no_work(world, issue):
 
     world.new_home()
     assert (world.run().outcomes, len(world.prompts("implement"))) == ({1: "shipped"}, 1)
+
+
+def test_a_file_that_is_never_pushed_does_not_cost_the_other_edits_of_an_outage(world, issue):
+    scratch = "head -c 60000000 /dev/zero > big; mkdir -p .github/workflows; echo x > .github/workflows/x.yml"
+    world.will("implement", f"echo half > src/half; {scratch}", exit=75)
+    world.run(code=1)
+
+    kept = world.repo.paths("refs/otto/work/1")
+    assert "src/half" in kept and "big" not in kept and ".github/workflows/x.yml" not in kept

@@ -1,6 +1,7 @@
 """Each pinned CLI, in the sandbox, takes a ticket to a draft against a scripted model."""
 
 import json
+import signal
 import time
 
 import pytest
@@ -134,7 +135,7 @@ def test_a_ticket_that_is_closed_during_the_wait_costs_no_further_call(world):
     assert len(model.requests) == 1
 
 
-@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize("status", [400, 429, 504])
 def test_an_error_that_one_ticket_causes_blocks_that_ticket_alone(world, status):
     def picky(prompt):
         return Script(status=status) if "Add the licence" in prompt else script(prompt)
@@ -154,6 +155,21 @@ def test_a_model_that_refuses_everything_is_infrastructure_and_leaves_the_ticket
         assert world.run(code=1).stopped == "infrastructure"
     assert (issue.labels, notes(issue)) == ([AUTO], [])
     assert "in the queue" in status_comment(issue).body
+
+
+def test_a_signal_keeps_the_edits_and_charges_only_what_was_counted(world):
+    def signalling(prompt):
+        if len(model.requests) == 3:
+            world.started[-1].signal(signal.SIGTERM)
+        return stopped_half_way(Script([CODE, "sleep 60"]))(prompt)
+
+    with Model(signalling) as model:
+        issue = set_up(world, "codex", model)
+        assert world.run().stopped == "interrupted"
+        assert ledger(issue).spend.usd < 0.1
+        world.new_home()
+        world.run()
+    assert_shipped_whole(world, issue)
 
 
 def test_a_killed_call_is_charged_what_was_counted(world):

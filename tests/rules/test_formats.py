@@ -76,7 +76,7 @@ def test_a_ledger_of_version_1_opens_whole():
     assert LEDGER.keys() - LEDGER_FIELDS.keys() == {"v", "running"}
     for old, new in LEDGER_FIELDS.items():
         assert holds(at(whole, new), LEDGER[old]), old
-    assert (ledger.v, ledger.spend.running) == (2, "review")
+    assert (ledger.v, ledger.spend.running) == (3, "review")
     assert load_ledger(dump_ledger(ledger)) == ledger
 
 
@@ -109,9 +109,17 @@ def test_work_that_could_ship_only_by_an_approval_stored_as_text_is_held_again()
     assert (work.status, len(verdicts.held(work))) == ("hold", 1)
 
 
+@pytest.mark.parametrize(
+    ("name", "load", "dump"), [("ledger", load_ledger, dump_ledger), ("work", load_work, dump_work)]
+)
+def test_version_2_opens_whole(name, load, dump):
+    stored = json.loads((STORED / f"{name}-2.json").read_text())
+    assert holds(json.loads(dump(load(json.dumps(stored)))), stored | {"v": 3})
+
+
 def test_a_newer_format_is_not_guessed_at():
-    assert load_ledger('{"v": 3, "stage": ["unknown"]}') == replace(Ledger(), v=3)
-    assert load_work(json.dumps(json.loads(dump_work(load_work(json.dumps(WORK)))) | {"v": 3})) is None
+    assert load_ledger('{"v": 4, "stage": ["unknown"]}') == replace(Ledger(), v=4)
+    assert load_work(json.dumps(json.loads(dump_work(load_work(json.dumps(WORK)))) | {"v": 4})) is None
 
 
 @given(st.sampled_from([*LEDGER, *WORK]), st.sampled_from([None, "x", -1, 1e999, [1], {"a": []}]))

@@ -73,9 +73,13 @@ class Account:
             self._allowance.counted(self.used)
 
     def _report(self) -> None:
-        with self._reporting:
-            if not self._closed:
-                self._allowance.counted(self.used)
+        """While the loop is busy with an earlier total, a later report will have to bring this one."""
+        if self._reporting.acquire(blocking=False):
+            try:
+                if not self._closed:
+                    self._allowance.counted(self.used)
+            finally:
+                self._reporting.release()
 
     def _has_room_or_is_idle(self) -> bool:
         if self._closed or not self._admitted:
@@ -83,8 +87,9 @@ class Account:
         return not self._allowance.is_spent(sum(map(self._dearest, self._admitted), self.used))
 
     def _dearest(self, call: ModelCall) -> Usage:
-        given = len(call.body)  # no token is shorter than a byte
-        return self._prices.of(Tokens(given, LONGEST_REPLY, cache_write=given), [call.model], call.tier)
+        given = len(call.body) // 2  # twice the tokens of usual text
+        most = Tokens(given, call.most_output or LONGEST_REPLY, cache_write=given)
+        return self._prices.of(most, [call.model], call.tier)
 
     def _cost(self, reader: ReplyReader) -> Usage:
         tokens, guessed = reader.tokens()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from otto.agents.gateway.service import Api
-from otto.agents.stream import text_at
+from otto.agents.stream import count, text_at
 
 _GEMINI_MODEL = r"/models/(?P<model>\w[\w.-]*)"
 # Each endpoint, its API, and whether a call of it is billed.
@@ -58,6 +58,7 @@ class ModelCall:
     model: str
     billed: bool
     tier: Mapping[str, str]  # what it asks for that changes the price
+    most_output: int  # tokens; 0 if it does not say
 
     def without_the_ticket(self) -> "ModelCall":
         """The same request, with a greeting in place of the conversation."""
@@ -79,7 +80,9 @@ def admit(path: str, headers: Mapping[str, str], body: bytes, *, web: bool) -> M
     if on_the_web and not web:
         raise NotRelayed(400, f"Otto relays {on_the_web[0][:80]} only with network.open.")
     tier = {name: text_at(fields, name) for name in ("service_tier", "speed") if fields.get(name)}
-    return ModelCall(api, path, headers, body, model, billed, tier)
+    most_output = count(fields, "max_tokens", "max_output_tokens", "max_completion_tokens")
+    most_output += count(fields.get("generationConfig"), "maxOutputTokens")
+    return ModelCall(api, path, headers, body, model, billed, tier, most_output)
 
 
 def _endpoint(path: str) -> tuple[Api, bool, str]:

@@ -1,5 +1,6 @@
 """Reading a reply as it passes, for its tokens and its error, in bounded memory."""
 
+import re
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -8,7 +9,8 @@ from otto.agents.stream import count, parse, text_at, value_at
 
 LARGEST_EVENT = 8 << 20  # far more than a model can say in one reply
 BYTES_PER_TOKEN = 4
-STREAMED_BYTES_PER_TOKEN = 16  # each few tokens come wrapped in an event
+_TELLING = re.compile(rb'"(?:usage|error"|blockReason")')
+_WORDS = re.compile(rb'"(?:text|delta|partial_json|thinking|content|arguments)": ?"((?:[^"\\]++|\\.)*+)"')
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,10 @@ class ReplyReader:
         self.complete = False
         self._reported = Tokens()
         self._billed = call.billed
-        self._size = 0
+        self._said = 0  # bytes of the model's own words
         self._event = bytearray()
 
     def feed(self, block: bytes) -> None:
-        self._size += len(block)
         *lines, rest = block.split(b"\n") if self.streamed else [block]
         for line in lines:
             self._event += line
@@ -82,7 +83,6 @@ class ReplyReader:
 
     def finish(self) -> None:
         self._read_event()
-        self.complete = True
 
     def refused(self) -> None:
         """No reply began, so nothing is billed."""
@@ -91,15 +91,16 @@ class ReplyReader:
     def tokens(self) -> tuple[Tokens, bool]:
         """And whether they are a guess from sizes, for a reply that was cut off or gave no figures."""
         reported = self._reported
-        if not self._billed or self.error or (self.complete and reported.input):
+        if not self._billed or (self.error and not self._said) or (self.complete and reported.input):
             return reported, False
-        per_token = STREAMED_BYTES_PER_TOKEN if self.streamed else BYTES_PER_TOKEN
         given = reported.input or len(self.call.body) // BYTES_PER_TOKEN
-        return _highest(reported, Tokens(given, self._size // per_token)), True
+        return _highest(reported, Tokens(given, self._said // BYTES_PER_TOKEN)), True
 
     def _read_event(self) -> None:
         text, self._event = self._event, bytearray()
-        if b'"usage' not in text and b'"error"' not in text:  # nearly every event of a stream
+        if self.call.api != "responses" or b'.delta"' in text or not self.streamed:  # its other events repeat
+            self._said += sum(map(len, _WORDS.findall(text)))
+        if not _TELLING.search(text):  # nearly every event of a stream
             return
         event = parse(text.removeprefix(b"data:").decode(errors="replace")) or {}
         # Every API reports totals so far, and not what was added since its last event.
@@ -114,6 +115,8 @@ class ReplyReader:
             self.error = {"error": error}
         elif event.get("type") == "error":
             self.error = {"error": event}
+        elif reason := text_at(event, "promptFeedback", "blockReason"):
+            self.error = {"error": {"type": "content_filter", "message": f"The prompt is blocked: {reason}."}}
 
 
 def _highest(one: Tokens, other: Tokens) -> Tokens:

@@ -1,7 +1,7 @@
 """What an error of the model's service means, by its status and its type."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
@@ -17,7 +17,6 @@ Kind = Literal[
     "refused",  # it turned down this request, or turns down all
 ]
 PASSING: tuple[Kind, ...] = ("overload", "limit", "unreachable", "broken")  # worth sending again
-UNCLEAR: tuple[Kind, ...] = ("broken", "refused")
 
 TYPES: dict[Kind, str] = {
     "overload": "overloaded_error server_is_overloaded slow_down UNAVAILABLE",
@@ -33,8 +32,9 @@ TYPES: dict[Kind, str] = {
 # Anthropic gives these two the same status and type.
 MESSAGES: dict[str, Kind] = {"credit balance is too low": "account", "content filtering policy": "ticket"}
 STATUSES: dict[int, Kind] = {
-    **dict.fromkeys((408, 502, 503, 504, 529), "overload"),
+    **dict.fromkeys((503, 529), "overload"),
     **dict.fromkeys((301, 302, 307, 308, 401, 402, 404, 407), "account"),
+    408: "broken",
     413: "ticket",
     429: "limit",
 }
@@ -45,13 +45,25 @@ class Fault:
     kind: Kind
     text: str
     seconds: float | None = None  # until the service says that it is over
+    suspect: bool = False  # other requests work, so it may be the ticket's
+
+    @property
+    def is_unclear(self) -> bool:
+        """A limit with no end may be on the size of one request."""
+        return self.kind in ("broken", "refused") or (self.kind == "limit" and not self.seconds)
+
+    def on_this_ticket_alone(self) -> "Fault":
+        """A refusal is then the ticket's for certain. Any other trouble may just have passed."""
+        if self.kind == "refused":
+            return replace(self, kind="ticket")
+        return replace(self, suspect=True, seconds=self.seconds or 0)
 
     @property
     def over_in(self) -> float | None:
         """None unless waiting is known to help."""
         if self.kind in ("overload", "broken"):
             return self.seconds or 0
-        return self.seconds if self.kind == "limit" else None
+        return self.seconds if self.kind in PASSING else None
 
 
 def judge(status: int, headers: Mapping[str, str], body: dict[str, Any] | None, now: float) -> Fault:
@@ -62,7 +74,10 @@ def judge(status: int, headers: Mapping[str, str], body: dict[str, Any] | None, 
     text = (
         f"The model's service {answered}: {head(message)}" if message else f"The model's service {answered}."
     )
-    return Fault(_kind(status, error, message), text, _seconds_to_reset(headers, error, now))
+    seconds = _seconds_to_reset(headers, error, now)
+    if status == 200:  # the service took the request, and the gateway could not wait for it
+        seconds = seconds or 0
+    return Fault(_kind(status, error, message), text, seconds)
 
 
 def _kind(status: int, error: Any, message: str) -> Kind:

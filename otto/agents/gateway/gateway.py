@@ -14,7 +14,7 @@ from otto.model.jobs import Allowance
 from otto.model.policy import AgentPolicy
 from otto.ports import Clock
 
-PATIENCE = 240  # seconds for which a request is held; the CLIs give up on one after five minutes
+PATIENCE = 240  # seconds; most CLIs give up on a request after five minutes
 
 
 class Gateway(ExitStack):
@@ -50,6 +50,4 @@ class Gateway(ExitStack):
     def fault(self, *, cli_failed: bool) -> Fault | None:
         """What ended the call on the service's side. An error that the CLI got over does not count."""
         self.account.settle()
-        if self.relay.capped or not (cli_failed or self.relay.gave_up):
-            return None
-        return self.relay.blame()
+        return self.relay.last_fault() if cli_failed and not self.relay.capped else None

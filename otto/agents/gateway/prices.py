@@ -30,5 +30,5 @@ class Prices:
             for provider in (self.provider, None):  # a company's endpoint may serve any vendor's model
                 with suppress(LookupError, ValueError):
                     price = genai_prices.calc_price(used, model, provider_id=provider, price_context=tier)
-                    return Usage(total, float(price.total_price))
+                    return Usage(total, float(price.total_price), estimated=provider is None)
         return Usage(total, total * self.usd_per_million / 1e6, estimated=True)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import httpx2
@@ -61,6 +61,18 @@ class Failed(Exception):
         self.fault, self.status, self.body = fault, status, body
 
 
+@dataclass
+class Trouble:
+    """The failures of one model since its last good reply."""
+
+    call: ModelCall  # this and the next two are of the latest
+    fault: Fault
+    at: float
+    since: float
+    replies: int  # of any model, until then
+    given_up: bool = False  # the CLI's own tries would add nothing
+
+
 class Relay:
     def __init__(
         self,
@@ -75,13 +87,15 @@ class Relay:
         self._service, self._account, self._placeholder = service, account, placeholder
         self._patience, self._clock, self._note = patience, clock, note
         self._client = open_client(service.url)
-        self._waited = 0.0  # since the last good reply
-        self._failed_call: ModelCall | None = None
-        self.fault: Fault | None = None  # of the last request, if that failed
+        self._troubles: dict[str, Trouble] = {}  # by model, since a CLI asks smaller ones on the side
+        self._replies = 0
         self.last_traffic = 0.0
-        self.answered = False  # the model has replied at least once
+        self.waited = 0.0  # seconds, in all
         self.capped = False  # a request was held back for the cap
-        self.gave_up = False  # on a service that stayed away. The CLI's own tries would add nothing.
+
+    @property
+    def answered(self) -> bool:
+        return self._replies > 0
 
     def forward(self, call: ModelCall, receiver: Receiver) -> None:
         """Raises NotRelayed, with a status that no CLI tries again, or ConnectionError."""
@@ -92,54 +106,62 @@ class Relay:
             self.capped = True
             raise NotRelayed(400, CAP_REACHED) from None
 
-    def blame(self) -> Fault | None:
-        """The last fault. If it is unclear whose, the same request without the ticket's text shows it."""
-        fault, call = self.fault, self._failed_call
-        if not fault or not call or fault.kind not in faults.UNCLEAR:
-            return fault
-        greeting = call.without_the_ticket()
-        try:
-            with self._account.turn(greeting):
-                return fault if self._send(greeting, Nobody()) else replace(fault, kind="ticket")
-        except (Failed, CapReached):
-            return fault
+    def last_fault(self) -> Fault | None:
+        """The latest that the conversation did not get past. If it is unclear whose, a greeting shows it."""
+        recent = [trouble for trouble in self._troubles.values() if self._replies - trouble.replies < 2]
+        if not recent:
+            return None
+        trouble = max(recent, key=lambda trouble: trouble.at)
+        if trouble.fault.is_unclear and self._works(trouble.call.without_the_ticket()):
+            return trouble.fault.on_this_ticket_alone()
+        return trouble.fault
 
     def close(self) -> None:
         self._client.close()
 
+    def _works(self, call: ModelCall) -> bool:
+        try:
+            with self._account.turn(call):
+                return self._send(call, Nobody()) is None
+        except (Failed, CapReached):
+            return False
+
     def _send_patiently(self, call: ModelCall, receiver: Receiver) -> None:
-        while not self.gave_up:
+        while not (trouble := self._troubles.get(call.model)) or not trouble.given_up:
             receiver.check()
             try:
                 fault = self._send(call, receiver)
             except Failed as failed:
-                self._remember(call, failed.fault)
-                if failed.fault.kind not in faults.PASSING:  # the CLI may know a way, such as a shorter talk
-                    receiver.begin(failed.status, {"content-type": "application/json"})
-                    receiver.write(failed.body)
-                    receiver.end()
-                    return
-                self._wait_or_give_up(failed.fault)
-            else:
+                if call.billed and failed.fault.kind in faults.PASSING:
+                    self._wait_or_give_up(self._remember(call, failed.fault))
+                    continue
+                receiver.begin(failed.status, {"content-type": "application/json"})
+                receiver.write(failed.body)  # the CLI may know a way, such as a shorter conversation
+                receiver.end()
+                fault = failed.fault
+            if call.billed and fault:
                 self._remember(call, fault)
-                return
-        raise NotRelayed(400, self.fault.text if self.fault else "")
-
-    def _remember(self, call: ModelCall, fault: Fault | None) -> None:
-        if self.gave_up or not call.billed:
+            elif call.billed:
+                self._replies += 1
+                self._troubles.pop(call.model, None)
             return
-        self.fault, self._failed_call = fault, call if fault else None
-        if not fault:
-            self.answered, self._waited = True, 0
+        raise NotRelayed(400, trouble.fault.text)
 
-    def _wait_or_give_up(self, fault: Fault) -> None:
+    def _remember(self, call: ModelCall, fault: Fault) -> Trouble:
+        now, before = self._clock.time(), self._troubles.get(call.model)
+        trouble = Trouble(call, fault, at=now, since=before.since if before else now, replies=self._replies)
+        self._troubles[call.model] = trouble
+        return trouble
+
+    def _wait_or_give_up(self, trouble: Trouble) -> None:
         """A short wait keeps the conversation. A long one is the loop's, which first stores the edits."""
-        seconds = max(fault.seconds or 0, min(self._waited + 2, 60))
-        if self._waited + seconds > self._patience:
-            self.fault, self.gave_up = fault, True
+        lasted = trouble.at - trouble.since
+        seconds = max(trouble.fault.seconds or 0, min(lasted + 2, 60))
+        if lasted + seconds > self._patience:
+            trouble.given_up = True
             return
-        self._note(f"Trying again in {seconds:.0f} s. {fault.text}")
-        self._waited += seconds
+        self._note(f"Trying again in {seconds:.0f} s. {trouble.fault.text}")
+        self.waited += seconds
         self._clock.sleep(seconds)
 
     def _send(self, call: ModelCall, receiver: Receiver) -> Fault | None:
@@ -205,7 +227,7 @@ class Relay:
                 receiver.write(block)
             receiver.end()
         except httpx2.HTTPError as error:  # with no end, half a reply cannot pass for a whole one
-            return _unreachable(error)
+            return replace(_unreachable(error), seconds=0)
         except ConnectionError:
             if not reader.complete and not reader.error:
                 raise
@@ -215,4 +237,6 @@ class Relay:
 
 def _unreachable(error: httpx2.HTTPError) -> Fault:
     host = error.request.url.host
-    return Fault("unreachable", f"Otto could not reach the model at {host}: {error or type(error).__name__}")
+    return Fault(
+        "unreachable", f"Otto could not reach the model at {host}: {str(error) or type(error).__name__}"
+    )

@@ -149,6 +149,7 @@ def too_big_to_read(changes: Sequence[Change], limit: int) -> Problem | None:
     return Problem(
         rule="oversized",
         weight="forbidden",
+        subject=largest.path,
         text=(
             f"The changed files hold {size:,} bytes, and the limit is {MAX_BYTES:,}. "
             f"The largest is {largest.path}."
