@@ -9,10 +9,11 @@ import pytest
 from otto.sim.protection import Ruleset
 from otto.sim.wire import Response
 from tests import needs
-from tests.world import ATTEMPT_ENDED, AUTO, FIX
+from tests.world import ATTEMPT_ENDED, AUTO, FILES, FIX
 
 ALL, MAIN, SIGNED = ["refs/heads/*"], ["refs/heads/main"], {"required_signatures": {}}
 ADDRESS, SIGNING = "operator@example.com", "POST .*/git/commits"
+INDEX = {"src/index": "old\n"}
 
 
 def configure(world, text):
@@ -109,6 +110,20 @@ def test_github_signs_for_a_bot_where_a_rule_demands_it(world, repo, demand):
     assert_the_gated_commit_was_pushed(world)
     assert len(world.hub.pushes) <= 5
     assert len(world.hub.calls) <= (18 if demand else 16)
+
+
+@pytest.mark.usefixtures("bot")
+def test_what_a_hook_rewrites_is_in_the_signed_commit(world):
+    repo = world.create(
+        '[gates]\ntest = "sh run.sh"\npre-commit = "echo formatted > src/index"', FILES | INDEX
+    )
+    repo.rulesets.append(Ruleset(ALL, SIGNED))
+    repo.open_issue("Add a cart")
+    world.will("implement", f"{FIX}; echo raw > src/index")
+    world.run()
+    assert (repo.read(world.pull.head, "src/index"), signatures(world)) == ("formatted\n", [True])
+    assert_the_gated_commit_was_pushed(world)
+    assert len(world.hub.pushes) <= 5
 
 
 @pytest.mark.usefixtures("bot")
