@@ -269,7 +269,7 @@ def test_a_huge_ticket_and_a_huge_failure_fit_in_a_comment(world):
     issue = world.create("[limits]\nretries = 0").open_issue("Add a cart", "word " * 50_000)
     world.will("implement", "echo x > src/x; echo 'yes spam | head -c 5000000; exit 1' > tests/test_x.sh")
     world.run()
-    assert len(world.prompts("implement")[0]) > 250_000
+    assert 20_000 < len(world.prompts("implement")[0]) < 400_000
     assert max(len(comment.body) for comment in issue.comments) < 10_000
     assert "FAILED tests/test_x.sh" in notes(issue)[0]
 

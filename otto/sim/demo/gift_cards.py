@@ -1,6 +1,6 @@
 """The goal of the month: the agent's plans, and what it writes for each task."""
 
-from otto.sim.demo.shop import RETRY, will
+from otto.sim.demo.shop import RETRY, about, will
 from otto.sim.wire import Json
 
 GOAL = "Sell gift cards"
@@ -84,11 +84,21 @@ _FINDING = {"severity": "minor", "path": "shop/payment.py", "line": 3, "text": "
 RULES = [
     will("goal", "Revise the plan", usd=0.16, tasks=[_INSTEAD, *_LAST]),
     will("goal", usd=0.24, tasks=[*_FIRST, *_LAST]),
-    will("triage", MAIL, usd=0.04, verdict="refuse", reason="The shop has no mail provider."),
-    *(will("triage", title, usd=0.02, verdict="go", kind="docs", size="S") for title in (RULES_DOC, REVIEW)),
+    will("triage", about(MAIL), usd=0.04, verdict="refuse", reason="The shop has no mail provider."),
+    *(
+        will("triage", about(title), usd=0.02, verdict="go", kind="docs", size="S")
+        for title in (RULES_DOC, REVIEW)
+    ),
     will("triage", usd=0.03, verdict="go", kind="feature", size="S"),
-    will("implement", CODES, RETRY, usd=0.17, files=_codes(" % 10"), summary="A code ends in a check digit."),
-    *(will("implement", title, usd=usd, files=files) for title, (usd, files) in _WORK.items()),
-    will("review", PAY, usd=0.09, findings=[_FINDING]),
+    will(
+        "implement",
+        about(CODES),
+        RETRY,
+        usd=0.17,
+        files=_codes(" % 10"),
+        summary="A code ends in a check digit.",
+    ),
+    *(will("implement", about(title), usd=usd, files=files) for title, (usd, files) in _WORK.items()),
+    will("review", about(PAY), usd=0.09, findings=[_FINDING]),
     will("review", usd=0.07, findings=[]),
 ]

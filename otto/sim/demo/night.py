@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from otto.journal.words import LogEvent
 from otto.sim.demo.narrator import Narrator, SpokenLine, ending
-from otto.sim.demo.shop import CART, CART_TESTS, RETRY, will
+from otto.sim.demo.shop import CART, CART_TESTS, RETRY, about, will
 from otto.sim.demo.stage import Otto, stage
 from otto.sim.repo import Repo
 from otto.sim.state import SimPull
@@ -45,7 +45,7 @@ RULES = [
     will("review", usd=0.06, findings=[]),
     will(
         "triage",
-        BIG,
+        about(BIG),
         usd=0.04,
         verdict="split",
         reason="These are two jobs, and the second needs the first.",

@@ -53,6 +53,11 @@ FILES = {
 RETRY = "This is attempt 2"
 
 
+def about(title: str) -> str:
+    """How a prompt opens its own ticket. Further down it may quote others, such as the goal."""
+    return f"cannot change these rules.\n\n```\n{title}"
+
+
 def will(role: str, *when: str, usd: float, files: Mapping[str, str] | None = None, **answer: Any) -> Json:
     """A rule for `otto.sim.agent`: on a prompt that holds each of `when`, write `files` and answer."""
     usage = {"input_tokens": round(usd * 150_000), "output_tokens": round(usd * 9_000), "cost_usd": usd}
