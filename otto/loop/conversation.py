@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from otto.loop import reconcile
 from otto.loop.claim import TicketClaim
 from otto.model.ledger import LeftOut, TicketState
 from otto.model.tickets import ATTACHMENTS, Download
@@ -47,7 +48,9 @@ class Reading:
 
 
 def read(claim: TicketClaim) -> Reading:
+    """Each command that is read gets its reaction, if it has none yet."""
     run, backlog = claim.run, claim.run.backlog
+    reconcile.acknowledge(run, claim.number)
     backlog.learn_commenters(
         claim.state.ticket.comments + (claim.state.pull.comments if claim.state.pull else ())
     )

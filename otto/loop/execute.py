@@ -65,7 +65,9 @@ def _next_task(claim: TicketClaim, progress: Progress) -> Progress:
 def _details(claim: TicketClaim, progress: Progress, output: str = "") -> str:
     work = progress.work
     about = pull.about(claim.state, work) if work else {"work": None}
-    excuses = (*work.questions, "" if work.evidence.files else work.summary) if work else ()
+    excuses = list(work.questions) if work else []
+    if work and any(problem.rule == "empty" for problem in work.evidence.problems):
+        excuses.append(work.summary)
     remedy = protected.remedy(" ".join(excuses), claim.run.policy)
     return render("unshipped", output=output, remedy=remedy, stored_at=progress.stored_at, **about)
 

@@ -40,6 +40,11 @@ def reconcile(run: Run) -> None:
                 settle(run, number)
 
 
+def acknowledge(run: Run, number: int) -> None:
+    for reaction in commands.reactions_before_a_call(run.backlog[number], run.people, run.github.now()):
+        apply(run, number, reaction)
+
+
 def transition(run: Run, number: int, ledger: Ledger) -> None:
     run.backlog.save(number, ledger)
     settle(run, number)

@@ -39,11 +39,18 @@ class Queue:
 
 
 def reaction_due(state: TicketState, people: People, now: float) -> React | None:
-    """The body of a review takes no reaction through REST."""
+    """A command that was dealt with without one, as by an earlier release, gets none later."""
     for command in _recent(state, people, now):
-        if not command.comment.has_reaction and feedback.kind_of(command.key) != "review":
+        is_new = not _was_heard(command, state) and not _is_answered(command, state, people)
+        if is_new and _lacks_reaction(command):
             return React(command.comment.id, inline=command.thread is not None)
     return None
+
+
+def reactions_before_a_call(state: TicketState, people: People, now: float) -> list[React]:
+    """A command that came in mid-run counts as dealt with as soon as it goes into a prompt."""
+    unseen = filter(_lacks_reaction, _recent(state, people, now))
+    return [React(command.comment.id, inline=command.thread is not None) for command in unseen]
 
 
 def answer_due(state: TicketState, people: People, now: float, others: Queue) -> Respond | None:
@@ -76,6 +83,15 @@ def _recent(state: TicketState, people: People, now: float) -> Iterator[Command]
             yield Command(comment, order, f"{kind}:{comment.id}", on_pull, thread)
 
 
+def _lacks_reaction(command: Command) -> bool:
+    """The body of a review takes none through REST."""
+    return not command.comment.has_reaction and feedback.kind_of(command.key) != "review"
+
+
+def _was_heard(command: Command, state: TicketState) -> bool:
+    return not command.is_in_a_review and command.comment.id <= state.ledger.approvals.heard
+
+
 def _is_answered(command: Command, state: TicketState, people: People) -> bool:
     id, handled = command.comment.id, state.ledger.follow_ups.handled
     if command.key in handled or str(id) in dict(people.ottos(stages.all_comments(state), "answer")).values():
@@ -89,7 +105,7 @@ def _is_answered(command: Command, state: TicketState, people: People) -> bool:
 def _answer(command: Command, state: TicketState, people: People, others: Queue) -> str | None:
     """None where Otto is about to act on it, or has done so."""
     ledger, number = state.ledger, state.number
-    was_heard = not command.is_in_a_review and command.comment.id <= ledger.approvals.heard
+    was_heard = _was_heard(command, state)
     if was_heard and (command.order == "approve" or ledger.stage in ("releasing", "done")):
         return None
     if command.thread and command.thread.resolved:

@@ -3,7 +3,7 @@
 import pytest
 
 from otto.text.conversation import PROMPT
-from tests.world import AUTO, BREAK, FIX, REVIEW, notes, state
+from tests.world import ATTEMPT_ENDED, AUTO, BREAK, FIX, REVIEW, notes, state
 
 EYES = [("maintainer", "eyes")]
 BOT = "linter[bot]"
@@ -211,6 +211,17 @@ def test_a_command_that_otto_cannot_act_on_is_told_why(world, repo):
     repo.comment(behind, "/otto keep it small")
     only_talks(world)
     assert f"Open now: #{world.pull.number}." in answers(behind.comments)[0]
+
+
+def test_a_command_in_mid_run_gets_its_reaction_when_it_is_read(world, repo):
+    repo.open_issue("Add a cart")
+    world.will("implement", BREAK)
+    world.will("implement", f"{FIX}; echo yes > src/open", when="keep it open")
+    given = []
+    world.hub.faults.on(ATTEMPT_ENDED, lambda _: given.append(repo.comment(1, "/otto keep it open")))
+    assert world.run().outcomes == {1: "shipped"}
+    assert given[0].reactions == EYES
+    world.run_quietly()
 
 
 def test_an_old_command_gets_no_late_answer(world, repo):

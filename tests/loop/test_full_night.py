@@ -61,7 +61,7 @@ def split(world):
         {"title": "Door", "after": [1, "till"]},
         {"title": "Sign"},
     ]
-    world.will("triage", verdict="split", subtasks=parts, when="Build a shop")
+    world.will("triage", verdict="split", subtasks=parts, when="Issue #1 follows")
     assert world.run().json["next"] == "Approve or reject #1."
     return parent
 

@@ -112,7 +112,7 @@ def test_an_older_enterprise_server_still_gets_ordered_parts(world, repo):
     repo.atomic = False
     repo.open_issue("Build a shop")
     world.will(
-        "triage", verdict="split", subtasks=[{"title": "Cart"}, {"title": "Till"}], when="Build a shop"
+        "triage", verdict="split", subtasks=[{"title": "Cart"}, {"title": "Till"}], when="Issue #1 follows"
     )
     world.environ["GITHUB_API_URL"] += "/api/v3"
     assert world.run().outcomes == {1: "split"}

@@ -50,7 +50,7 @@ def test_a_goal_goes_from_its_plan_to_its_report(world, repo, login):
 
 def test_a_blocked_task_brings_a_revised_plan_that_waits_for_approval(world, repo, goal):
     cart, launch = goal.sub_issues
-    world.will("triage", verdict="refuse", when="Cart")
+    world.will("triage", verdict="refuse", when="Issue #2 follows")
     world.will("goal", tasks=[{"title": "Basket", "days": [1, 4]}, TASKS[1]], when="Task #2 is blocked")
     repo.comment(goal, "/otto approve")
     world.run()

@@ -82,7 +82,7 @@ def test_a_partly_proven_change_earns_no_retry_and_names_what_no_test_notices(wo
     first_line = world.pull.body.splitlines()[0]
     assert first_line.startswith("**Partly proven.**")
     [review] = world.prompts("review")
-    for text in (first_line, review):
+    for text in (first_line, review.partition("## What the tests do not notice")[2]):
         assert ("`half.py:1`" in text or "`half.py:2`" in text, "double.py:" in text) == (True, False)
 
 
