@@ -33,6 +33,7 @@ class Chaos:
         self.unblocked = 0
         world.environ["OTTO_SANDBOX"] = "auto"
         world.will("triage", when="[splits]", verdict="split", subtasks=[{"title": t} for t in PARTS])
+        world.will("triage", when="The agent wrote this part.")  # its prompt holds its parent's title too
         world.will("triage", when="[asks]", verdict="ask", questions=["Which one?"])
         world.will("implement", BREAK, when="[fails]")
         kinds = self.dice.choices([*KINDS], [*KINDS.values()], k=tickets)

@@ -5,6 +5,7 @@ import re
 import tempfile
 import time
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from otto.model.errors import Outage, UsageError
@@ -129,11 +130,12 @@ class Clone:
             folder = self.root / path
             if folder.resolve() != folder.absolute() or not (folder / ".git").exists():
                 continue
-            module = Clone(folder)
-            if tips := [commit for commit in wanted if module._commit(commit)]:
-                objects, ends = module._objects(tips, ()), module._shallow_ends()
-                store.copy_from(module._git_dir / "objects", objects, tags={}, shallow_ends=ends)
-                module._copy_submodules(tips, store)
+            with suppress(UsageError):  # a broken one is fetched, like one that is not here
+                module = Clone(folder)
+                if tips := [commit for commit in wanted if module._commit(commit)]:
+                    objects, ends = module._objects(tips, ()), module._shallow_ends()
+                    store.copy_from(module._git_dir / "objects", objects, tags={}, shallow_ends=ends)
+                    module._copy_submodules(tips, store)
 
     def _submodules(self, commits: Collection[str]) -> dict[str, set[str]]:
         """The commits that these have at each path that .gitmodules names in the checkout."""
