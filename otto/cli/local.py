@@ -11,7 +11,6 @@ from otto.cli.gates import GatesMaker
 from otto.cli.secrets import known_secrets
 from otto.cli.settings import Settings
 from otto.cli.unexpected import keep_traceback
-from otto.gates.checkout import SETUP
 from otto.journal.words import describe
 from otto.model.events import EventKind
 from otto.model.policy import Policy
@@ -30,11 +29,9 @@ class LocalProgress:
 
     def __init__(self, settings: Settings) -> None:
         self.secrets = known_secrets(settings)
-        self._setup: dict[str, Any] = {}
 
     def emit(self, kind: EventKind, **fields: Any) -> None:
-        if kind in _SHOWN and fields != self._setup:  # one run of setup is in the evidence of many commits
-            self._setup = fields if fields.get("name") == SETUP else self._setup
+        if kind in _SHOWN:
             say(self.secrets.redact(f"  {describe({'kind': kind, **fields})}"))
 
     def unexpected(self, error: BaseException) -> str:
