@@ -12,7 +12,7 @@ from pathlib import Path
 from otto.files.removal import remove
 from otto.gates.kept_setups import KeptSetup
 from otto.gates.prepared_folder import PreparedFolder, sweep
-from otto.gates.setups import SETUP, Setups
+from otto.gates.setups import Setups
 from otto.gates.shell import Shell, ShellCommand
 from otto.model.errors import OttoError, Outage
 from otto.model.jobs import Hosts
@@ -20,8 +20,6 @@ from otto.model.observations import CommandRun
 from otto.ports import Clock, Copy, Journal, Workspace
 from otto.rules.gates.suite import is_usable_base
 from otto.rules.paths import Layout
-
-__all__ = ["SETUP", "GateCheckout"]
 
 
 class GateCheckout:
