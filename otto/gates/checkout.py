@@ -63,10 +63,13 @@ class GateCheckout:
     def run_staged(self, command: ShellCommand, commit: str, base: str, head: str) -> tuple[CommandRun, str]:
         """Run it as git runs a hook, with `commit` staged on `head`. Also gives the tree that it left."""
         run = self._run(command, commit, base, staged_on=head)
-        return run, self._workspace.tree(commit) if run.setup_failed else self._copy.tree()
+        if run.setup_failed or run.timed_out:  # one that Otto ended may have left a file half written
+            return run, self._workspace.tree(commit)
+        return run, self._copy.tree()
 
     def for_agent(self, commit: str, base: str, branch: str) -> Copy:
         """Where setup fails, the agent may be the one to mend it. It then gets the base's, or none."""
+        self._setups.turn_to_branch(branch)
         for each in dict.fromkeys([commit, base]):
             made = self._set_up(each, base)
             if not isinstance(made, CommandRun):

@@ -14,7 +14,7 @@ RECORD = "setup.json"
 
 
 class SetupRecord(Record):
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     key: str  # of the inputs that are not files of the repository
     commit: str  # whose files it ran on
     check: Check

@@ -46,7 +46,7 @@ class Setups:
         self._run = str(shell.scratch)  # no other run has it
         self._of_base: dict[str, KeptSetup] = {}
         self._failed: dict[tuple[str, Hosts], CommandRun] = {}
-        self._change = ""
+        self._change = self._branch = ""
         self.empty_submodules: list[str] = []
         self.hosts: frozenset[str] = frozenset()  # those that setup reached on the bases so far
 
@@ -77,6 +77,12 @@ class Setups:
         if tree != self._change and not same_work:
             self._passing.drop_all()
         self._change = tree
+
+    def turn_to_branch(self, branch: str) -> None:
+        """Nor does it serve the agents of another ticket, though that may edit a manifest the same way."""
+        if self._branch and branch != self._branch:
+            self._passing.drop_all()
+        self._branch = branch
 
     def forget_if_inherited(self, base: str) -> bool:
         """Whether the base's came from an earlier run, and is now gone."""

@@ -77,6 +77,56 @@ def test_code_that_setup_generates_follows_files_that_it_does_not_name(project, 
     assert setups(shop) == runs
 
 
+FROM_A_FOLDER = (
+    "mkdir -p .venv/site-packages/a.dist-info; cd .venv/site-packages; "
+    """echo '{"dir_info": {}}' > a.dist-info/direct_url.json; echo a.abi3.so,, > a.dist-info/RECORD; """
+    "cd ../.."
+)
+
+
+@pytest.mark.parametrize(
+    ("before", "output", "edited"),
+    [
+        ("mkdir out", "out/shop.js", "src/lib.rs"),
+        ("mkdir out", "out/_shop.abi3.so", "src/lib.rs"),
+        (FROM_A_FOLDER, ".venv/site-packages/a.abi3.so", "src/lib.rs"),
+        ("mkdir out", "out/lib.o", "tests/cart.c"),
+        ("mkdir out", "out/lib.o", "tsconfig.json"),
+        ("mkdir out", "out/cart.o", "tests/cart.c"),
+    ],
+)
+def test_a_change_is_never_judged_by_what_was_built_on_the_base(project, before, output, edited):
+    files = FILES | {"src/lib.rs": "good", "tests/cart.c": "good", "tsconfig.json": "good"}
+    setup = f"{before}; cat src/* tests/*.c ts*.json > {output}"
+    shop = project(files, setup=setup, gates={"test": f"! grep bad {output}"})
+
+    assert shop.gates.check_base(shop.base) is None
+    evidence = shop.gates.judge(shop.base, shop.edit({edited: "bad"}), kind="fix")
+    assert "test" in [problem.rule for problem in evidence.problems]
+
+
+def test_yarns_loader_and_the_files_of_a_virtualenv_are_no_build(project):
+    setup = "mkdir -p venv/share; touch .pnp.cjs version.js venv/pyvenv.cfg venv/share/widget.js"
+    shop = project(FILES, setup=setup, gates={"test": "true"})
+    for base in (shop.base, shop.edit({"calc.py": "", "data.graphql": ""})):
+        assert shop.gates.check_base(base) is None
+    assert setups(shop) == 1
+
+
+def test_what_setup_made_on_a_change_reaches_no_agent_of_another_ticket(shop):
+    bump = {"requirements.txt": "two\n"}
+    shop.gates.copy_for_agent(shop.edit(bump | {"calc.sh": "touch env/planted"}), shop.base, "otto/one")
+    work = shop.gates.copy_for_agent(shop.edit(bump), shop.base, "otto/two").place.path
+    assert (work / "env/where").exists() and not (work / "env/planted").exists()
+
+
+def test_what_a_hook_wrote_before_otto_ended_it_is_not_taken_in(project):
+    gates = {"test": "true", "husky": ": > README.md; sleep 60"}
+    shop = project(FILES, gates=gates, limits={"gate_timeout": 1})
+    change = shop.edit(DOCS)
+    assert shop.gates.format(shop.base, change, [shop.base]) == change
+
+
 def test_git_in_the_sandbox_takes_no_file_for_edited(project):
     shop = project(FILES, gates={"test": "git diff-files --exit-code --name-only"})
     assert shop.gates.check_base(shop.base) is None
