@@ -10,9 +10,11 @@ from otto.gates.shell import ShellCommand
 from otto.model.evidence import Check
 from otto.model.observations import CommandRun
 from otto.ports import Workspace
-from otto.rules.gates.hooks import is_old_fault
+from otto.rules.gates.hooks import new_complaints
+from otto.text.excerpt import excerpt
 
 MOST_ROUNDS = 4  # one formatter may give another something to do
+MOST_OUTPUT = 10_000_000  # characters; a new fault may stand anywhere among the old ones
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,17 @@ class Hooks:
         if run.check.passed:
             return replace(run, check=run.check.but(flaky=True)), None
         on_base = self._on_base(name).run.check
-        return run, on_base if is_old_fault(run.check, on_base, self._staged) else None
+        if on_base.passed:
+            return _showing(run, excerpt(run.check.output)), None
+        if new := new_complaints(run.check, on_base, self._staged):
+            shown = [
+                "New with this change:",
+                excerpt("\n".join(new), 1500),
+                "",
+                excerpt(run.check.output, 2400),
+            ]
+            return _showing(run, "\n".join(shown)), None
+        return _showing(run, excerpt(run.check.output)), on_base
 
     @cached_property
     def _head(self) -> str:
@@ -95,5 +107,9 @@ class Hooks:
         return self._runs[name, self.base]
 
     def _run(self, name: str, commit: str, head: str) -> HookRun:
-        command = ShellCommand(name, self.commands[name])
+        command = ShellCommand(name, self.commands[name], most_output=MOST_OUTPUT)
         return HookRun(*self.checkout.run_staged(command, commit, self.base, head))
+
+
+def _showing(run: CommandRun, output: str) -> CommandRun:
+    return replace(run, check=run.check.but(output=output))

@@ -30,6 +30,7 @@ class ShellCommand:
     altered: bool = False  # the code was altered on purpose, so linters are skipped
     forgiving: bool = False  # failed tests do not stop the rest of the command
     timeout: float | None = None  # where it is less than limits.gate_timeout
+    most_output: int = 4000  # characters; of more, an excerpt is kept
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Shell:
             went_on = command.forgiving and end.code == 0 and (has_failures or bool(results.not_loaded))
             code = end.code or (1 if end.cut or went_on else 0)  # as it would have been
             failed = code != 0 or has_failures
-            output, shows_canary = self._read(log, place) if failed else ("", False)
+            output, shows_canary = self._read(log, place, command.most_output) if failed else ("", False)
         lines = [output, *_remarks(end, timeout, is_the_limit=timeout == limit)] if failed else []
         check = Check(
             name=command.name,
@@ -90,14 +91,14 @@ class Shell:
             check, results, timed_out=bool(end.cut), went_on=went_on, shows_canary=shows_canary
         ), end.reached
 
-    def _read(self, log: Path, place: Place) -> tuple[str, bool]:
+    def _read(self, log: Path, place: Place, limit: int) -> tuple[str, bool]:
         """Secrets are masked before the excerpt is cut, because half of one would not be recognised."""
         masked, shows_canary = log.with_name("masked"), False
         with log.open(encoding="utf-8", errors="replace") as raw, masked.open("w", encoding="utf-8") as out:
             while chunk := raw.read(_CHUNK) + raw.readline(_CHUNK):
                 out.write(_portable(self.secrets.redact(chunk), place))
                 shows_canary = shows_canary or MARKER in chunk
-        return read_excerpt(masked), shows_canary
+        return read_excerpt(masked, limit), shows_canary
 
     def _cleaned(self, results: Results) -> Results:
         cleaned = shortened(results, self.secrets.redact)

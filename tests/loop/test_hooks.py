@@ -71,6 +71,14 @@ def test_a_hook_that_looks_everywhere_blames_the_change_only_for_a_new_fault(wor
         assert "husky" not in [check["name"] for check in world.events("check")]
 
 
+def test_a_new_fault_is_seen_and_shown_among_a_thousand_old_ones(world):
+    files = {"src/a": "TODO\n" * 500, "src/z": "TODO\n" * 500}
+    issue = start(world, {"husky": "! grep -n TODO src/*"}, files, "echo TODO more > src/new")
+
+    assert world.run().outcomes == {1: "blocked"}
+    assert "src/new:1:TODO more" in notes(issue)[0]
+
+
 def test_the_card_is_not_for_a_hook_to_judge(world):
     start(world, {"husky": f"echo {STAGED} > {world.folder}/staged"}, {}, ":")
 

@@ -10,9 +10,11 @@ from otto.rules.gates.words import quoted
 _STARTS_WITH_A_PLACE = re.compile(r"\s*\d+:\d+\s")  # where the file's name is a heading, as with ESLint
 
 
-def is_old_fault(on_change: Check, on_base: Check, paths: Collection[str]) -> bool:
-    """It fails on the base too, and has no complaint about the changed `paths` that it did not have there."""
-    return not on_base.passed and _complaints(on_change.output, paths) <= _complaints(on_base.output, paths)
+def new_complaints(on_change: Check, on_base: Check, paths: Collection[str]) -> list[str]:
+    """The lines about the changed `paths` that a hook prints more often than it does on the base."""
+    now = _complaints(on_change.output, paths)
+    new = Counter(map(_gist, now)) - Counter(map(_gist, _complaints(on_base.output, paths)))
+    return [line for line in now if _gist(line) in new]
 
 
 def unchecked(name: str, on_base: Check) -> str:
@@ -21,10 +23,14 @@ def unchecked(name: str, on_base: Check) -> str:
     return f"The hook {name}: it fails without the change too{said}, and names no new fault in these files."
 
 
-def _complaints(output: str, paths: Collection[str]) -> Counter[str]:
-    """Without their numbers and spacing, since a change moves the lines below it."""
-    return Counter(
-        " ".join(re.sub(r"\d+", "", line).split())
+def _complaints(output: str, paths: Collection[str]) -> list[str]:
+    return [
+        line
         for line in output.splitlines()
         if _STARTS_WITH_A_PLACE.match(line) or any(path in line for path in paths)
-    )
+    ]
+
+
+def _gist(line: str) -> str:
+    """Without its numbers and spacing, since a change moves the lines below it."""
+    return " ".join(re.sub(r"\d+", "", line).split())
