@@ -13,7 +13,7 @@ NAMES_KEPT = "its tests with its names kept and its behaviour taken out, which m
 OLD_SUITE = "old tests on that code, which must pass"
 
 
-@dataclass
+@dataclass(frozen=True)
 class NewTestRunner:
     change: ChangeUnderTest
     short: ShortRuns
@@ -23,7 +23,16 @@ class NewTestRunner:
 
     def observe(self, *, for_proof: bool) -> NewTestRuns:
         """Without `for_proof`, it only finds which of them reject the old code."""
-        on_new_code = self._by_themselves()
+        if self._is_narrowed():
+            run = self.short.run(ON_NEW_CODE, self.change.commit, self.tests)
+            if any(run.outcome(family) == "passed" for family in self.tests.families):
+                return self._observe((run,), for_proof=for_proof)
+        # They cannot be picked out, or none of them passes outside the whole suite.
+        self.short.expect_whole_runs()
+        in_the_whole_suite = replace(self, tests=replace(self.tests, narrow=False, files=()))
+        return in_the_whole_suite._observe((), for_proof=for_proof)
+
+    def _observe(self, on_new_code: tuple[CommandRun, ...], *, for_proof: bool) -> NewTestRuns:
         tree = self.change.old_code()
         on_old_code = self.short.run(ON_OLD_CODE, tree, self.tests, may_hang=True)
         runs = NewTestRuns(
@@ -51,16 +60,6 @@ class NewTestRunner:
 
     def _is_narrowed(self) -> bool:
         return bool(self.tests.rows or (self.tests.files and self.has_test_files))
-
-    def _by_themselves(self) -> tuple[CommandRun, ...]:
-        """If none of them passes outside the whole suite, the whole suite it is."""
-        if self._is_narrowed():
-            run = self.short.run(ON_NEW_CODE, self.change.commit, self.tests)
-            if any(run.outcome(family) == "passed" for family in self.tests.families):
-                return (run,)
-        self.tests = replace(self.tests, narrow=False, files=())
-        self.short.expect_whole_runs()
-        return ()
 
     def _old_suite(self, runs: NewTestRuns, tree: str) -> CommandRun | None:
         """An exit code blames the change's tests only if the same code passes without them."""
