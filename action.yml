@@ -70,6 +70,11 @@ runs:
         esac
         read -r command _ <<< "$ARGS"
         [ "$command" = prove ] || command=run
+        # A run on a pull request or on Otto's branch would restore what the agent's code saved there in CI.
+        if [ "$command" = run ] && [[ ${GITHUB_REF-} == refs/pull/* || ${GITHUB_REF-} == refs/heads/otto/* ]]; then
+          echo "What setup makes is not cached for $GITHUB_REF, where unmerged code can write the cache."
+          exit
+        fi
         {
           echo "home=${OTTO_HOME:-${XDG_STATE_HOME:-$HOME/.local/state}/otto}"
           echo "prefix=otto-1-$RUNNER_OS-$RUNNER_ARCH-$command-$REPO/"

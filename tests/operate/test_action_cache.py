@@ -31,9 +31,13 @@ def outputs(folder, step, **environ):
         ({"OTTO_APP_ID": "7", "IS_PRIVATE": ""}, False),
         ({"OTTO_GATE_ENV": "NPM_TOKEN", "IS_PRIVATE": "true"}, True),
         ({"OTTO_GATE_ENV": "TZ", "CACHE": "true"}, True),
+        ({"GITHUB_REF": "refs/heads/main"}, True),
+        ({"GITHUB_REF": "refs/pull/7/merge", "CACHE": "true"}, False),
+        ({"GITHUB_REF": "refs/heads/otto/fix-1"}, False),
+        ({"GITHUB_REF": "refs/pull/7/merge", "ARGS": "prove"}, True),
     ],
 )
-def test_a_public_cache_gets_nothing_that_may_be_private(tmp_path, given, is_cached):
+def test_the_cache_gets_nothing_private_and_gives_nothing_unmerged(tmp_path, given, is_cached):
     assert bool(outputs(tmp_path, "plan", **RUNNER | PUBLIC | given)) == is_cached
 
 
