@@ -101,7 +101,7 @@ class GitLease:
                 return False
             self._read_spend(seen)
             if self._swap(me, tip, {}):
-                self._me = me
+                self._me, self._mirror.holds_lease = me, True
                 return True
         return False
 
@@ -162,7 +162,7 @@ class GitLease:
     def _drop(self) -> None:
         if self._me:
             HELD_HERE.discard(self._me.id)
-        self._me = None
+        self._me, self._mirror.holds_lease = None, False
 
     def _seen(self) -> tuple[str, Holder | None]:
         tip = self._mirror.lease_tip or ""

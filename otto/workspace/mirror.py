@@ -48,6 +48,7 @@ class Mirror:
         self._others = OtherRemotes(token, renew, for_reading, clock.sleep)
         self.remote = Remote(url, token, renew, clock.sleep)
         self.lease_tip: str | None = None  # as last seen: "" if there was none, None before the first look
+        self.holds_lease = False
         self._root, self._scratch = root.resolve(), scratch.resolve()
         self._author, self._clock = author, clock
         self._key = signing.OperatorKey()
@@ -80,8 +81,13 @@ class Mirror:
         self._opened.close()
 
     def fetch(self, *refs: str) -> dict[str, str]:
-        tips = self.repository.store.fetch({LEASE, *filter(REF.fullmatch, refs)})
-        self.lease_tip = tips.get(LEASE, "")
+        """The lease comes along, which saves a request, unless this run holds it and wants other refs."""
+        wanted = set(filter(REF.fullmatch, refs))
+        if not (wanted and self.holds_lease):
+            wanted.add(LEASE)
+        tips = self.repository.store.fetch(wanted)
+        if LEASE in wanted:
+            self.lease_tip = tips.get(LEASE, "")
         return {ref: tips[ref] for ref in refs if ref in tips}
 
     def copy(self, name: str, commit: str, branch: str = "work") -> WorkingCopy:
