@@ -51,7 +51,16 @@ def test_the_defaults_and_names_in_the_reference_are_the_real_ones():
     shown = Policy.model_validate(tomllib.loads("\n".join(lines)) | {"gates": {}})
     assert shown.model_dump() == Policy().model_dump()
     assert all(name.upper() in page for name in Settings.model_fields if name.startswith("otto_"))
-    assert all(f"`{reason}`" in ALL for reason in get_args(Stopped))
+    assert all(name in page for name in Policy.model_fields)
+
+
+def test_each_reason_for_a_stop_has_a_row_with_its_remedy():
+    rows = re.findall(r"^\| (`.+?`) \| .+ \| .+ \|$", PAGES[ROOT / "docs/stops.md"], re.M)
+    assert {*re.findall("`(.+?)`", " ".join(rows))} - {"stopped"} == {*get_args(Stopped)}
+
+
+def test_the_readme_leads_to_every_page():
+    assert all(f"(docs/{page.name}" in PAGES[ROOT / "README.md"] for page in ROOT.glob("docs/*.md"))
 
 
 def test_every_link_leads_somewhere():
