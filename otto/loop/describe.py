@@ -22,7 +22,7 @@ def house_of(run: Run) -> House:
 def commit_message(claim: TicketClaim, work: Work) -> str:
     """The issue's title is the last resort, and was held against the rules before anything was spent."""
     step = f"Answer {claim.feedback[0].source}" if claim.feedback else claim.ledger.task
-    said = work.commit_subject if step else work.title or work.commit_subject
+    said = work.commit_subject if step else work.title
     message = _wording(claim).message([said, step, claim.ticket.title], work.commit_body)
     return claim.run.secrets.redact(message)
 

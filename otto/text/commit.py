@@ -52,30 +52,34 @@ class Wording:
         titles = (
             f"{title}\n\n{self._rest('')}"
             for subject in filter(None, subjects)
-            for title in self._formatted(subject, self._format, min(self.style.width, TITLE_WIDTH))
+            for title in self._formatted(subject, self._format)
         )
         return self._best(titles).partition("\n")[0]
 
     @property
     def room(self) -> int:
         """For the agent's title, in characters."""
-        return min(self.style.width, TITLE_WIDTH) - len(self._fill(self._format, ""))
+        return self._room_in(self._format)
 
     @property
     def _format(self) -> str:
         return self.title_format or ("{title}" if self.style.sources else PREFIX + "{title}")
 
+    def _room_in(self, format: str) -> int:
+        return max(min(self.style.width, TITLE_WIDTH) - len(self._fill(format, "")), 20)
+
     def _fill(self, format: str, title: str) -> str:
         return format.replace("{number}", str(self.number)).replace("{title}", title)
 
     def _subjects(self, text: str) -> Iterator[str]:
-        yield from self._formatted(text, "{title}", self.style.width)
-        if self.title_format:  # it may hold what a rule asks for, such as a tracker's key
-            yield from self._formatted(text, self.title_format, self.style.width)
+        """As the title, unless the repository has rules that the policy's format may break."""
+        if self.style.sources and self.title_format:
+            yield from self._formatted(text, "{title}")
+        yield from self._formatted(text, self._format)
 
-    def _formatted(self, text: str, format: str, width: int) -> Iterator[str]:
+    def _formatted(self, text: str, format: str) -> Iterator[str]:
         """The style's own form first, and then others that a pattern may want."""
-        style, width = self.style, max(width - len(self._fill(format, "")), 20)
+        style, width = self.style, self._room_in(format)
         before, _, after = self._fill(format, "\0").partition("\0")  # the agent may repeat an earlier title
         text = " ".join(clean.legible(text).split()).removeprefix(PREFIX)
         text = text.removeprefix(before).removesuffix(after).strip() or "Change"

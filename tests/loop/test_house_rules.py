@@ -52,7 +52,7 @@ def test_the_agents_words_make_the_title_and_the_commit_and_do_nothing_else(worl
 
     assert world.pull.title == "[Otto] Keep the cart, closes issue #2"
     [message] = messages(world)
-    assert message.startswith("Keep the cart, closes issue #2\n\nAlso fixes issue #2, thanks to")
+    assert message.startswith("[Otto] Keep the cart, closes issue #2\n\nAlso fixes issue #2, thanks to")
     assert message.endswith("For issue #1.\n\nAssisted-by: Otto (command)\n")
     assert not any(text in message for text in ("@writer", "[skip ci]", "Co-authored-by:"))
     assert "[x]" not in world.pull.body
@@ -161,7 +161,7 @@ def test_title_and_summary_fit_the_whole_until_a_person_edits_them(world, repo):
     ask_for_more(world, title="Keep cart and till", summary="Second words.", commit_subject="Keep the till")
     assert "First words." in world.prompts("implement")[-1]
     assert (pull.title, "First words." in pull.body) == ("[Otto] Keep cart and till", False)
-    assert messages(world)[0].startswith("Keep the till\n")
+    assert messages(world)[0].startswith("[Otto] Keep the till\n")
 
     ask_for_more(world, "true", title="Keep both", summary="Only the title was wrong.")
     ask_for_more(world, summary="Third words.")

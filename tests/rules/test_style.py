@@ -102,6 +102,15 @@ SAID = [
     "Ünïcödé 購物車",
     "...",
 ]
+
+
+@pytest.mark.parametrize("title_format", [None, "S-{number} {title}"])
+def test_without_house_rules_the_title_is_the_commits_subject(title_format):
+    words = replace(wording(Style()), title_format=title_format)
+    for said in SAID:
+        assert words.message([said]).partition("\n")[0] == words.title([said])
+
+
 BODY = f"{'Because. ' * 40}\n- {'one ' * 40}\n- two\n\nSee https://example.com/{'x' * 120} and #3."
 STRICT = {
     "type-enum": [2, "always", ["task", "fix"]],
