@@ -91,6 +91,7 @@ def _closing_pulls(issue: Node, repo: str) -> Iterator[ClosingPull]:
 
 def ticket(node: Node, comments: list[Node], repo: str) -> Ticket:
     blockers = [blocker for blocker in nodes(node.get("blockedBy")) if blocker["state"] == "OPEN"]
+    linked = (node.get("issueDependenciesSummary") or {}).get("blockedBy", 0)  # open ones, seen or not
     return Ticket(
         number=node["number"],
         title=node["title"],
@@ -104,6 +105,7 @@ def ticket(node: Node, comments: list[Node], repo: str) -> Ticket:
         comments=tuple(map(comment, comments)),
         events=tuple(_events(node)),
         blockers=tuple(_reference(blocker, repo) for blocker in blockers),
+        unseen_blockers=max(0, linked - len(blockers)),
         closing_pulls=tuple(_closing_pulls(node, repo)),
         unread=max(0, node["comments"]["totalCount"] - len(comments)),
         repo=repo,

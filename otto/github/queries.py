@@ -32,6 +32,7 @@ fragment ticket on Issue {
 # One unknown field fails a whole query, and older Enterprise Servers lack these.
 LINKS = {
     "blockedBy": "blockedBy(first: 50) { nodes { number state repository { nameWithOwner } } }",
+    "issueDependenciesSummary": "issueDependenciesSummary { blockedBy }",
     "closedByPullRequestsReferences": """closedByPullRequestsReferences(first: 10) {
       nodes {
         number state createdAt headRefName isCrossRepository author { ...who } repository { nameWithOwner }

@@ -74,6 +74,7 @@ class Ticket:
     comments: tuple[Comment, ...] = ()
     events: tuple[Event, ...] = ()  # oldest first, within each kind
     blockers: tuple[str, ...] = ()  # the open ones that GitHub links, as "#2" or "owner/name#2"
+    unseen_blockers: int = 0  # further open ones, such as those in a repository that the token cannot read
     closing_pulls: tuple[ClosingPull, ...] = ()
     unread: int = 0  # comments in the middle of a long conversation
     repo: str = ""

@@ -44,6 +44,8 @@ def waits_for(ticket: Ticket, blockers: Blockers) -> list[str]:
             found.append(name)
         elif repo and not state:
             found.append(f"{name} (which Otto cannot see: take it out of the text once it is done)")
+    if count := ticket.unseen_blockers:
+        found.append(f"{count} linked {'issue' if count == 1 else 'issues'} that Otto cannot see")
     return found
 
 

@@ -26,7 +26,14 @@ _SHARED = {
     "PAGE": "after: String, before: String, first: Int, last: Int",
     "COUNT": "pageInfo: PageInfo!, totalCount: Int!",
 }
-_NEWER = ("blockedBy", "closedByPullRequestsReferences", "subIssues", "parent", "hasPullRequestsEnabled")
+_NEWER = (
+    "blockedBy",
+    "issueDependenciesSummary",
+    "closedByPullRequestsReferences",
+    "subIssues",
+    "parent",
+    "hasPullRequestsEnabled",
+)
 _valid: set[tuple[str, bool]] = set()
 
 

@@ -318,11 +318,13 @@ class Nodes:
             pulls = [pull for pull in repo.closing_pulls(issue) if pull.state == "open" or pull.merged]
             return _page("PullRequest", pulls, self.item, **window)
 
+        open_blockers = sum(one.state == "open" for one in issue.blockers)  # also those that it may not see
         return {
             "closedByPullRequestsReferences": closing,
             "stateReason": issue.state_reason and issue.state_reason.upper(),
             "timelineItems": timeline,
             "blockedBy": partial(related, issue.blockers),
+            "issueDependenciesSummary": _node("IssueDependenciesSummary", blockedBy=open_blockers),
             "subIssues": partial(related, issue.sub_issues),
             "parent": lambda: issue.parent and self.item(issue.parent),
         }

@@ -158,3 +158,13 @@ def test_a_dependency_in_another_repository_blocks_until_it_is_closed(world, rep
     )
     other.close(1)
     assert world.run().outcomes == {1: "shipped"}
+
+
+def test_a_linked_blocker_that_the_token_cannot_see_still_blocks(world, repo):
+    other = world.hub.create("acme/till", FILES)
+    other.private = True
+    world.hub.tokens[world.hub.token].only = frozenset([repo.id])
+    repo.add_blocker(repo.open_issue("Use 2.0"), other.open_issue("Release 2.0", labels=[]))
+    assert world.run_quietly().skipped == {1: "Waits for 1 linked issue that Otto cannot see."}
+    other.close(1)
+    assert world.run().outcomes == {1: "shipped"}
