@@ -11,14 +11,12 @@ from otto.model.answers import Implementation
 from otto.model.errors import Interrupted, OttoError
 from otto.model.evidence import Evidence
 from otto.model.jobs import Reply
-from otto.model.work import Progress, Work
+from otto.model.work import MOST_PATHS, Progress, Work
 from otto.ports import Copy
 from otto.rules import feedback, spending, stages, steps, verdicts
 from otto.stacks.names import name_of
 from otto.text import form
 from otto.text.excerpt import excerpt
-
-MOST_LEFT_OUT = 200
 
 
 def attempt(claim: TicketClaim, progress: Progress) -> Progress:
@@ -193,7 +191,7 @@ def _with_left_out(claim: TicketClaim, work: Work, left_out: dict[str, str]) -> 
     """A name may hold a secret too, or bytes that are no text."""
     names = claim.run.secrets.redact_all([*left_out])
     known = dict(work.left_out) | dict(zip(names, left_out.values(), strict=True))
-    return replace(work, left_out=tuple(known.items())[:MOST_LEFT_OUT])
+    return replace(work, left_out=tuple(known.items())[:MOST_PATHS])
 
 
 def _with_dispositions(claim: TicketClaim, work: Work, last: Work | None, answer: Implementation) -> Work:

@@ -7,7 +7,7 @@ from otto.loop.attempt import mark_as_working
 from otto.loop.claim import TicketClaim
 from otto.model.answers import Review
 from otto.model.evidence import Evidence
-from otto.model.work import Progress, Work
+from otto.model.work import MOST_PATHS, Progress, Work
 from otto.rules import spending, steps, verdicts
 from otto.rules.gates.words import listed
 from otto.rules.paths import Layout
@@ -20,11 +20,9 @@ def run_gates(claim: TicketClaim, progress: Progress) -> Progress:
     run.phase("GATES")
     mark_as_working(claim)
     calls.enter(claim, "gates")
-    progress, rewritten = _formatted(claim, progress, work)
-    progress = signing.signed(claim, progress)
+    progress = signing.signed(claim, _formatted(claim, progress, work))
     work = progress.work or work
     evidence = _judge(claim, progress, work)
-    evidence = evidence.but(notices=(*evidence.notices, *rewritten))
     work = _with_problems_of_the_branch(claim, progress, replace(work, evidence=evidence))
     claim.update(spending.running(claim.ledger, None))
     if evidence.red_base and guard.needs_green_base(claim):
@@ -58,19 +56,19 @@ def review(claim: TicketClaim, progress: Progress) -> Progress:
     return steps.after_review(progress, findings, claim.ledger, claim.run.policy)
 
 
-def _formatted(claim: TicketClaim, progress: Progress, work: Work) -> tuple[Progress, tuple[str, ...]]:
-    """What the repository's hooks rewrite goes into the commit, at no attempt. Also a notice of that."""
+def _formatted(claim: TicketClaim, progress: Progress, work: Work) -> Progress:
+    """What the repository's hooks rewrite goes into the commit, at no attempt."""
     if history.is_pushed(claim, work, progress.head):  # Otto never rewrites a branch (promise 1)
-        return progress, ()
+        return progress
     ignore = storage.not_the_authors(claim, progress, work)
     commit = claim.run.tools.gates.format(work.base, work.commit, work.parents, ignore=ignore)
     if commit == work.commit:
-        return progress, ()
-    paths = listed(change.path for change in claim.workspace.changes(work.commit, commit))
-    notice = claim.run.secrets.redact(f"The repository's hooks rewrote {paths}, and the gates ran on that.")
-    claim.run.journal.emit("note", text=notice)
-    work = replace(work, evidence=Evidence(base=work.base, commit=commit))
-    return steps.with_work(replace(progress, start=commit), work), (notice,)
+        return progress
+    paths = claim.run.secrets.redact_all([each.path for each in claim.workspace.changes(work.commit, commit)])
+    claim.run.journal.emit("note", text=f"The repository's hooks rewrote {listed(paths)}.")
+    rewritten = tuple(sorted({*work.rewritten, *paths}))[:MOST_PATHS]
+    work = replace(work, evidence=Evidence(base=work.base, commit=commit), rewritten=rewritten)
+    return steps.with_work(replace(progress, start=commit), work)
 
 
 def _judge(claim: TicketClaim, progress: Progress, work: Work) -> Evidence:

@@ -9,6 +9,7 @@ from otto.model.jobs import Reply
 from otto.model.record import Record
 
 VERSION = 3
+MOST_PATHS = 200  # in `left_out`, and in `rewritten`
 WorkStatus = Literal[
     "pending",  # waits for the gates
     "gated",  # passed them, and waits for the review
@@ -70,6 +71,7 @@ class Work:
     earlier: str = ""  # its words on the tasks and rounds before this one, unless `summary` covers them
     sections: tuple[Section, ...] = ()  # for the repository's template
     left_out: tuple[tuple[str, str], ...] = ()  # paths that the agent wrote and no commit has, each with why
+    rewritten: tuple[str, ...] = ()  # paths that the repository's hooks changed before the gates
     last_pushed: str = ""  # Otto's own last commit on the branch
     rounds: tuple[Round, ...] = ()
     setbacks: tuple[str, ...] = ()  # why each retry was needed, for people

@@ -83,6 +83,7 @@ def with_history(work: Work, last: Work | None, past: Work | None, ledger: Ledge
     work = replace(
         work,
         earlier=before.earlier,
+        rewritten=before.rewritten,
         last_pushed=before.last_pushed,
         rounds=before.rounds,
         setbacks=before.setbacks,

@@ -15,8 +15,11 @@ _FAILURE = re.compile(
 )
 # A test that passed or was skipped, whatever its title says.
 _NO_FAILURE = re.compile(
-    r"^\s*(?:[✓✔↓○]|ok \d|--- (?:PASS|SKIP)|=== RUN|\(pass\))|(?:^| )(?:PASSED|SKIPPED|XFAIL)\b| \.\.\. ok$"
+    r"^\s*(?:[✓✔↓○]|ok \d|# Subtest:|--- (?:PASS|SKIP)|=== RUN|\(pass\))| \.\.\. ok$"
+    r"|(?:^|%\] |(?:::| > ).{0,300} )(?:PASSED|SKIPPED|XFAIL)\b"
 )
+_FAILED_TEST = re.compile(r"FAIL|[✕✖✗●]|^\s*(?:not ok|\d+\) )")
+_TAP_DETAILS = re.compile(r"(?m)^( *)(ok \d.*)\n\1  ---\n(?:\1  .*\n)*?\1  \.\.\.$")
 _CONTEXT = 3  # lines kept after a failure's
 _LONGEST = 16_384  # characters kept of one line
 _MARK = 32  # room for the mark of one cut
@@ -25,6 +28,23 @@ _MARK = 32  # room for the mark of one cut
 def excerpt(text: str, limit: int = 4000) -> str:
     """At most `limit` characters of `text`, without terminal escapes and with each cut marked."""
     return _choose(io.StringIO(text, newline=None), limit)
+
+
+def without_passed_tests(text: str) -> str:
+    """Nor the headings under which every test passed."""
+    kept: list[str] = []
+    depth_of_kept = depth_below = 0  # of the nearest lines further down that are not blank
+    for line in reversed(_TAP_DETAILS.sub(r"\1\2", plain(text)).splitlines()):
+        if not line.strip():
+            kept.append("")
+            continue
+        depth = len(line) - len(line.lstrip())
+        is_empty_heading = depth_of_kept <= depth < depth_below
+        if not _NO_FAILURE.search(line) and not (is_empty_heading and not _FAILED_TEST.search(line)):
+            kept.append(line)
+            depth_of_kept = depth
+        depth_below = depth
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(reversed(kept))).strip("\n") or text
 
 
 def read_excerpt(path: Path, limit: int = 4000) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from otto.text import clean
-from otto.text.excerpt import excerpt
+from otto.text.excerpt import excerpt, without_passed_tests
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -41,6 +41,7 @@ def _environment() -> "Environment":
         "visible": visible,
         "cut": clean.cut,
         "excerpt": excerpt,
+        "without_passed_tests": without_passed_tests,
         "quote": lambda text: "\n".join(f"> {line}".rstrip() for line in text.split("\n")),
     }
     return environment

@@ -23,7 +23,7 @@ def test_work_that_conflicts_with_a_draft_is_kept_and_ships_after_the_merge(worl
     assert "other open pull requests" not in repo.pulls[4].body
     assert f"Merges cleanly with #4 (at {repo.pulls[4].head_sha[:7]}), in either order." in repo.pulls[5].body
     assert (state(till), len(world.branches)) == (set(), 2)
-    assert "waits for #4" in status(till).body
+    assert all(text in status(till).body for text in ("waits for #4", "[x] Gates", "[ ] Ship"))
     assert "#2 conflicts with it" in night.json["waiting"][0]["reason"]
     world.new_home()
     assert "waits for #4" in world.run_quietly().skipped[2]

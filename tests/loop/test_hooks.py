@@ -42,7 +42,8 @@ def test_what_a_formatter_rewrites_for_the_change_is_taken_in_and_nothing_else(w
 
     assert world.run().outcomes == {1: "shipped"}
     assert shipped(world) == {"src/new": "new\n", "INDEX": "1\nnew\nold\nopen\n"}
-    assert "hooks rewrote INDEX, src/new" in world.pull.body
+    assert "hooks rewrote `INDEX`, `src/new`." in world.pull.body.partition("<summary>Receipt")[2]
+    assert "Needs your eye" not in world.pull.body
     assert len(world.prompts("implement")) == 1
 
 

@@ -208,6 +208,7 @@ def test_a_split_files_linked_unlabelled_parts_and_blocks_the_parent(world, repo
     )
     assert "@someone" not in cart.body
     assert "1. #2\n1. #3, after #2" in notes(parent)[0]
+    assert "- [x] Triage\n- [x] Split: #2, #3\n- [ ] Every part is closed\n" in status(parent).body
     assert (state(parent), world.branches) == ({BLOCKED}, [])
 
     repo.label(till, AUTO)
@@ -293,7 +294,7 @@ def test_large_work_has_its_plan_reviewed_and_one_gated_commit_per_task(world):
 
     assert world.run().json["handled"][0]["retries"] == 2
     commits = repo.log(f"main..{world.pull.head}")
-    assert [commit.message.split("\n")[0] for commit in commits] == ["Till", "Cart"]
+    assert [commit.message.split("\n")[0] for commit in commits] == ["[Otto] Till", "[Otto] Cart"]
     assert "another agent's plan" in world.prompts("review")[0]
     assert "Adds the cart." in world.pull.body
     assert "Adds the till." in world.pull.body

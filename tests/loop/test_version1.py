@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from otto.model.ledger import VERSION
 from otto.sim import agent
 from otto.sim.state import Issue, SimComment, SimDeployment, SimEvent, SimPull
 from tests.loop.test_goals import DAY
@@ -60,7 +61,7 @@ def test_a_draft_in_review_is_followed_up_and_closed(world):
     assert (handled["outcome"], handled["cost_usd"]) == ("updated", 0.7)
     assert "add a log line" not in world.prompts("implement")[0].partition("## Feedback")[2]
     assert all(text in world.pull.body for text in ("Adds the cart.", "Logs it.", "Names the buyer."))
-    assert (ledger(issue).v, len(issue.comments), len(notes(world.pull))) == (2, 1, 2)
+    assert (ledger(issue).v, len(issue.comments), len(notes(world.pull))) == (VERSION, 1, 2)
 
     repo.merge(2)
     world.run()

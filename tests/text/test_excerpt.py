@@ -1,9 +1,10 @@
 import tracemalloc
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from otto.text.excerpt import excerpt, read_excerpt
+from otto.text.excerpt import excerpt, read_excerpt, without_passed_tests
 
 NOISE = "".join(f"step {number} is fine\n" for number in range(3000))
 
@@ -56,3 +57,23 @@ def test_the_end_of_one_endless_line_is_kept():
 def test_skipped_tests_with_error_in_their_titles_do_not_crowd_out_the_failure():
     skipped = "".join(f"  ↓ throws an error for {n}\n" for n in range(200))
     assert "got 1" in excerpt(f"{skipped}AssertionError: got 1\n" + "cleaning up\n" * 200, 600)
+
+
+MOCHA = "  2 passing\n  1 failing\n\n  1) cart\n       adds:\n     AssertionError: 1 == 2\n      at cart.js:7"
+TAP = "not ok 2 - adds\n  ---\n  error: 1 == 2\n  ..."
+GO = "    cart_test.go:7: got 1\n--- FAIL: TestAdds (0.00s)"
+PYTEST = "t.py::adds FAILED [100%]\n>       assert state == PASSED\nE       assert 1 == 2"
+
+
+@pytest.mark.parametrize(
+    ("passed", "failed"),
+    [
+        ("  Error handling\n    ✔ throws\n    deep\n      ✔ goes on\n\n", f"  cart\n    1) adds\n\n{MOCHA}"),
+        ("# Subtest: opens\nok 1 - opens\n  ---\n  duration_ms: 1\n  ...\n# Subtest: adds\n", TAP),
+        ("=== RUN   TestOpens\n--- PASS: TestOpens (0.00s)\n=== RUN   TestAdds\n", GO),
+        ("t.py::opens PASSED [ 50%]\n[gw0] [ 60%] PASSED t.py::shuts\n", PYTEST),
+        ("", "  ✔ all passed, and then it exited with 1"),
+    ],
+)
+def test_a_failure_is_shown_whole_and_without_the_tests_that_passed(passed, failed):
+    assert without_passed_tests(passed + failed) == failed
