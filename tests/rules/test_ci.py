@@ -140,6 +140,28 @@ def test_codecovs_token_may_have_any_name():
     assert secrets(flow(test={"steps": [upload, STEP]})) == ["KEY"]
 
 
+@pytest.mark.parametrize(
+    ("top", "own", "action", "names"),
+    [
+        ("", {"id-token": "write"}, "aws-actions/configure-aws-credentials@v4", ["ID-TOKEN"]),
+        ("permissions: write-all", None, "Azure/login@v2", ["ID-TOKEN"]),
+        ("permissions: {id-token: write}", {"contents": "read"}, "azure/login@v2", []),
+        ("", None, "azure/login@v2", []),
+        ("", {"id-token": "write"}, "codecov/codecov-action@v5", []),
+    ],
+)
+def test_a_login_by_the_jobs_identity_counts_as_a_secret(top, own, action, names):
+    text = flow(top=top, test={"steps": [{"uses": action}]} | ({"permissions": own} if own else {}))
+    assert secrets(text) == names
+    assert secrets(text, accepted=["id-token"]) == []
+
+
+def test_a_called_workflow_logs_in_with_its_callers_permission():
+    caller = flow(test={"uses": "./.github/workflows/1.yml", "permissions": {"id-token": "write"}})
+    called = flow("workflow_call", test={"steps": [{"uses": "google-github-actions/auth@v2"}]})
+    assert secrets(caller, called) == ["ID-TOKEN"]
+
+
 def test_a_file_as_people_save_it_and_one_that_cannot_be_read():
     assert secrets("\ufeff" + flow().lstrip().replace("\n", "\t\r\n")) == ["KEY"]
     assert secrets("\ufeff" + flow("release").lstrip().replace("\n", "\t\r\n")) == []

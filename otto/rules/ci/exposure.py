@@ -16,6 +16,15 @@ from otto.rules.ci.triggers import TRUSTED_COMMIT, Event, Proposal
 from otto.rules.ci.workflows import Table, Workflow, parse, steps, table, texts, word, words
 
 ANY = "*"  # every secret of the repository
+ID_TOKEN = (
+    "ID-TOKEN"  # a job's identity, for which a cloud or a vault hands out a login. No secret has a dash.
+)
+_TRADES_THE_ID_TOKEN = re.compile(
+    r"(aws-actions/configure-aws-credentials|google-github-actions/auth|azure/login|hashicorp/vault-action"
+    r"|pypa/gh-action-pypi-publish|rubygems/(release-gem|configure-rubygems-credentials)"
+    r"|rust-lang/crates-io-auth-action)@",
+    re.IGNORECASE,
+)
 # The job's own token, and tokens that can only upload a coverage report.
 _HARMLESS = re.compile(
     r"GITHUB_TOKEN|CODECOV_(ORG_|UPLOAD_|REPO_)?TOKEN|COVERALLS_(REPO_)?TOKEN"
@@ -134,7 +143,17 @@ class _Run:
 def _secrets_of(workflow: Workflow, job: Table) -> list[str]:
     if "uses" in job:  # a called workflow does not get the caller's `env`
         return [ANY] if _inherits(job) else _named_in(job)
-    return _named_in([workflow.env, {**job, "steps": [*map(_without_upload_token, steps(job))]}])
+    named = _named_in([workflow.env, {**job, "steps": [*map(_without_upload_token, steps(job))]}])
+    return [*named, ID_TOKEN] if _logs_in_by_its_identity(workflow, job) else named
+
+
+def _logs_in_by_its_identity(workflow: Workflow, job: Table) -> bool:
+    """The permission alone opens nothing: it is also given to upload coverage or to sign a build."""
+    permissions = job.get("permissions", workflow.permissions)
+    is_granted = word(permissions) == "write-all" or word(table(permissions).get("id-token")) == "write"
+    may_inherit = permissions is None and "workflow_call" in workflow.events
+    logs_in = any(_TRADES_THE_ID_TOKEN.match(word(step.get("uses"))) for step in steps(job))
+    return logs_in and (is_granted or may_inherit)
 
 
 def _without_upload_token(step: Table) -> Table:
@@ -155,7 +174,7 @@ def _inherits(job: Table) -> bool:
 def _passed_as(inside: Exposure, caller: Table) -> Iterable[str]:
     """The caller's names for a secret that a called workflow reads."""
     passed = table(caller.get("secrets"))
-    if _inherits(caller):
+    if _inherits(caller) or inside.secret == ID_TOKEN:
         return [inside.secret]
     if inside.secret == ANY:
         return _named_in(passed)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from otto.rules.ci.exposure import ANY, Exposure
+from otto.rules.ci.exposure import ANY, ID_TOKEN, Exposure
 
 _MOST_JOBS = 10
 
@@ -41,4 +41,5 @@ def explain(exposed: Sequence[Exposure], accepted: Iterable[str]) -> str:
 
 
 def _name(exposure: Exposure) -> str:
-    return "every secret" if exposure.secret == ANY else exposure.secret
+    in_words = {ANY: "every secret", ID_TOKEN: "the login that `id-token: write` gives it"}
+    return in_words.get(exposure.secret, exposure.secret)

@@ -19,6 +19,7 @@ class Workflow:
     events: Mapping[str, Table]  # each with its filters
     env: Any
     jobs: Mapping[str, Table]
+    permissions: Any = None
 
 
 def is_workflow(path: str) -> bool:
@@ -42,6 +43,7 @@ def parse(path: str, text: str) -> Workflow:
         {event: table(filters) for event, filters in events.items()},
         top.get("env"),
         {name: table(job) for name, job in table(top.get("jobs")).items()},
+        top.get("permissions"),
     )
 
 
