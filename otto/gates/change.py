@@ -10,10 +10,11 @@ from otto.model.evidence import Location
 from otto.model.observations import ChangeSummary, FileEdit, FileRole, as_text
 from otto.model.source import Block
 from otto.ports import Workspace
-from otto.rules.paths import Layout
+from otto.rules.paths import Layout, is_program
 from otto.syntax.code import changed_blocks, split_inline_tests, with_inline_tests, without_behaviour
 from otto.syntax.compare import compare_tests
 from otto.syntax.doctests import compare_doctests, edited_doctests
+from otto.syntax.parse import language_of
 
 _FILE_MODES = ("100644", "100755", "000000")  # neither a link nor a submodule
 
@@ -50,6 +51,12 @@ class ChangeUnderTest:
             blocks=tuple(Location(path=block.path, line=block.line) for block in self.blocks),
             code_digest=self._digest(by_role.paths("code")),
         )
+
+    @property
+    def unparsed(self) -> list[str]:
+        """The changed programs that have no grammar here. They lose their new names with their behaviour."""
+        paths = dict.fromkeys(block.path for block in self.blocks)
+        return [path for path in paths if is_program(path) and not language_of(path)]
 
     def old_code(self) -> str:
         """The change with the base's code. Dependencies and documents stay, so they fail no test."""

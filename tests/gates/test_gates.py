@@ -33,6 +33,17 @@ def screen(shop, files, **options):
     return [(problem.rule, problem.weight) for problem in problems]
 
 
+def test_proof_in_a_language_with_no_grammar_says_that_a_missing_name_may_be_all(project):
+    shop = project(
+        NO_REPORT | {"cart.sh": ":\n", "tests/all.sh": ":\n"}, gates={"test": "sh -e tests/all.sh"}
+    )
+    change = shop.edit({"cart.sh": "total() { :; }\n", "tests/all.sh": ". ./cart.sh\ntotal\n"})
+    evidence = shop.gates.judge(shop.base, change, kind="fix")
+
+    assert evidence.proof == "proven"
+    assert any("more than the new names in cart.sh" in line for line in evidence.unchecked)
+
+
 def test_a_green_base_is_remembered_until_a_command_changes_or_the_cache_goes(project):
     shop = project(NO_REPORT, setup="true", gates={"lint": ": lint", "test": ": test"})
     assert shop.gates.check_base(shop.base) is None

@@ -143,6 +143,14 @@ def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
         yield f"Whether the tests notice these blocks, without which they do not even run: {places}."
 
 
+def unchecked_without_a_grammar(proof: Proof, paths: Sequence[str]) -> Iterator[str]:
+    if paths and proof in ("proven", "partly-proven"):
+        yield (
+            f"Whether the tests need more than the new names in {listed(paths)}. "
+            "Otto does not parse that language, so it took out names and behaviour together."
+        )
+
+
 def notices(seen: Observations) -> Iterator[str]:
     idle = idle_new_tests(seen)
     if idle and (seen.new_tests or not seen.summary.blocks):
