@@ -15,7 +15,6 @@ from otto.model.work import MOST_PATHS, Progress, Work
 from otto.ports import Copy
 from otto.rules import feedback, spending, stages, steps, verdicts
 from otto.stacks.names import name_of
-from otto.text import form
 from otto.text.excerpt import excerpt
 
 
@@ -66,27 +65,27 @@ def _take_in(
     merged_nothing = progress.parents == (progress.head,)
     may_be_an_answer = claim.feedback and merged_nothing and not answer.questions
     if may_be_an_answer and not claim.workspace.changes(progress.head, tree):
-        return replace(progress, answer=answer.summary, replies=answer.replies, title=answer.title)
+        return replace(progress, answer=answer)
     work = _with_history(claim, progress, _new_work(claim, progress, tree, answer), last_failure)
     undone = dict.fromkeys(reply.set_aside, "the agent's settings, which Otto put back as they were")
     work = _with_left_out(
         claim, work, {**copy.left_out, **undone, **cards.undone(claim, start, written, tree)}
     )
-    if answer.title and answer.summary:  # it has described the whole anew
-        work = replace(work, earlier="")
     work = _with_dispositions(claim, work, progress.work, answer)
     return steps.with_work(steps.starting_from(progress, work.commit, progress.parents), work)
 
 
 def _keep_edits(claim: TicketClaim, progress: Progress, copy: Copy, start: str) -> Progress:
     """They are not for the gates. The next attempt starts from them, and is told what this one was."""
-    tree = cards.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task)
-    tree = storage.fit_to_be_stored(claim, progress, start, tree)
+    written = cards.with_card(claim, progress, copy.tree(), done=claim.ledger.attempts.task)
+    tree = storage.fit_to_be_stored(claim, progress, start, written)
     if not claim.workspace.changes(start, tree):
         return progress
     last, ledger = progress.work, claim.ledger
     work = _new_work(claim, progress, tree, Implementation())
     work = verdicts.with_history(work, last, progress.past, ledger)
+    unfit = {each.path: "it may not be pushed" for each in claim.workspace.changes(tree, written)}
+    work = _with_left_out(claim, work, {**copy.left_out, **unfit})
     if last and verdicts.is_current(last, ledger):
         work = replace(work, evidence=last.evidence.but(base=work.base, commit=work.commit))
     work = replace(work, status="retry", unfinished=True, conflicts=progress.conflicts)
@@ -143,9 +142,6 @@ def _new_work(claim: TicketClaim, progress: Progress, tree: str, answer: Impleme
     """What the answer does not say stands as the last attempt said it."""
     ledger, last, before = claim.ledger, progress.work, progress.work or progress.past
     replies = {reply.id: reply for reply in (*(last.replies if last else ()), *answer.replies)}
-    sections = {
-        form.name_of(each.heading): each for each in (*(before.sections if before else ()), *answer.sections)
-    }
     titled = last if ledger.delivery.pull else before  # an open pull request keeps the title that it has
     work = Work(
         branch=ledger.plan.branch,
@@ -158,12 +154,13 @@ def _new_work(claim: TicketClaim, progress: Progress, tree: str, answer: Impleme
         head=progress.head,
         evidence=Evidence(base=progress.base, commit=""),
         summary=answer.summary or (last.summary if last else ""),
+        is_whole=bool(answer.title and answer.summary) or bool(last and last.is_whole),
         title=answer.title or (titled.title if titled else ""),
         commit_subject=answer.commit_subject or (last.commit_subject if last else ""),
         commit_body=answer.commit_body or (last.commit_body if last else ""),
         replies=tuple(replies.values()),
         questions=answer.questions,
-        sections=tuple(sections.values()),
+        sections=describe.with_sections(before.sections if before else (), answer.sections),
         left_out=before.left_out if before else (),
     )
     commit = claim.workspace.commit(tree, progress.parents, describe.commit_message(claim, work))

@@ -7,6 +7,7 @@ from otto.loop.agents import agent_for
 from otto.loop.claim import TicketClaim
 from otto.loop.house import House
 from otto.loop.run import Run
+from otto.model.answers import Section
 from otto.model.drafts import TrialMerge
 from otto.model.work import Progress, Work
 from otto.rules import refusals
@@ -31,7 +32,7 @@ def title(claim: TicketClaim, said: str) -> str:
     return _wording(claim).title([said, claim.ticket.title])
 
 
-def body(claim: TicketClaim, work: Work, title: str, trials: Sequence[TrialMerge] = ()) -> str:
+def body(claim: TicketClaim, work: Work, title: str, trials: Sequence[TrialMerge]) -> str:
     changes = claim.workspace.changes(work.base, work.commit)
     template = claim.run.secrets.redact(house_of(claim.run).template(claim.tip))
     return pull.body(claim.state, work, title=title, changes=changes, template=template, trials=trials)
@@ -52,9 +53,13 @@ def for_the_author(claim: TicketClaim, progress: Progress) -> str:
         headings=json.dumps(dict.fromkeys(headings, "..."), ensure_ascii=False) if headings else "",
         demands=dict.fromkeys(map(refusals.demand, (*wording.style.branch_rules, *wording.style.base_rules))),
         title=request.title if request else so_far.title if so_far else "",
-        summary=pull.summary_of(so_far) if so_far else "",
+        summary=so_far.whole_summary if so_far else "",
         sections={section.heading: section.text for section in so_far.sections} if so_far else {},
     )
+
+
+def with_sections(old: Sequence[Section], new: Sequence[Section]) -> tuple[Section, ...]:
+    return tuple({form.name_of(each.heading): each for each in (*old, *new)}.values())
 
 
 def _wording(claim: TicketClaim) -> Wording:

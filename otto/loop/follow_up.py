@@ -2,20 +2,32 @@
 
 from dataclasses import replace
 
-from otto.loop import delivery, guard, history, reconcile, red_checks, replies, resume, ship, storage
+from otto.loop import (
+    delivery,
+    describe,
+    guard,
+    history,
+    reconcile,
+    red_checks,
+    replies,
+    resume,
+    ship,
+    storage,
+)
 from otto.loop.claim import TicketClaim
 from otto.loop.endings import Blocked, Withdrawn
 from otto.loop.handling import claim_ticket, handle
 from otto.loop.red_checks import Notice
 from otto.loop.run import Run
-from otto.model.answers import FeedbackReply
-from otto.model.ledger import Ask, TicketState
-from otto.model.work import Work, gated_ref
+from otto.model.answers import Implementation
+from otto.model.ledger import Ask, Ledger, TicketState
+from otto.model.work import Progress, Work, gated_ref
 from otto.rules import feedback as rules
 from otto.rules import markers, stages, verdicts
 from otto.rules.feedback import Feedback
 from otto.rules.switches import TicketResult
 from otto.text import clean
+from otto.text.render import render
 
 
 def follow_up(run: Run) -> None:
@@ -107,7 +119,7 @@ def _round(claim: TicketClaim) -> TicketResult:
     under_way = claim.ledger.follow_ups.round
     is_of_this_round = under_way and work and verdicts.is_current(work, claim.ledger)
     if work and is_of_this_round and history.is_pushed(claim, work, stored.head):
-        return _reply(claim, work, work.replies, work.news)  # the round was cut off after its push
+        return _report_work(claim, work)  # the round was cut off after its push
     if not claim.feedback:  # it was withdrawn, or a person dealt with it
         claim.update(stages.without_round(claim.ledger))
         raise Withdrawn
@@ -116,9 +128,9 @@ def _round(claim: TicketClaim) -> TicketResult:
         _begin(claim)
     progress = ship.execute_and_push(claim, resume.load_progress(claim, stored))
     if progress.answer is not None:
-        return _reply(claim, None, progress.replies, progress.answer, progress.title)
+        return _report_answer(claim, progress, progress.answer)
     assert progress.work
-    return _reply(claim, progress.work, progress.work.replies, progress.work.news)
+    return _report_work(claim, progress.work)
 
 
 def _begin(claim: TicketClaim) -> None:
@@ -160,15 +172,38 @@ def _removed_commit(run: Run, state: TicketState) -> Blocked | None:
     return Blocked(why, detail, Ask(gate="change", digest=digest, what=what))
 
 
-def _reply(
-    claim: TicketClaim, work: Work | None, said: tuple[FeedbackReply, ...], news: str, title: str = ""
-) -> TicketResult:
-    state = claim.state
-    assert state.pull
-    ship.refresh_pull(claim, work, title)
-    ledger = stages.with_failure(stages.round_handled(state.ledger), "")
-    if work:
-        ledger = stages.with_built_on(ledger, work.base)
-    ledger = replies.with_replies(state, ledger, claim.feedback, work, said, news)
+def _report_work(claim: TicketClaim, work: Work) -> TicketResult:
+    ship.refresh_pull(claim, work, work.title)
+    ledger = stages.with_built_on(_after_the_round(claim.ledger), work.base)
+    ledger = replies.with_replies(claim.state, ledger, claim.feedback, work, work.replies, work.news)
     reconcile.transition(claim.run, claim.number, ledger)
-    return TicketResult("updated", work.evidence.proof if work else None)
+    return TicketResult("updated", work.evidence.proof)
+
+
+def _report_answer(claim: TicketClaim, progress: Progress, answer: Implementation) -> TicketResult:
+    """No file changed, though the title or the description may."""
+    is_reworded = ship.refresh_pull(claim, _reworded(claim, progress, answer), answer.title)
+    state, ledger = claim.state, _after_the_round(claim.ledger)
+    ledger = replies.with_replies(state, ledger, claim.feedback, None, answer.replies, answer.summary)
+    if answer.new_summary and not is_reworded:
+        ledger = stages.with_note(state, ledger, render("description_stays", answer=answer), on_pull=True)
+    reconcile.transition(claim.run, claim.number, ledger)
+    return TicketResult("updated")
+
+
+def _reworded(claim: TicketClaim, progress: Progress, answer: Implementation) -> Work | None:
+    """Otto's last pushed work with the new words. They are stored, since later rounds build on them."""
+    work = progress.past
+    if not work or not (answer.new_summary or answer.sections):
+        return None
+    if not history.is_pushed(claim, work, progress.head):
+        return None
+    work = replace(work, sections=describe.with_sections(work.sections, answer.sections))
+    if answer.new_summary:
+        work = replace(work, summary=answer.new_summary, is_whole=True)
+    storage.store(claim, replace(progress, work=work))
+    return work
+
+
+def _after_the_round(ledger: Ledger) -> Ledger:
+    return stages.with_failure(stages.round_handled(ledger), "")

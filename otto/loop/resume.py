@@ -61,8 +61,8 @@ def _with_stored_work(claim: TicketClaim, progress: Progress, work: Work, ref: s
     if pushed:
         work = replace(work, last_pushed=work.commit)
     if not _may_go_on(claim, progress, work, pushed=pushed):
-        if not passed and not pushed:  # it is given up, so no pull request may tell of it
-            work = replace(work, summary="")
+        if not passed and not pushed:
+            work = verdicts.given_up(work)
         return replace(progress, past=work)
     if passed and work.task < ledger.attempts.task:  # a finished task, which the next builds on
         return steps.starting_from(replace(progress, past=work), work.commit)

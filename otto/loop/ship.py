@@ -45,21 +45,23 @@ def open_draft(claim: TicketClaim, work: Work) -> None:
     reconcile.settle(run, claim.number)
 
 
-def refresh_pull(claim: TicketClaim, work: Work | None, title: str = "") -> None:
-    """After a follow-up, fit the title and the body to the whole. Each is left alone once a person edits it.
+def refresh_pull(claim: TicketClaim, work: Work | None, said: str) -> bool:
+    """Fit the body to `work` and the title to what the agent `said`, each unless a person has edited it.
 
-    `title` is the agent's, where it changed no file and so there is no `work`.
+    Returns whether the body is now that of `work`.
     """
-    request, said = claim.state.pull, work.title if work else title
+    request, body = claim.state.pull, None
     assert request
     is_ottos = pull.has_ottos_title(request.title, request.body)
     new_title = describe.title(claim, said) if said and is_ottos else request.title
-    # Where a person's title stands, the body must not vouch for it.
-    body = work and pull.refreshed(request.body, describe.body(claim, work, new_title if is_ottos else ""))
+    if work:  # where a person's title stands, the body must not vouch for it
+        fresh = describe.body(claim, work, new_title if is_ottos else "", drafts.trial_merges(claim, work))
+        body = pull.refreshed(request.body, fresh)
     if new_title != request.title:
         claim.run.github.edit_pull(request.number, body or pull.retitled(request.body, new_title), new_title)
     elif body and body != request.body:
         claim.run.github.edit_pull(request.number, body)
+    return body is not None
 
 
 def _push(claim: TicketClaim, progress: Progress) -> Progress:

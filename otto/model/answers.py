@@ -100,6 +100,7 @@ def _as_sections(value: Any) -> Any:
 class Implementation(Answer):
     title: Line = ""  # this and the summary are of the whole pull request
     summary: Text = ""
+    new_summary: Text = ""  # where no file changes, and `summary` says why
     commit_subject: Line = ""  # for a commit that is only a part of it
     commit_body: Text = ""
     sections: Annotated[tuple[Section, ...], BeforeValidator(_as_sections)] = ()

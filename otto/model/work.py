@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from otto.model.answers import Disposition, FeedbackReply, Finding, Section
+from otto.model.answers import Disposition, FeedbackReply, Finding, Implementation, Section
 from otto.model.evidence import Evidence
 from otto.model.jobs import Reply
 from otto.model.record import Record
@@ -57,6 +57,7 @@ class Work:
     conflicts: tuple[str, ...] = ()  # the files in which unfinished work may still have markers
     reviewed: bool = False  # the last of `rounds` is about this change
     summary: str = ""  # the agent's words
+    is_whole: bool = False  # `summary` covers the earlier tasks and rounds too
     commit_subject: str = ""
     commit_body: str = ""
     replies: tuple[FeedbackReply, ...] = ()  # to the feedback of this round
@@ -68,8 +69,9 @@ class Work:
 
     # Handed on from attempt to attempt, task to task and round to round:
     title: str = ""  # the agent's, for the whole pull request
-    earlier: str = ""  # its words on the tasks and rounds before this one, unless `summary` covers them
+    earlier: str = ""  # its words on the tasks and rounds before this one
     sections: tuple[Section, ...] = ()  # for the repository's template
+    earlier_sections: tuple[Section, ...] = ()  # as they stood before this task or round
     left_out: tuple[tuple[str, str], ...] = ()  # paths that the agent wrote and no commit has, each with why
     rewritten: tuple[str, ...] = ()  # paths that the repository's hooks changed before the gates
     last_pushed: str = ""  # Otto's own last commit on the branch
@@ -86,6 +88,11 @@ class Work:
     @property
     def base(self) -> str:
         return self.evidence.base
+
+    @property
+    def whole_summary(self) -> str:
+        """The agent's words on the whole pull request."""
+        return self.summary if self.is_whole else "\n\n".join(filter(None, (self.earlier, self.summary)))
 
     @property
     def news(self) -> str:
@@ -111,9 +118,7 @@ class Progress:
     past: Work | None = None  # that of the tasks and rounds before it, which is only history
     store_due: bool = False  # `work` has changed since Otto last tried to store it
     stored_at: str = ""  # the ref that fetches the commit of `work`, if there is one
-    answer: str | None = None  # in a follow-up: the author's words, where it saw nothing to change
-    replies: tuple[FeedbackReply, ...] = ()  # with `answer`: to each piece of feedback
-    title: str = ""  # with `answer`: a new title for the pull request
+    answer: Implementation | None = None  # in a follow-up, where the author changed no file
     outage: Reply | None = None  # that stopped the last attempt, and is to be waited out
     delivered: bool = False  # SHIP has nothing more to push
 

@@ -83,6 +83,7 @@ def with_history(work: Work, last: Work | None, past: Work | None, ledger: Ledge
     work = replace(
         work,
         earlier=before.earlier,
+        earlier_sections=before.earlier_sections,
         rewritten=before.rewritten,
         last_pushed=before.last_pushed,
         rounds=before.rounds,
@@ -92,11 +93,16 @@ def with_history(work: Work, last: Work | None, past: Work | None, ledger: Ledge
         idle=before.idle,
     )
     if last is None:
-        return replace(work, earlier="\n\n".join(filter(None, (before.earlier, before.summary)))[:6000])
+        return replace(work, earlier=before.whole_summary[:6000], earlier_sections=before.sections)
     if not is_current(last, ledger):
         return work
     fallback = replace(last, status="ship", fallback=None) if last.status == "improve" else last.fallback
     return replace(work, fallback=fallback)
+
+
+def given_up(work: Work) -> Work:
+    """No pull request may tell of it, so only the words on what came before it are left."""
+    return replace(work, summary="", is_whole=False, sections=work.earlier_sections)
 
 
 def can_be_shown(work: Work) -> bool:

@@ -32,10 +32,6 @@ def about(state: TicketState, work: Work) -> dict[str, Any]:
     }
 
 
-def summary_of(work: Work) -> str:
-    return "\n\n".join(filter(None, (work.earlier, work.summary)))
-
-
 def body(
     state: TicketState,
     work: Work,
@@ -51,7 +47,7 @@ def body(
     parts = form.parts(template) if template else []
 
     def at_level(most: int, most_files: int) -> str:
-        summary = form.quoted(summary_of(work), most * 150) if summary_of(work) else ""
+        summary = form.quoted(work.whole_summary, most * 150) if work.whole_summary else ""
         filled = form.filled(parts, work, state.number, summary, written, most * 100) if most > 1 else ""
         return render(
             "pull",

@@ -37,6 +37,17 @@ def test_work_that_conflicts_with_a_draft_is_kept_and_ships_after_the_merge(worl
     assert (repo.read("main", "src/shared"), len(world.prompts("triage"))) == ("1 2\n", 3)
 
 
+def test_a_follow_up_is_tried_against_the_other_drafts_again(world):
+    repo = world.create(ROOM)
+    for title in ("Cart", "Till"):
+        repo.open_issue(title)
+    world.run()
+    repo.review(4, "CHANGES_REQUESTED", "Mention the cart.", by="writer")
+    world.will("implement", "echo other > src/1")
+    assert world.run().outcomes == {2: "updated"}
+    assert "Conflicts with #3" in repo.pulls[4].body
+
+
 def test_kept_work_ships_unpaid_when_the_other_draft_is_closed(world):
     stories.conflicts_with_a_draft(world)
     world.run()

@@ -3,7 +3,7 @@
 import pytest
 
 from otto.sim.protection import Ruleset
-from tests.world import AUTO, FILES, FIX, NUMBER
+from tests.world import AUTO, BREAK, FILES, FIX, NUMBER, notes
 
 COMPLAINT = "cart broken after upgrade??"
 MORE = "echo more >> src/1"
@@ -171,6 +171,56 @@ def test_title_and_summary_fit_the_whole_until_a_person_edits_them(world, repo):
     for words in ("Fourth words.", "Fifth words."):
         ask_for_more(world, title="Keep all", summary=words)
         assert (pull.title, words in pull.body) == ("Mine", True)
+
+
+def test_a_round_that_was_given_up_leaves_no_trace_in_the_description(world):
+    repo = world.create("[limits]\nretries = 0", FILES | {"pull_request_template.md": TEMPLATE})
+    issue = repo.open_issue(COMPLAINT)
+    world.will("implement", FIX, title="Keep the cart", summary="First words.", sections={"Why?": "Lost."})
+    world.run()
+    repo.review(world.pull, "CHANGES_REQUESTED", "Shut the shop.", by="writer")
+    world.will("implement", BREAK, title="Shut", summary="It shuts.", sections={"Why?": "Too open."})
+    assert world.run().outcomes == {1: "blocked"}
+
+    repo.comment(issue, "/otto Leave it open.", by="writer")
+    world.will("implement", MORE, summary="Second words.")
+    assert world.run().outcomes == {1: "updated"}
+    assert all(text in world.pull.body for text in ("First words.", "Second words.", "Lost."))
+    assert not any(text in world.pull.body for text in ("It shuts.", "Too open."))
+
+
+def test_a_description_is_rewritten_on_request_without_a_commit(world, repo):
+    repo.open_issue(COMPLAINT)
+    world.will("implement", FIX, title="Keep the cart", summary="First words.")
+    world.run()
+    pull = world.pull
+
+    ask_for_more(world, "true", summary="Only the text was unclear.", new_summary="Clear words.")
+    assert ("Clear words." in pull.body, "First words." in pull.body, len(messages(world))) == (
+        True,
+        False,
+        1,
+    )
+    world.new_home()
+    ask_for_more(world, summary="Further words.")
+    assert "Clear words.\n>\n> Further words." in pull.body
+
+    repo.edit_body(pull, pull.body.replace("Clear", "My"), by="writer")
+    ask_for_more(world, "true", summary="Reworded.", new_summary="Last words.")
+    assert "Last words." not in pull.body
+    assert any("left the description as it is" in note and "> Last words." in note for note in notes(pull))
+
+
+def test_what_a_stopped_attempt_wrote_and_lost_is_named_too(world):
+    world.create(files=FILES | {".gitignore": "*.csv\n"}).open_issue(COMPLAINT)
+    workflow = "mkdir -p .github/workflows; echo x > .github/workflows/x.yml"
+    world.will("implement", f"echo half > src/half; echo a > prices.csv; {workflow}", exit=75)
+    world.run(code=1)
+    world.new_home()
+    world.will("implement", FIX)
+    world.run()
+    left_out = world.pull.body.partition("left out:")[2].partition("\n")[0]
+    assert all(path in left_out for path in ("prices.csv", ".github/workflows/x.yml"))
 
 
 def test_an_edited_body_stays_while_the_title_follows(world, repo):
