@@ -97,7 +97,7 @@ class Work:
     @property
     def news(self) -> str:
         """The agent's words on this commit alone."""
-        return self.commit_body or self.summary
+        return "\n\n".join(filter(None, (self.commit_subject, self.commit_body or self.summary)))
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -162,6 +162,7 @@ def test_title_and_summary_fit_the_whole_until_a_person_edits_them(world, repo):
     assert "First words." in world.prompts("implement")[-1]
     assert (pull.title, "First words." in pull.body) == ("[Otto] Keep cart and till", False)
     assert messages(world)[0].startswith("[Otto] Keep the till\n")
+    assert "> Keep the till\n>\n> Second words." in notes(pull)[-1]
 
     ask_for_more(world, "true", title="Keep both", summary="Only the title was wrong.")
     ask_for_more(world, summary="Third words.")
