@@ -28,6 +28,11 @@ def commit_message(claim: TicketClaim, work: Work) -> str:
     return claim.run.secrets.redact(message)
 
 
+def message_for_the_whole(claim: TicketClaim, work: Work) -> str:
+    message = _wording(claim).message([work.title, claim.ticket.title], work.whole_summary)
+    return claim.run.secrets.redact(message)
+
+
 def title(claim: TicketClaim, said: str) -> str:
     return _wording(claim).title([said, claim.ticket.title])
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from otto.loop import history, storage
 from otto.loop.claim import TicketClaim
-from otto.loop.describe import house_of
+from otto.loop.describe import house_of, message_for_the_whole
 from otto.loop.endings import Stop
 from otto.model.evidence import Evidence
 from otto.model.work import Progress, Work
@@ -17,6 +17,8 @@ def signed(claim: TicketClaim, progress: Progress) -> Progress:
     assert work
     if not _can_be_signed(claim, progress, work):
         return progress
+    if _rests_on_unsigned_tasks(claim, progress, work):
+        progress, work = _as_one_commit(claim, progress, work)
     if workspace.signer():
         twin = workspace.sign(work.commit)
     else:
@@ -44,6 +46,20 @@ def _can_be_signed(claim: TicketClaim, progress: Progress, work: Work) -> bool:
         and not claim.workspace.is_signed(work.commit)
         and not history.is_pushed(claim, work, progress.head)  # Otto never rewrites a branch (promise 1)
     )
+
+
+def _rests_on_unsigned_tasks(claim: TicketClaim, progress: Progress, work: Work) -> bool:
+    """Signing began in the middle of large work."""
+    workspace = claim.workspace
+    own = (parent for parent in work.parents if not workspace.contains(work.base, parent))
+    return not progress.head and not all(map(workspace.is_signed, own))
+
+
+def _as_one_commit(claim: TicketClaim, progress: Progress, work: Work) -> tuple[Progress, Work]:
+    parents = (work.base,)
+    commit = claim.workspace.commit(work.commit, parents, message_for_the_whole(claim, work))
+    work = replace(work, parents=parents, evidence=Evidence(base=work.base, commit=commit))
+    return steps.with_work(replace(progress, start=commit, parents=parents), work), work
 
 
 def _by_github(claim: TicketClaim, work: Work) -> str:

@@ -165,6 +165,20 @@ def test_work_that_passed_before_the_rule_came_is_signed_and_gated_again(world, 
 
 
 @pytest.mark.usefixtures("bot")
+def test_tasks_that_were_finished_before_the_rule_came_ship_signed_as_one_commit(world, repo):
+    repo.open_issue("Add a cart")
+    world.will("triage", verdict="go", size="l", tasks=["One", "Two"])
+    world.will("implement", when="Do only task 2", exit=75)
+    world.run(code=1)
+    repo.rulesets.append(Ruleset(ALL, SIGNED))
+    world.will("implement", "echo two > src/two", when="Do only task 2")
+    assert world.run().outcomes == {1: "shipped"}
+    assert signatures(world) == [True]
+    assert {"src/1", "src/two"} <= set(repo.paths(world.pull.head))
+    assert_the_gated_commit_was_pushed(world)
+
+
+@pytest.mark.usefixtures("bot")
 @pytest.mark.parametrize("verified", [True, False])
 def test_another_commit_or_an_unsigned_one_from_github_is_never_pushed(world, repo, verified):
     repo.rulesets.append(Ruleset(MAIN, SIGNED))
