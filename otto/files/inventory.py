@@ -2,7 +2,9 @@
 
 import os
 import stat
+import sys
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -94,6 +96,7 @@ class Inventory:
             elif seen.ctime_ns != ctime:
                 if seen.mode != mode:
                     Path(folder).chmod(mode)
+                _remove_attributes(folder)
                 prefix = f"{path}/" if path else ""
                 unknown = self.lacks(prefix + name for name in os.listdir(folder))  # noqa: PTH208
                 new.update(unknown)
@@ -118,6 +121,15 @@ class Inventory:
         finally:
             os.close(root)
         return written
+
+
+def _remove_attributes(folder: str) -> None:
+    """A folder stays when its files go. So would a job's note on it, or an ACL for the files to come."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # not every file system has attributes
+            for name in os.listxattr(folder):
+                if name.startswith(("user.", "system.posix_acl_")):
+                    os.removexattr(folder, name)
 
 
 def _parent(path: str) -> str:

@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 
@@ -33,6 +34,20 @@ def test_a_copy_is_a_clean_checkout_with_history_and_tags_and_origin(origin, mir
     assert (
         git(work, "rev-parse", "origin/HEAD", "origin/main").split() == [origin.git("rev-parse", "HEAD")] * 2
     )
+
+
+def test_an_attribute_that_a_job_set_on_a_folder_goes(copy, work, base):
+    folders = [work, work / "lib", copy.place.home]
+    try:
+        for folder in folders:
+            os.setxattr(folder, "user.note", b"for the gates")
+    except (AttributeError, OSError) as error:
+        if getattr(error, "errno", errno.ENOTSUP) != errno.ENOTSUP:
+            raise
+        pytest.skip("This file system has no extended attributes.")
+    copy.checkout(base)
+
+    assert not any("user.note" in os.listxattr(folder) for folder in folders)
 
 
 def test_committed_and_uncommitted_work_both_count_and_litter_does_not(work, changed):
