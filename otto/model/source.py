@@ -53,6 +53,7 @@ class SupportEdit:
     disturbs: bool  # False if it only adds what no old test can meet
     patches: frozenset[str] = frozenset()  # the names in other modules that it newly assigns to
     losses: tuple[Loss, ...] = ()
+    only_adds_cases: bool = False  # it disturbs only by new rows of tests, so nothing needs a reader's eye
 
 
 @dataclass(frozen=True)

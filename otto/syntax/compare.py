@@ -19,6 +19,7 @@ from otto.syntax.losses import Balance, weigh
 from otto.syntax.parse import language_of
 from otto.syntax.revisions import Gains, Revision
 from otto.syntax.rows import find_rows, names_of_tables
+from otto.syntax.rule_tester import without_added_cases
 from otto.syntax.scripts import checks_of_script, is_script
 from otto.syntax.successors import find_successors
 from otto.syntax.support import edit_around_tests, edit_of_other_file, patched_names, silencing_losses
@@ -251,4 +252,7 @@ def _support_edit(
     edit = around or SupportEdit(path, frozenset(), disturbs=False)
     if patches:
         edit = replace(edit, names=frozenset(), disturbs=True, patches=patches)
+    elif edit.disturbs:
+        rest = edit_around_tests(path, *without_added_cases(old, new), old_content or b"", kept)
+        edit = replace(edit, only_adds_cases=not (rest and rest.disturbs))
     return replace(edit, losses=losses)

@@ -108,6 +108,38 @@ def test_an_edit_around_the_tests_says_whom_it_may_touch(path, old, new, touched
     assert [(one.names, one.disturbs) for one in edit(path, old, new).support] == [(touched, disturbs)]
 
 
+RULE_TESTER = """const tester = new RuleTester({ ignores: ['a'] });
+tester.run('semi', rule, {
+  valid: [{ code: 'a;', options: ['always'] }],
+  invalid: ['01', '02'].map(load),
+});
+"""
+ANOTHER_TESTER = """class Parser {}
+const other = new RuleTester({ parser: new Parser() });
+other.run('vue', rule, { valid: ['b;'], invalid: [] });
+tester.run("""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "only_adds_cases"),
+    [
+        ("}],", "}, { code: 'b;' }],", True),
+        ("'02'", "'02', '03'", True),
+        ("tester.run(", ANOTHER_TESTER, True),
+        ("'02'", "'03', '04'", False),
+        ("'always'", "'always', 'lax'", False),
+        ("['a']", "['a', '**']", False),
+        ("}],", "}, { code: 'b;', only: true }],", False),
+        ("}],\n  invalid: ['01', ", "}, '01'],\n  invalid: [", False),
+        ("tester.run(", f"RuleTester.it = () => {{}};\n{ANOTHER_TESTER}", False),
+        ("tester.run(", f"function load() {{}}\n{ANOTHER_TESTER}", False),
+    ],
+)
+def test_new_rows_for_a_rule_tester_are_tests_and_nothing_that_tests_rely_on(old, new, only_adds_cases):
+    [support] = compare({"test/a.mjs": RULE_TESTER}, {"test/a.mjs": RULE_TESTER.replace(old, new)}).support
+    assert (support.disturbs, support.only_adds_cases) == (True, only_adds_cases)
+
+
 def test_a_data_file_goes_by_its_name_and_stem():
     (support,) = compare({"tests/hello.txt": "Hello"}, {"tests/hello.txt": "Hi"}).support
     assert (support.names, support.disturbs) == ({"hello.txt", "hello"}, True)

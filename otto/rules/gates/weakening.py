@@ -91,7 +91,8 @@ def _is_relied_on(seen: Observations, edit: SupportEdit) -> bool:
     went_with_its_tests = edit.path in seen.summary.deleted and any(
         test.old and test.old.path == edit.path for test in seen.summary.tests.edits
     )
-    return bool(edit.disturbs or edit.patches) and not is_new_script and not went_with_its_tests
+    is_only_tests = is_new_script or went_with_its_tests or edit.only_adds_cases
+    return bool(edit.disturbs or edit.patches) and not is_only_tests
 
 
 def _runs_doctests(seen: Observations, path: str) -> bool:
