@@ -53,7 +53,8 @@ def make_room(claim: TicketClaim, progress: Progress) -> Progress | None:
         progress = storage.store(claim, progress)
     if not progress.stored_at:  # waiting would lose the work, so the draft goes out and names the conflict
         waits_for = ()
-    claim.update(replace(claim.ledger, plan=replace(claim.ledger.plan, waits_for=waits_for)))
+    planned, why = replace(claim.ledger.plan, waits_for=waits_for), queue.conflict_note(waits_for)
+    claim.update(replace(claim.ledger, plan=planned, why=why if waits_for else ""))
     if waits_for:
         raise Withdrawn
     return None

@@ -123,8 +123,8 @@ def abandoned_work(state: TicketState, _: Context) -> Repair | None:
     if wanted and stages.was_labelled(state) and labels.isdisjoint(STATES):
         return _blocked(state, f"A person removed {Label.IN_PROGRESS} while Otto was at work, so it stopped.")
     ledger = stages.enter(state, "queued")
-    if ledger.plan.waits_for:
-        return Save(replace(ledger, why=queue.conflict_note(ledger.plan.waits_for)))
+    if state.ledger.why:  # it waits for another draft
+        return Save(replace(ledger, why=state.ledger.why))
     return Save(ledger, "Handed back to the queue.")
 
 

@@ -57,6 +57,15 @@ def test_kept_work_ships_unpaid_when_the_other_draft_is_closed(world):
     assert (len(world.prompts()), ledger(world.repo.issues[3]).plan.waits_for) == (calls, ())
 
 
+def test_an_outage_while_the_conflict_is_resolved_does_not_blame_the_merged_draft(world):
+    stories.resolves_its_conflict(world)
+    world.will("implement", when="conflict markers", exit=75)
+    assert world.run(code=1).outcomes == {3: "returned"}
+    assert not any(text in status(world.repo.issues[3]).body for text in ("waits for #2", "[x] Gates"))
+    world.will("implement", "echo 1 3 > src/shared", when="conflict markers")
+    assert world.run().outcomes == {3: "shipped"}
+
+
 def test_work_that_cannot_be_kept_goes_out_and_names_its_conflict(world):
     stories.conflicts_with_a_draft(world)
     world.hub.faults.fail("receive-pack .*refs/otto/work/", 403, times=9)
