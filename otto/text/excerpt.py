@@ -15,12 +15,12 @@ _FAILURE = re.compile(
 )
 # A test that passed or was skipped, whatever its title says.
 _NO_FAILURE = re.compile(
-    r"^\s*(?:[✓✔↓○]|ok \d|# Subtest:|--- (?:PASS|SKIP)|=== RUN|\(pass\))| \.\.\. ok$"
+    r"^\s*(?:[✓✔↓○]|ok \d|1\.\.\d+$|# Subtest:|--- (?:PASS|SKIP)|=== RUN|\(pass\))| \.\.\. ok$"
     r"|(?:^|%\] |(?:::| > ).{0,300} )(?:PASSED|SKIPPED|XFAIL)\b"
 )
 _FAILED_TEST = re.compile(r"FAIL|[✕✖✗●]|^\s*(?:not ok|\d+\) )")
 _TAP_DETAILS = re.compile(r"(?m)^( *)(ok \d.*)\n\1  ---\n(?:\1  .*\n)*?\1  \.\.\.$")
-_CONTEXT = 3  # lines kept after a failure's
+_CONTEXT, _TAP_CONTEXT = 3, 30  # lines kept after a failure's
 _LONGEST = 16_384  # characters kept of one line
 _MARK = 32  # room for the mark of one cut
 
@@ -63,7 +63,11 @@ def _choose(stream: TextIO, limit: int) -> str:
         while tail_size > limit + 1 and len(tail) > 1:
             tail_size -= len(tail.popleft()[1]) + 1
         if room > 0 and _FAILURE.search(line) and not _NO_FAILURE.search(line):
-            wanted_until = number + _CONTEXT
+            wanted_until = max(wanted_until, number + _CONTEXT)
+        if line.lstrip().startswith("not ok "):  # TAP gives the details below, and ends them with three dots
+            wanted_until = number + _TAP_CONTEXT
+        elif line.lstrip() == "..." and line.startswith(" "):
+            wanted_until = min(wanted_until, number)
         if room > 0 and number <= wanted_until:
             short = _ends(line, limit // 8)
             room -= len(short) + 1 + (0 if number - 1 in failures else _MARK)

@@ -77,3 +77,8 @@ PYTEST = "t.py::adds FAILED [100%]\n>       assert state == PASSED\nE       asse
 )
 def test_a_failure_is_shown_whole_and_without_the_tests_that_passed(passed, failed):
     assert without_passed_tests(passed + failed) == failed
+
+
+def test_the_details_of_a_failure_in_tap_are_kept_whole():
+    failed = "  not ok 7 - adds\n    ---\n    error: |-\n" + "      a line of the diff\n" * 8 + "    ..."
+    assert f"{failed}\n[…" in excerpt(f"{NOISE}{failed}\n{NOISE}", 1000)
