@@ -131,7 +131,8 @@ class VendorCall(AgentCall):
     def judged(self, reply: Reply, finished: Finished) -> Reply:
         """By what the gateway saw, whatever the CLI made of it."""
         gateway = self.gateway
-        fault = gateway.fault(cli_failed=bool(reply.failure))
+        # Gemini CLI takes a stream that broke off for the model's last word, and exits 0.
+        fault = gateway.fault(cli_failed=bool(reply.failure) or reply.answer is None)
         gateway.close()
         written = tuple(name for name in self._settings_in_the_copy() if name in self.aside)
         reply = replace(reply, usage=gateway.account.used, set_aside=written)

@@ -226,6 +226,7 @@ def _chat(body: Json, command: str | None, text: str) -> Iterator[Json]:
         "prompt_tokens": INPUT + CACHED,
         "prompt_tokens_details": {"cached_tokens": CACHED},
         "completion_tokens": OUTPUT,
+        "total_tokens": INPUT + CACHED + OUTPUT,
     }
     stop = "stop" if command is None else "tool_calls"
     yield {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}], "usage": usage}
