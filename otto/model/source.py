@@ -19,7 +19,7 @@ class TestCase:
         return f"`{self.name}` in {self.path}"
 
 
-LossKind = Literal["assertion", "row", "vaguer", "cannot-fail", "only", "shadowed", "doctest"]
+LossKind = Literal["assertion", "row", "vaguer", "cannot-fail", "inverted", "only", "shadowed", "doctest"]
 
 
 @dataclass(frozen=True)

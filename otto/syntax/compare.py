@@ -215,10 +215,17 @@ def _edit(old: Part | None, new: Part, losses: tuple[Loss, ...] = ()) -> TestEdi
     newly_skips = _count_skips(new) > (_count_skips(old) if old else 0)
     if old and old.form == new.form:
         return TestEdit(old.case, new.case, newly_skips=newly_skips)
+    if old and _is_inverted(new) and not _is_inverted(old):
+        losses += (Loss("inverted", new.scope.path, (new.name,)),)
     known = {check.key for check in _statements(old)}
     changed = [check for check in _statements(new) if check.key not in known]
     calls = frozenset(name for check in changed for name in called_in(check.tokens)) - ways_to_assert(new)
     return TestEdit(old.case if old else None, new.case, old is not None, losses, calls, newly_skips)
+
+
+def _is_inverted(test: Part) -> bool:
+    inverts = dialect_of(test.scope.path).inverts
+    return bool(inverts and inverts.search(test.head))
 
 
 def _count_skips(test: Part) -> int:

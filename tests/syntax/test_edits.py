@@ -140,6 +140,15 @@ def test_new_rows_for_a_rule_tester_are_tests_and_nothing_that_tests_rely_on(old
     assert (support.disturbs, support.only_adds_cases) == (True, only_adds_cases)
 
 
+@pytest.mark.parametrize("mark", ["failing", "failingIf(true)"])
+def test_an_old_test_that_now_passes_by_failing_is_a_loss_since_bun_reports_a_pass(mark):
+    plain = {"a.test.js": "test('adds', () => { expect(add(1, 2)).toBe(3); });"}
+    marked = {"a.test.js": plain["a.test.js"].replace("test(", f"test.{mark}(")}
+
+    assert lost(compare(plain, marked)) == [("inverted", "adds")]
+    assert lost(compare(marked, plain)) == lost(compare({}, marked)) == []
+
+
 def test_a_data_file_goes_by_its_name_and_stem():
     (support,) = compare({"tests/hello.txt": "Hello"}, {"tests/hello.txt": "Hi"}).support
     assert (support.names, support.disturbs) == ({"hello.txt", "hello"}, True)

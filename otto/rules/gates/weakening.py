@@ -16,6 +16,7 @@ _SAYS: dict[LossKind, tuple[str, str]] = {
     "row": ("{subject} lost a row of its cases: {lost}.", "Put it back."),
     "vaguer": ("{subject} was loosened: nothing as exact replaces {lost}.", "Put the check back as it was."),
     "cannot-fail": ("{subject} was loosened: {lost} can no longer fail.", "Put the check back as it was."),
+    "inverted": ("{subject} is now marked to pass by failing.", "Remove that mark, and make it pass."),
     "only": ("{subject} marks a test as the only one, which skips the others.", "Remove that mark."),
     "shadowed": ("{lost} in {path} is shadowed by a later definition of its name.", "Rename the new one."),
     "doctest": ("A doctest in {subject} was dropped or skipped: {lost}.", "Put it back."),

@@ -102,6 +102,7 @@ class Dialect:
     table_call: re.Pattern[str] | None = None  # in the names of a chain whose lists are rows
     swallows: re.Pattern[str] | None = None  # in the head of a handler that catches failed assertions
     only: re.Pattern[str] | None = None  # in the head of a test or group that shuts out the others
+    inverts: re.Pattern[str] | None = None  # in a test's head: it must fail, and a runner calls that a pass
     attributes: frozenset[str] = frozenset()  # they stand before what they belong to
     last_definition_wins: bool = False
     shared_objects: frozenset[str] = field(default_factory=frozenset)  # reached with no import

@@ -13,7 +13,7 @@ _NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_patter
 _RENAMING = ("import_specifier", "pair_pattern")
 _MODIFIERS = (
     r"(?:\.(?:only|skip|todo|each|for|concurrent|sequential|serial|parallel|shuffle|failing|fails|fixme|cb"
-    r"|skipIf|runIf|todoIf|if|prop))*"
+    r"|skipIf|failingIf|runIf|todoIf|if|prop))*"
 )
 _TEST = re.compile(rf"(?:(?:t|tap|Deno|QUnit)\.)?(?:[xf]?it|x?test|x?specify|tape){_MODIFIERS}")
 _GROUP = re.compile(rf"(?:test\.)?(?:[xf]?describe|x?context|suite|QUnit\.module){_MODIFIERS}")
@@ -183,7 +183,8 @@ DIALECT = Dialect(
         r"\b(?:it|test|describe|suite|context|this|t|ctx)(?:\.\w+)?\.(?:skip|todo|fixme|failing|fails|runIf)"
         r"|^x(?:it|test|describe|context)\b|\b(?:skip|todo):(?!false)"
     ),
-    must_fail=re.compile(r"^[\w.]*\.(?:failing|fails|todo)\b"),
+    must_fail=re.compile(r"^[\w.]*\.(?:failing|failingIf|fails|todo)\b"),
+    inverts=re.compile(r"^[\w.]*\.failing"),
     canary='if (Date.now()) throw new Error("{0}".concat("{1}"));',
     table_call=re.compile(r"\.(?:each|for|forEach|map)$"),
     swallows=re.compile("catch"),
