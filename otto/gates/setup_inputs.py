@@ -45,10 +45,10 @@ def is_input(layout: Layout, change: Change, made: SetupRecord | None) -> bool:
     if not made:
         return False
     role = layout.role(change.path)
-    may_be_a_schema = role in ("code", "tooling") and not is_program(change.path)
+    may_be_a_schema = role == "code" and not is_program(change.path)
     # A build reads more than the code: it compiles the tests too, and goes by tsconfig.json and its like.
     may_be_built = role not in ("doc", "workflow")
-    return (made.holds_code and may_be_built) or (made.generates and may_be_a_schema)
+    return (made.holds_code and may_be_built) or (made.generates and (may_be_a_schema or role == "tooling"))
 
 
 def generates(snapshot: Path) -> bool:

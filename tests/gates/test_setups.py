@@ -93,11 +93,13 @@ FROM_A_FOLDER = (
         ("mkdir out", "out/lib.o", "tests/cart.c"),
         ("mkdir out", "out/lib.o", "tsconfig.json"),
         ("mkdir out", "out/cart.o", "tests/cart.c"),
+        ("mkdir out", "out/client.py", "tools/generate.py"),
     ],
 )
 def test_a_change_is_never_judged_by_what_was_built_on_the_base(project, before, output, edited):
     files = FILES | {"src/lib.rs": "good", "tests/cart.c": "good", "tsconfig.json": "good"}
-    setup = f"{before}; cat src/* tests/*.c ts*.json > {output}"
+    files["tools/generate.py"] = "good"
+    setup = f"{before}; cat src/* tools/* tests/*.c ts*.json > {output}"
     shop = project(files, setup=setup, gates={"test": f"! grep bad {output}"})
 
     assert shop.gates.check_base(shop.base) is None
