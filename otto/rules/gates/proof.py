@@ -20,6 +20,7 @@ from otto.rules.gates.words import counted, listed, named
 
 ODDS = 1000  # a test that passes by a coin toss gets through less often than once in this many
 MOST_BLOCKS = 25  # that are taken out one by one
+UNIMPLEMENTED = "not implemented"  # what the panic in an emptied Rust function says
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,12 @@ def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
     runs = seen.new_tests
     if not runs or not found.is_proven:
         return
+    in_rust = any(block.path.endswith(".rs") for block in seen.summary.blocks)
+    if in_rust and found.proving and all(test.failure == UNIMPLEMENTED for test in found.proving):
+        yield (
+            "Whether the tests look at what the new code returns. Otto had no empty value of that type, "
+            "so it made the function panic, and any test that calls it fails."
+        )
     bound = f"the short runs may take {runs.seconds_allowed:.0f} s in all"
     made, needed = runs_made(runs), runs_needed(runs.coins)
     if made < needed:
