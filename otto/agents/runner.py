@@ -6,7 +6,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -117,7 +117,7 @@ class AgentCall(ABC):
         output = "\n".join(part.strip() for part in parts if part.strip()) or stdout
         cannot_start = finished.code in CANNOT_START
         failed = Reply(text=tail(output.strip()), failure=self._failure(finished), outage=cannot_start)
-        return self.judged(failed, finished)
+        return self.judged(replace(failed, broken_off=finished.cut in ("timeout", "stall")), finished)
 
     def _failure(self, finished: Finished) -> str:
         if finished.cut == "timeout":
