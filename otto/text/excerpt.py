@@ -18,7 +18,7 @@ _NO_FAILURE = re.compile(
     r"^\s*(?:[✓✔↓○]|ok \d|1\.\.\d+$|# Subtest:|--- (?:PASS|SKIP)|=== RUN|\(pass\))| \.\.\. ok$"
     r"|(?:^|%\] |(?:::| > ).{0,300} )(?:PASSED|SKIPPED|XFAIL)\b"
 )
-_FAILED_TEST = re.compile(r"FAIL|[✕✖✗●]|^\s*(?:not ok|\d+\) )")
+_NO_HEADING = re.compile(r"FAIL|[✕✖✗●]|^\s*(?:not ok|\d+\) )|^\[… ")  # a failed test, or the mark of a cut
 _TAP_DETAILS = re.compile(r"(?m)^( *)(ok \d.*)\n\1  ---\n(?:\1  .*\n)*?\1  \.\.\.$")
 _CONTEXT, _TAP_CONTEXT = 3, 30  # lines kept after a failure's
 _LONGEST = 16_384  # characters kept of one line
@@ -40,7 +40,7 @@ def without_passed_tests(text: str) -> str:
             continue
         depth = len(line) - len(line.lstrip())
         is_empty_heading = depth_of_kept <= depth < depth_below
-        if not _NO_FAILURE.search(line) and not (is_empty_heading and not _FAILED_TEST.search(line)):
+        if not _NO_FAILURE.search(line) and not (is_empty_heading and not _NO_HEADING.search(line)):
             kept.append(line)
             depth_of_kept = depth
         depth_below = depth
