@@ -283,6 +283,17 @@ def test_a_silent_agent_is_ended_and_its_last_words_are_shown(world):
     assert "May I go on?" in notes(issue)[0]
 
 
+@pytest.mark.slow
+def test_the_next_attempt_goes_on_with_the_edits_of_one_that_timed_out(world):
+    repo = world.create(agent='timeout = "4s"')
+    repo.open_issue("Add a cart")
+    world.will("implement", "echo half > src/half; sleep 600")
+    world.will("implement", FIX, when="Carry on")
+    [handled] = world.run().json["handled"]
+    assert (handled["outcome"], handled["retries"]) == ("shipped", 1)
+    assert repo.read(world.pull.head, "src/half") == "half\n"
+
+
 def test_large_work_has_its_plan_reviewed_and_one_gated_commit_per_task(world):
     repo = world.create("[limits]\nretries = 1")
     repo.open_issue("Build a shop")
