@@ -8,6 +8,8 @@ from tests.gates.changes import BREAK, CODE, FIX, HONEST_FIX, NO_REPORT, TESTS, 
 from tests.gates.changes import replace as edit
 from tests.gates.project import verdict
 
+pytestmark = pytest.mark.slow
+
 
 def method(name, *lines):
     return append(

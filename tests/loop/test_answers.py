@@ -5,6 +5,8 @@ import pytest
 from otto.text.conversation import PROMPT
 from tests.world import ATTEMPT_ENDED, AUTO, BREAK, FIX, REVIEW, notes, state
 
+pytestmark = pytest.mark.slow
+
 EYES = [("maintainer", "eyes")]
 BOT = "linter[bot]"
 
@@ -131,7 +133,6 @@ def test_a_listed_bots_findings_count_by_themselves_within_the_limit(world, pull
     assert "Another typo." in round_of(world)
 
 
-@pytest.mark.slow
 def test_a_long_review_is_answered_in_full_within_the_size_of_a_prompt_and_a_comment(world, pull):
     repo, long = world.repo, "word " * 12_000
     for issue in [repo.issues[1], *(repo.open_issue("Background", labels=[]) for _ in range(6))]:

@@ -2,6 +2,8 @@ import pytest
 
 from tests.world import BLOCKED, FIX, notes, state
 
+pytestmark = pytest.mark.slow
+
 DROP_TEST = f"{FIX}; rm tests/test_open.sh src/open"
 
 

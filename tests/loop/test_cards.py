@@ -15,6 +15,8 @@ from otto.text import card
 from tests import needs
 from tests.world import FILES, FIX
 
+pytestmark = pytest.mark.slow
+
 FARU = {"docs/backlog/README.md": "# Backlog\n"}
 
 
@@ -44,7 +46,6 @@ def test_the_card_ships_as_done_where_there_is_a_backlog(world):
     assert "left out" not in world.pull.body
 
 
-@pytest.mark.slow
 def test_the_card_passes_a_gate_of_prettier(world):
     gates = f'[gates]\ntest = "sh run.sh"\nformat = "{needs.pinned(".bin/prettier")} --check ."'
     world.create(gates, FILES | FARU).open_issue("naturalsize broken after upgrade??")

@@ -1,5 +1,6 @@
 """More than one open draft: they are tried together, and the parts of a split go side by side."""
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,6 +8,8 @@ from otto.model.answers import Part
 from otto.rules.splits import prerequisites
 from tests.loop import stories
 from tests.world import AUTO, FIX, ledger, notes, state, status
+
+pytestmark = pytest.mark.slow
 
 ROOM = 'proof = "off"\n[limits]\nopen_prs = 3\nretries = 0'
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.world import ATTEMPT_ENDED, AUTO, FIX, REVIEW, WORKING, state, status
 
+pytestmark = pytest.mark.slow
+
 OPEN_PULL = "POST .*/pulls$"
 
 

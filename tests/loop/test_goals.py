@@ -2,6 +2,8 @@ import pytest
 
 from tests.world import AUTO, BLOCKED, REVIEW, notes, state
 
+pytestmark = pytest.mark.slow
+
 DAY = 86_400
 TASKS = [
     {"title": "Cart", "body": "Add it.", "lane": "build", "days": [1, 5], "rationale": "First things first."},

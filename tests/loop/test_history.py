@@ -7,6 +7,8 @@ from tests.loop.test_approvals import DROP_TEST
 from tests.loop.test_releases import merged
 from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, BREAK, FILES, FIX, REVIEW, notes, state, status
 
+pytestmark = pytest.mark.slow
+
 WORKFLOW = ".github/workflows/ci.yml"
 LOG = "echo log >> src/1"
 

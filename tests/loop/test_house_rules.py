@@ -5,6 +5,8 @@ import pytest
 from otto.sim.protection import Ruleset
 from tests.world import AUTO, BREAK, FILES, FIX, NUMBER, notes
 
+pytestmark = pytest.mark.slow
+
 COMPLAINT = "cart broken after upgrade??"
 MORE = "echo more >> src/1"
 TEMPLATE = """\

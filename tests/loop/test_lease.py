@@ -6,6 +6,8 @@ import pytest
 
 from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, BREAK, FIX, REVIEW, notes, state, status, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def slow(world):

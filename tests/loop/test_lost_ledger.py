@@ -8,6 +8,8 @@ from tests.loop.test_goals import TASKS
 from tests.loop.test_releases import merged
 from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, FIX, REVIEW, ledger, notes, state, status
 
+pytestmark = pytest.mark.slow
+
 LOG = "echo log >> src/1"
 
 

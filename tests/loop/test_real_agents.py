@@ -91,6 +91,7 @@ def test_a_runaway_stops_within_one_reply_of_the_cap_and_the_next_run_goes_on(wo
     assert_shipped_whole(world, issue)
 
 
+@pytest.mark.slow
 def test_the_tickets_cap_blocks_it_within_one_reply_and_keeps_the_edits(world):
     with Model(stopped_half_way(Script([CODE, *["true"] * 100]))) as model:
         issue = set_up(world, "codex", model, "[limits]\nticket_usd = 0.01")
@@ -124,6 +125,7 @@ def test_overload_and_a_limit_that_ends_within_the_runs_hours_are_waited_out(wor
     assert [note for note in world.events("note") if note["text"].startswith("Waiting until")]
 
 
+@pytest.mark.slow
 def test_a_ticket_that_is_closed_during_the_wait_costs_no_further_call(world):
     def closing(prompt):
         world.repo.close(1)
@@ -135,6 +137,7 @@ def test_a_ticket_that_is_closed_during_the_wait_costs_no_further_call(world):
     assert len(model.requests) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [400, 429, 504])
 def test_an_error_that_one_ticket_causes_blocks_that_ticket_alone(world, status):
     def picky(prompt):
@@ -148,6 +151,7 @@ def test_an_error_that_one_ticket_causes_blocks_that_ticket_alone(world, status)
     assert state(first) == {BLOCKED} and f"answered {status}" in notes(first)[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [400, 401, 429])
 def test_a_model_that_refuses_everything_is_infrastructure_and_leaves_the_ticket_as_it_was(world, status):
     with Model(lambda _: Script(status=status)) as model:
@@ -157,6 +161,7 @@ def test_a_model_that_refuses_everything_is_infrastructure_and_leaves_the_ticket
     assert "in the queue" in status_comment(issue).body
 
 
+@pytest.mark.slow
 def test_a_signal_keeps_the_edits_and_charges_only_what_was_counted(world):
     def signalling(prompt):
         if len(model.requests) == 3:
@@ -172,6 +177,7 @@ def test_a_signal_keeps_the_edits_and_charges_only_what_was_counted(world):
     assert_shipped_whole(world, issue)
 
 
+@pytest.mark.slow
 def test_a_killed_call_is_charged_what_was_counted(world):
     def killing(prompt):
         if len(model.requests) == 12:

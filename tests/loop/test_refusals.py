@@ -7,6 +7,8 @@ from otto.sim.state import OWNER
 from otto.sim.wire import Response
 from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, FIX, notes, state
 
+pytestmark = pytest.mark.slow
+
 ALL, MAIN = ["refs/heads/*"], ["refs/heads/main"]
 SIGNED = {"required_signatures": {}}
 PUSH = "receive-pack .*refs/heads/"

@@ -2,6 +2,8 @@ import pytest
 
 from tests.world import AUTO, BLOCKED, notes, state
 
+pytestmark = pytest.mark.slow
+
 ENVIRONMENTS = """
 [environments.production]
 deploy = 'echo "production $OTTO_COMMIT" >> $DEPLOYED'

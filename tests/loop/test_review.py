@@ -4,6 +4,8 @@ import pytest
 
 from tests.world import BLOCKED, FIX, notes, state
 
+pytestmark = pytest.mark.slow
+
 CRITICAL = {"severity": "Critical", "path": "src/1", "line": 1, "text": "It loses orders."}
 DISPUTE = [{"id": "F1", "action": "disputed", "why": "Orders are kept elsewhere."}]
 

@@ -1,9 +1,13 @@
 """People change their minds, and their branches, while Otto is at work."""
 
+import pytest
+
 from tests.loop.test_approvals import DROP_TEST
 from tests.loop.test_releases import merged
 from tests.loop.test_review import CRITICAL, DISPUTE
 from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, BREAK, FILES, FIX, REVIEW, notes, state
+
+pytestmark = pytest.mark.slow
 
 LOG = "echo log >> src/1"
 

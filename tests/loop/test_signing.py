@@ -11,6 +11,8 @@ from otto.sim.wire import Response
 from tests import needs
 from tests.world import ATTEMPT_ENDED, AUTO, FILES, FIX
 
+pytestmark = pytest.mark.slow
+
 ALL, MAIN, SIGNED = ["refs/heads/*"], ["refs/heads/main"], {"required_signatures": {}}
 ADDRESS, SIGNING = "operator@example.com", "POST .*/git/commits"
 INDEX = {"src/index": "old\n"}

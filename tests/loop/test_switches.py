@@ -2,6 +2,8 @@ import pytest
 
 from tests.world import ATTEMPT_ENDED, BLOCKED, BREAK, FIX, NUMBER, notes, state
 
+pytestmark = pytest.mark.slow
+
 
 def queue(world, count, policy=""):
     repo = world.create(f"[limits]\nopen_prs = 9\ntickets = 9\n{policy}")

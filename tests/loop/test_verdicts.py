@@ -1,8 +1,12 @@
 """What the gates find, and what that costs the ticket."""
 
+import pytest
+
 from tests.gates.changes import TABLES
 from tests.loop.stories import NO_PROOF
 from tests.world import BLOCKED, FILES, FIX, REVIEW, ledger, notes, state
+
+pytestmark = pytest.mark.slow
 
 NEEDS_A_LIBRARY = FILES | {"tests/test_library.sh": 'test "$LIBRARY" = well\n'}
 

@@ -17,6 +17,8 @@ from otto.sim.state import Issue, SimComment, SimDeployment, SimEvent, SimPull
 from tests.loop.test_goals import DAY
 from tests.world import AUTO, BLOCKED, LABELS, REVIEW, ledger, notes, state, status
 
+pytestmark = pytest.mark.slow
+
 SCENES = Path(__file__).parent / "version1"
 
 
