@@ -78,7 +78,9 @@ def test_a_test_that_is_killed_does_not_pass(folder, runner):
     project = folder({"test/a.test.js": tests, "package.json": package(COMMANDS[runner])})
     ran = project.with_node_modules(runner).run("npm test")
     began = {} if runner == "bun" else {"test/a.test.js > two": "errored"}  # bun does not say what begins
-    assert ran.statuses == {"test/a.test.js > one": "passed", **began}, ran.output
+    # Vitest's worker reports in batches, and may die before it has sent the first test's end.
+    firsts = ("passed", "errored") if runner == "vitest" else ("passed",)
+    assert ran.statuses in [{"test/a.test.js > one": first, **began} for first in firsts], ran.output
     assert ran.code != 0
 
 
