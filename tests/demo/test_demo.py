@@ -13,6 +13,8 @@ from otto.sim.hub import Hub
 from tests import needs
 from tests.world import BLOCKED
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS = ("git", "sh", "bash", "env", "mkdir", "printf")
 
 

@@ -14,6 +14,8 @@ from otto.gates.prepared_folder import OLDEST, Part, to_drop
 from tests.gates.changes import CODE, NO_REPORT
 from tests.gates.project import verdict
 
+pytestmark = pytest.mark.slow
+
 # Like a virtualenv, what it makes works only at the path where it was made.
 SETUP = "mkdir env; cp requirements.txt env/; pwd > env/where; sh plugin.sh; echo cached > ~/cache"
 WORKS = '[ "$(cat env/where)" = "$PWD" ] && cmp requirements.txt env/requirements.txt && [ -f ~/cache ]'
@@ -263,7 +265,6 @@ def test_a_file_counts_as_a_copy_only_where_the_project_would_be_installed(made,
     assert setup_inputs.may_be_a_copy(made, source) == is_a_copy
 
 
-@pytest.mark.slow
 def test_an_editable_install_sets_up_once_though_pip_vendors_the_same_file(project, tmp_path):
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     [vendored] = tmp_path.glob("venv/lib/*/site-packages/pip/_vendor/packaging/tags.py")

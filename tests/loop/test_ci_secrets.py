@@ -6,6 +6,8 @@ from otto.daemon import pace
 from otto.sim.protection import Ruleset, SimEnvironment
 from tests.world import ATTEMPT_ENDED, AUTO, FILES, FIX, notes
 
+pytestmark = pytest.mark.slow
+
 CI = ".github/workflows/ci.yml"
 
 

@@ -5,6 +5,8 @@ import pytest
 from otto.text.conversation import PROMPT
 from tests.world import AUTO, BLOCKED, FILES, FIX, notes, status
 
+pytestmark = pytest.mark.slow
+
 
 def in_order(text, *parts):
     places = [text.index(part) for part in parts]

@@ -2,6 +2,8 @@ import pytest
 
 from tests.world import ATTEMPT_ENDED, BLOCKED, BREAK, FIX, REVIEW, notes, state
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def pull(world, repo):

@@ -3,6 +3,8 @@ import pytest
 from tests import needs
 from tests.world import AUTO, BLOCKED, FILES, REVIEW, WORKING, notes, state
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_dry_run_lists_1000_tickets_in_order_within_12_requests(world, repo):
     for number in range(1, 1001):

@@ -11,6 +11,8 @@ from otto.model.options import Options
 from otto.sim.state import OWNER
 from tests.world import BLOCKED, FIX, REVIEW, state
 
+pytestmark = pytest.mark.slow
+
 HOUR, DAY = 3600, 86400
 
 
