@@ -117,7 +117,7 @@ class AgentCall(ABC):
         output = "\n".join(part.strip() for part in parts if part.strip()) or stdout
         cannot_start = finished.code in CANNOT_START
         failed = Reply(text=tail(output.strip()), failure=self._failure(finished), outage=cannot_start)
-        return self.judged(replace(failed, broken_off=finished.cut in ("timeout", "stall")), finished)
+        return self.judged(replace(failed, broken_off=finished.cut != "disk space"), finished)
 
     def _failure(self, finished: Finished) -> str:
         if finished.cut == "timeout":

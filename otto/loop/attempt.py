@@ -44,7 +44,7 @@ def attempt(claim: TicketClaim, progress: Progress) -> Progress:
         return _keep_edits(claim, replace(progress, outage=reply if reply.outage else None), copy, start)
     if reply.failure:
         claim.update(stages.with_failure(claim.ledger, f"{reply.failure}\n{excerpt(reply.text, 1500)}"))
-        # The half-made edits of an agent that crashed or gave up go with the next checkout.
+        # Files that filled the disk cannot be stored on it, and go with the next checkout.
         return _keep_edits(claim, progress, copy, start) if reply.broken_off else progress
     try:
         return _take_in(claim, progress, copy, reply, start, last_failure)

@@ -132,20 +132,25 @@ def test_an_agent_that_always_exits_1_gets_one_comment_whose_advice_works(world,
     assert world.run().outcomes == {1: "shipped"}
 
 
-def test_the_edit_of_a_killed_agent_is_not_published(world, repo):
+def test_the_edits_of_an_agent_that_always_crashes_are_kept_and_never_ship(world, repo):
     issue = repo.open_issue("Add a cart")
-    world.will("implement", "echo half > src/half; kill -9 $PPID")
-    world.run()
+    world.will("implement", f"{FIX}; echo more >> src/half; kill -9 $PPID")
+    assert world.run().outcomes == {1: "blocked"}
     assert "SIGKILL" in notes(issue)[0]
-    assert set(repo.refs()) == {"refs/heads/main", "refs/otto/lease"}
+    assert repo.read("refs/otto/work/1", "src/half") == "more\n" * 3
+    assert [ref for ref in repo.refs() if ref.startswith("refs/heads/")] == ["refs/heads/main"]
+    assert not repo.pulls
 
 
-def test_a_failed_attempt_leaves_nothing_in_the_next(world, repo):
+def test_the_next_attempt_goes_on_with_the_edits_of_one_that_crashed(world, repo):
     repo.open_issue("Add a cart")
-    world.will("implement", "echo half > src/half", exit=3)
-    world.will("implement", FIX, when="attempt 2")
-    world.run()
-    assert repo.read(world.pull.head, "src/half") is None
+    forbidden = "mkdir -p .github/workflows; touch .github/workflows/x.yml"
+    world.will("implement", f"echo half > src/half; {forbidden}", exit=3)
+    world.will("implement", FIX, when="Carry on")
+    [handled] = world.run().json["handled"]
+    assert (handled["outcome"], handled["retries"]) == ("shipped", 1)
+    assert repo.read(world.pull.head, "src/half") == "half\n"
+    assert repo.read(world.pull.head, ".github/workflows/x.yml") is None
 
 
 def test_an_unproven_change_is_retried_once_and_then_says_so_first(world, repo):
