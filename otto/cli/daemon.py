@@ -9,7 +9,7 @@ from functools import partial
 
 from otto.cli import worker
 from otto.cli.notify import Notifier
-from otto.cli.run import options_from, print_report
+from otto.cli.run import new_batch, options_from, print_report
 from otto.cli.settings import Settings, load
 from otto.cli.unexpected import keep_traceback
 from otto.cli.wiring import Connection
@@ -56,7 +56,7 @@ def main(arguments: Namespace, clock: Clock) -> int:
         print(f"Watching {', '.join(repos)}. First wake-up: {when}.", file=sys.stderr)
 
     with progress(sys.stderr, live=False) as show, suppress(Interrupted):
-        orders = worker.orders(options, settings.env_file)
+        orders = partial(worker.orders, options, settings.env_file, new_batch())
         pool = WorkerPool(worker.__name__, orders, jobs=arguments.jobs, clock=clock, show=show)
         pollers = [
             RepoPoller(

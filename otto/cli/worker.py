@@ -11,15 +11,20 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
-from otto.cli.run import new_batch, run_once
+from otto.cli.run import run_once
 from otto.cli.settings import load
 from otto.cli.unexpected import keep_traceback
+from otto.daemon.night import Used
 from otto.journal.report import failed_ending
 from otto.journal.words import FOR_REPLAY_ONLY, LogEvent
+from otto.loop import machine
+from otto.loop.run import Run
 from otto.model.errors import Interrupted, OttoError
 from otto.model.options import Options
+from otto.rules.switches import Stopped, TicketResult
 
 GRACE = 80  # seconds for handing the ticket back. What is left then, the next run repairs.
 
@@ -29,10 +34,21 @@ def _interrupt(*_: object) -> None:
     raise Interrupted
 
 
-def orders(options: Options, env_file: Path | None) -> str:
+def orders(options: Options, env_file: Path | None, batch: str, used: Used) -> str:
     """The line that the daemon sends to each worker."""
     file = str(env_file) if env_file else None
-    return json.dumps({"options": asdict(options), "env_file": file, "batch": new_batch()})
+    return json.dumps(
+        {"options": asdict(options), "env_file": file, "batch": batch, "used": used.model_dump()}
+    )
+
+
+def work_on_from(used: Used, run: Run) -> Stopped:
+    """The run counts as its own what the earlier ones of its wake-up used."""
+    run.started -= used.seconds
+    run.meter.tokens += used.tokens
+    run.meter.run_usd += used.usd
+    run.results += map(TicketResult, used.outcomes)
+    return machine.work(run)
 
 
 def _interrupt_at_end_of_stdin(main_thread: int) -> None:
@@ -50,7 +66,8 @@ def work(repo: str, line: str) -> None:
     try:
         given = json.loads(line)
         settings = load(Path(given["env_file"]) if given["env_file"] else None)
-        run_once(settings, repo, Options(**given["options"]), time, _send, batch=given["batch"])
+        body = partial(work_on_from, Used.model_validate(given["used"]))
+        run_once(settings, repo, Options(**given["options"]), time, _send, body, batch=given["batch"])
     except (OttoError, OSError) as error:
         _send(failed_ending(repo, str(error), time.time()))
     except Exception as error:

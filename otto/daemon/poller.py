@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from otto.daemon import pace
+from otto.daemon.night import NOTHING, Used
 from otto.github.poll import Poll
 from otto.journal.report import Report, failed_ending
 from otto.model.errors import OttoError, Outage
@@ -31,7 +32,7 @@ class RepoPoller:
     clock: Clock
     period: float  # seconds between wake-ups
     open_poll: Callable[[str, Clock], Poll]
-    run: Callable[[str], Report | None]
+    run: Callable[[str, Used], Report | None]
     show: Callable[[Report], object]
     notify: Callable[[Report], bool]  # whether anybody heard of it
     unexpected: Callable[[Exception], str]  # keeps the traceback, and returns what to tell the user
@@ -47,26 +48,30 @@ class RepoPoller:
     def rests_after_an_outage(self) -> bool:
         return self._last_stopped == "infrastructure"
 
-    def wake(self) -> None:
+    def wake(self, used: Used = NOTHING) -> Used:
+        """A run, if one is due, gets what `used` leaves of the caps. Returns what is used afterwards."""
         now = self.clock.time()
         if now < self._rest_until:
-            return
+            return used
         if now >= self._due:
             self._poll = None  # the token, its permissions or the repository's name may be new
         seen = self._look()
         if now < self._due and seen == self._seen:
-            return
+            return used
         self._seen = seen
         try:
-            report = self.run(self.repo)
+            report = self.run(self.repo, used)
         except (OttoError, OSError) as error:
             report = self._failure(f"The run failed: {error}")
         except Exception as error:
             report = self._failure(self.unexpected(error))
-        if report:
-            self._plan_next_run(report, started=now)
-            self._show(report)
-            self._notify_if_new(report)
+        if not report:
+            return used
+        used = used.after(report, self.clock.time())
+        self._plan_next_run(report, started=now)
+        self._show(report)
+        self._notify_if_new(report)
+        return used
 
     def _look(self) -> str | None:
         """None if the poll fails. That is a change too, and the run that follows says what is wrong."""

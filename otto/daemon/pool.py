@@ -9,6 +9,7 @@ import os
 import sys
 import threading
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from subprocess import PIPE, Popen
@@ -16,6 +17,7 @@ from subprocess import PIPE, Popen
 import psutil
 
 from otto.daemon import pace
+from otto.daemon.night import Used
 from otto.journal.log import LogListener
 from otto.journal.report import Report, failed_ending
 from otto.ports import Clock
@@ -24,7 +26,9 @@ from otto.ports import Clock
 class WorkerPool:
     """`module` is the worker's program. `run` is called from a thread for each repository."""
 
-    def __init__(self, module: str, orders: str, *, jobs: int, clock: Clock, show: LogListener) -> None:
+    def __init__(
+        self, module: str, orders: Callable[[Used], str], *, jobs: int, clock: Clock, show: LogListener
+    ) -> None:
         self._module, self._orders = module, orders
         self._jobs, self._clock, self._show = jobs, clock, show
         self._changed = threading.Condition()
@@ -32,13 +36,13 @@ class WorkerPool:
         self._running: set[Popen[bytes]] = set()
         self._stopped = False
 
-    def run(self, repo: str) -> Report | None:
+    def run(self, repo: str, used: Used) -> Report | None:
         """Wait for room, then for the run. None if the daemon stopped first."""
         with self._changed:
             self._wait_for_turn(repo)
             if self._stopped:
                 return None
-            worker = self._start(repo)
+            worker = self._start(repo, self._orders(used))
             self._running.add(worker)
         try:
             with worker:
@@ -70,13 +74,13 @@ class WorkerPool:
             self._waiting.remove(repo)
             self._changed.notify_all()
 
-    def _start(self, repo: str) -> Popen[bytes]:
+    def _start(self, repo: str, orders: str) -> Popen[bytes]:
         # -P keeps the current directory off the import path. Ctrl-C is for the daemon alone.
         command = [sys.executable, "-P", "-m", self._module, repo]
         worker = Popen(command, stdin=PIPE, stdout=PIPE, start_new_session=True)
         assert worker.stdin
         with suppress(BrokenPipeError):
-            os.write(worker.stdin.fileno(), f"{self._orders}\n".encode())
+            os.write(worker.stdin.fileno(), f"{orders}\n".encode())
         return worker
 
     def _follow(self, worker: Popen[bytes], repo: str) -> Report:

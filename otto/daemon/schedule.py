@@ -56,7 +56,7 @@ def period_of(trigger: BaseTrigger) -> float:
     return float(trigger.interval_length) if isinstance(trigger, IntervalTrigger) else 60
 
 
-def scheduler(trigger: BaseTrigger, jobs: Sequence[Callable[[], None]]) -> BackgroundScheduler:
+def scheduler(trigger: BaseTrigger, jobs: Sequence[Callable[[], object]]) -> BackgroundScheduler:
     """Each job has a thread to itself. Wake-ups that were slept through become one, however late."""
     engine = BackgroundScheduler(
         timezone=UTC,

@@ -20,9 +20,9 @@ NIGHT = 8 * 3600  # seconds after a wake-up for which an outage is tried again
 def wake_through_outages(poller: RepoPoller, stopping: threading.Event) -> None:
     """The next time of a cron line may be a day away. While the poller rests, a wake-up does nothing."""
     morning = poller.clock.time() + NIGHT
-    poller.wake()
+    used = poller.wake()
     while poller.rests_after_an_outage and not stopping.wait(LOOK) and poller.clock.time() < morning:
-        poller.wake()
+        used = poller.wake(used)
 
 
 def serve(
@@ -34,7 +34,7 @@ def serve(
     """It ends only by an exception, such as Interrupted. `announce` gets the time of the first wake-up."""
     logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns of each wake-up during a run
     stopping = threading.Event()
-    jobs: list[Callable[[], None]] = [poller.wake for poller in pollers]
+    jobs: list[Callable[[], object]] = [poller.wake for poller in pollers]
     if isinstance(trigger, schedule.Crontab):
         jobs = [partial(wake_through_outages, poller, stopping) for poller in pollers]
     scheduler = schedule.scheduler(trigger, jobs)

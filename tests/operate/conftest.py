@@ -12,6 +12,7 @@ from otto.cli.daemon import open_poll
 from otto.cli.run import run_once
 from otto.cli.settings import load
 from otto.cli.unexpected import keep_traceback
+from otto.cli.worker import work_on_from
 from otto.daemon.poller import RepoPoller
 from otto.model.options import Options
 
@@ -47,8 +48,10 @@ class Vigil:
         os.environ.update(self.world.environ)
         settings, hub = load(None), self.world.hub
 
-        def run(repo):
-            return run_once(settings, repo, self.options, hub, lambda event: None)
+        def run(repo, used):
+            return run_once(
+                settings, repo, self.options, hub, lambda event: None, partial(work_on_from, used)
+            )
 
         return RepoPoller(
             repo,

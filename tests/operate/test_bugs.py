@@ -12,6 +12,7 @@ import pytest
 from otto.cli import main as entry
 from otto.cli import worker
 from otto.cli.unexpected import keep_traceback
+from otto.daemon.night import NOTHING
 from otto.journal import log
 from otto.model.options import Options
 
@@ -51,7 +52,7 @@ def test_any_command_keeps_the_traceback_even_when_the_settings_are_wrong(home, 
 
 def test_a_worker_tells_the_daemon_where_its_traceback_is(capsys, monkeypatch):
     monkeypatch.setattr(worker, "run_once", broken)
-    worker.work("acme/shop", worker.orders(Options(), None))
+    worker.work("acme/shop", worker.orders(Options(), None, "batch", NOTHING))
 
     ending = json.loads(capsys.readouterr().out)
     assert ending["stopped"] == "infrastructure"

@@ -2,11 +2,14 @@
 
 import gc
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from otto.agents.runner import AgentRunner
 from otto.daemon.service import wake_through_outages
+from otto.model.jobs import Usage
 from otto.model.options import Options
 from otto.sim.state import OWNER
 from tests.world import BLOCKED, FIX, REVIEW, state
@@ -181,3 +184,48 @@ def test_under_cron_the_daemon_wakes_again_after_an_outage_until_it_works(world,
 
     assert state(ticket) == {REVIEW} and "src/half" in world.pull.body
     assert len(world.prompts("implement")) == 3
+
+
+class NeverStopping:
+    def __init__(self, hub):
+        self.wait = lambda seconds: hub.sleep(60)
+
+
+@pytest.mark.parametrize(
+    ("options", "stopped"),
+    [
+        (Options(max_cost=3), "budget"),
+        (Options(limits={"tokens": 3000}), "budget"),
+        (Options(limits={"hours": 2.5}), "max-hours"),
+    ],
+)
+def test_the_runs_of_one_wake_up_share_its_caps(world, vigil, repo, options, stopped, monkeypatch):
+    ask = AgentRunner.ask
+
+    def ask_for_an_hour(*arguments):
+        world.hub.sleep(HOUR)
+        return replace(ask(*arguments), usage=Usage(tokens=1000, cost_usd=1))
+
+    monkeypatch.setattr(AgentRunner, "ask", ask_for_an_hour)
+    repo.open_issue("Add a cart")
+    world.will("implement", exit=75)
+    vigil.options, watch = options, vigil.watch(repo.name)
+
+    wake_through_outages(watch, NeverStopping(world.hub))
+
+    assert (len(world.prompts()), vigil.reports[-1].stopped) == (3, stopped)
+    world.hub.sleep(DAY)
+    wake_through_outages(watch, NeverStopping(world.hub))
+    assert len(world.prompts()) == 6
+
+
+def test_tickets_before_an_outage_count_and_the_one_that_it_met_is_taken_again(world, vigil, repo):
+    tickets = [repo.open_issue(title) for title in ("Add a cart", "Add a till", "Add a door")]
+    world.will("implement", "echo half > src/half", when="Add a till", exit=75)
+    world.will("implement", FIX, when="Carry on")
+    vigil.options = Options(limits={"tickets": 2, "open_prs": 3})
+
+    wake_through_outages(vigil.watch(repo.name), NeverStopping(world.hub))
+
+    assert [report.stopped for report in vigil.reports] == ["infrastructure", "max-tickets"]
+    assert [REVIEW in state(ticket) for ticket in tickets] == [True, True, False]
