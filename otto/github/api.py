@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import quote
 
-from otto.github import attachments, ci, protection
+from otto.github import attachments, ci, protection, rulesets
 from otto.github.client import Client, NoAccess
 from otto.github.reader import Reader
 from otto.model.errors import Gone, Outage, Refused, RefusedForAll
@@ -21,8 +21,8 @@ class Api(Reader):
     def __init__(self, client: Client) -> None:
         super().__init__(client)
         # Each is asked once in a run.
-        self._branch_rules = cache(protection.branch_rules)
-        self._may_bypass = cache(protection.may_bypass)
+        self._ask_for_rules = cache(rulesets.ask_for_rules)
+        self._may_bypass = cache(rulesets.may_bypass)
         self._holds_back = cache(protection.holds_back)
         self._pull_refusal = cache(self._try_a_pull)
 
@@ -37,7 +37,9 @@ class Api(Reader):
         return attachments.download(self, attached, most_bytes)
 
     def branch_rules(self, branch: str) -> list[BranchRule]:
-        return self._branch_rules(self.client, branch)
+        if self._rulesets is None:
+            return self._ask_for_rules(self.client, branch)
+        return [rule for ruleset in self._rulesets if ruleset.covers(branch) for rule in ruleset.rules]
 
     def may_bypass(self, ruleset: int, *, by_merging: bool = False) -> bool:
         return self._may_bypass(self.client, ruleset, by_merging=by_merging)

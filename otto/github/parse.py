@@ -160,15 +160,11 @@ def pull(node: Node) -> Pull:
 
 def restrictions(repo: Node) -> Restrictions:
     """A field that is missing or was refused restricts nothing."""
-    rulesets, protection = repo.get("rulesets"), repo["defaultBranchRef"].get("refUpdateRule") or {}
+    protection = repo["defaultBranchRef"].get("refUpdateRule") or {}
     is_admin = repo["viewerPermission"] == "ADMIN"
     return Restrictions(
         has_otto_branch=repo["otto"] is not None,
         has_pulls=repo.get("hasPullRequestsEnabled", True),
         has_drafts=not repo["isPrivate"] or (repo.get("planFeatures") or {}).get("draftPullRequests", True),
-        # Where the list is refused, the rules of one branch may still be readable.
-        may_have_rules=rulesets["totalCount"] > 0 if rulesets else "rulesets" in repo,
-        may_demand_signatures=any((each["rules"] or {}).get("totalCount") for each in nodes(rulesets)),
-        may_demand_messages=any((each["messages"] or {}).get("totalCount") for each in nodes(rulesets)),
         protection_demands_signatures=protection.get("requiresSignatures", False) and not is_admin,
     )

@@ -47,8 +47,20 @@ RESTRICTIONS = {
     "refUpdateRule": "defaultBranchRef { refUpdateRule { requiresSignatures } }",
     "rulesets": """rulesets(first: 100) {
       totalCount nodes {
-        rules(first: 1, type: REQUIRED_SIGNATURES) { totalCount }
-        messages: rules(first: 1, type: COMMIT_MESSAGE_PATTERN) { totalCount }
+        databaseId enforcement target conditions { refName { include exclude } }
+        rules(first: 50) {
+          totalCount nodes {
+            type
+            parameters {
+              ... on BranchNamePatternParameters { operator pattern negate }
+              ... on CommitMessagePatternParameters { operator pattern negate }
+              ... on CommitAuthorEmailPatternParameters { operator pattern negate }
+              ... on CommitterEmailPatternParameters { operator pattern negate }
+              ... on RequiredStatusChecksParameters { do_not_enforce_on_create: doNotEnforceOnCreate }
+              ... on WorkflowsParameters { do_not_enforce_on_create: doNotEnforceOnCreate }
+            }
+          }
+        }
       }
     }""",
 }

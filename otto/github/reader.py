@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, Literal, TypeVar
 from urllib.parse import quote
 
-from otto.github import parse, queries
+from otto.github import parse, queries, rulesets
 from otto.github.client import Client, TooHeavy
 from otto.github.parse import Node, nodes
 from otto.model.errors import Outage
@@ -42,6 +42,7 @@ class Reader:
         self._collaborators: Literal["listed", "in-part", "hidden"] = "hidden"  # by the first query
         self._searched: set[str] = set()
         self._lacks: set[str] = set()  # optional fields that this server or token cannot serve
+        self._rulesets: list[rulesets.Ruleset] | None = None  # if the first query showed them all
         self._page = 100
 
     def now(self) -> float:
@@ -125,6 +126,8 @@ class Reader:
                     f"GitHub would not say who may write ({answer.message}). The token needs push access."
                 )
             self._writers[login] = answer.status == 200 and answer.data["permission"].upper() in _WRITER
+            if self._writers[login] and self._collaborators == "listed":  # so the list hides some
+                self._collaborators = "hidden"
         return self._known_writers(logins)
 
     def writers_among(self, comments: Sequence[Comment], *, thorough: bool) -> frozenset[str]:
@@ -215,6 +218,7 @@ class Reader:
         if not repo["defaultBranchRef"]:
             raise Outage(f"{name} has no commits yet. Push a first one.")
         self.me, self.url, self.is_private = viewer["login"], repo["url"], repo["isPrivate"]
+        self._rulesets = rulesets.listed_in(repo)
         self._note_collaborators(repo["collaborators"])
         if listing := repo["collaborators"]:
             is_whole = not listing["pageInfo"]["hasNextPage"] and all(listing["edges"] or [None])

@@ -160,7 +160,7 @@ class Backlog:
 
     def _learn_deciders(self, state: TicketState) -> None:
         self.learn_writers(trust.deciders(state))
-        self.learn_commenters(trust.weighty_comments(state), thorough=True)
+        self.learn_commenters(trust.weighty_comments(state), thorough=not trust.needs_no_command(state))
 
     def _learn_blockers(self, tickets: list[Ticket]) -> None:
         wanted = {name for ticket in tickets for name in dependencies.depends_on(ticket)}

@@ -29,10 +29,8 @@ class House:
         paths = (path for folder in style.FOLDERS for path in self._files(tip, folder))
         files = {path: self._read(tip, path) for path in paths if style.is_telling(path)}
         found = style.detect(files, self.workspace.log(tip, _LOOKED_AT))
-        on_branch = self._rules(SAMPLE_BRANCH, MESSAGES, self.repository.restrictions.may_have_rules)
-        # A ruleset that reaches Otto's branches is one for all branches, so the base costs no request.
-        may_be_on_base = self.repository.restrictions.may_demand_messages and not on_branch
-        on_base = self._rules(base, MESSAGES, may_be_on_base)
+        on_branch = self._rules(SAMPLE_BRANCH, MESSAGES)
+        on_base = tuple(rule for rule in self._rules(base, MESSAGES) if rule not in on_branch)
         sources = (*found.sources, "a ruleset") if on_branch or on_base else found.sources
         return replace(found, sources=sources, branch_rules=on_branch, base_rules=on_base)
 
@@ -59,10 +57,7 @@ class House:
         restrictions = self.repository.restrictions
         if restrictions.protection_demands_signatures and base == self.repository.default_branch:
             return True
-        return bool(
-            self._rules(SAMPLE_BRANCH, SIGNATURES, restrictions.may_have_rules)
-            or self._rules(base, SIGNATURES, restrictions.may_demand_signatures)
-        )
+        return bool(self._rules(SAMPLE_BRANCH, SIGNATURES) or self._rules(base, SIGNATURES))
 
     def signer(self, base: str) -> str | None:
         """The committer's address if the commits will be signed: the operator's, or else GitHub's."""
@@ -76,8 +71,8 @@ class House:
         if self.workspace.signer():
             self.workspace.sign(self.workspace.commit(tip, [], "A trial of the key"))
 
-    def _rules(self, branch: str, type: str, may_be: bool) -> tuple[BranchRule, ...]:
-        return tuple(rule for rule in self.github.branch_rules(branch) if rule.type == type) if may_be else ()
+    def _rules(self, branch: str, type: str) -> tuple[BranchRule, ...]:
+        return tuple(rule for rule in self.github.branch_rules(branch) if rule.type == type)
 
     def _files(self, tip: str, folder: str) -> list[str]:
         names = self.workspace.names(tip, folder)

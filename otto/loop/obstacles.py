@@ -20,10 +20,8 @@ class Obstacles:
     policy: Policy
 
     def to_the_push(self, push: Push) -> str | None:
-        """One request serves all of Otto's branches, since no ruleset can know their names."""
-        for rule in (
-            self.github.branch_rules(SAMPLE_BRANCH) if self.repository.restrictions.may_have_rules else ()
-        ):
+        """One sample stands for all of Otto's branches, since no ruleset can know their names."""
+        for rule in self.github.branch_rules(SAMPLE_BRANCH):
             objection = refusals.objection(rule, push)
             if objection and not self.github.may_bypass(rule.ruleset):
                 return (
@@ -46,7 +44,7 @@ class Obstacles:
             return None
         unsigned = f"demands signed commits on {base}. Otto cannot sign, so its drafts could not be merged."
         to_sign = refusals.REMEDIES[refusals.SIGNATURES]
-        for rule in self.github.branch_rules(base) if restrictions.may_demand_signatures else ():
+        for rule in self.github.branch_rules(base):
             if rule.type == refusals.SIGNATURES and not self.github.may_bypass(rule.ruleset, by_merging=True):
                 remedy = f"{to_sign}Or lift that rule, or let Otto's account bypass it."
                 return f"The {self._ruleset(rule)} {unsigned} {remedy} {anyway}"

@@ -167,9 +167,6 @@ class Restrictions:
     has_otto_branch: bool = False
     has_pulls: bool = True
     has_drafts: bool = True
-    may_have_rules: bool = False
-    may_demand_signatures: bool = False  # a ruleset, of any branch
-    may_demand_messages: bool = False  # one has a pattern for commit messages
     protection_demands_signatures: bool = False  # the default branch's classic one, and Otto is no admin
 
 

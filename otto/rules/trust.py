@@ -61,6 +61,14 @@ def weighty_comments(state: TicketState) -> list[Comment]:
     return [*found, *(state.pull.remarks if state.pull else ())]
 
 
+def needs_no_command(state: TicketState) -> bool:
+    """It is on its way to a draft. A command that Otto overlooks now becomes feedback on that draft."""
+    ticket = state.ticket
+    is_wanted = ticket.open and Label.AUTO in ticket.labels and Label.BLOCKED not in ticket.labels
+    has_a_pull = state.pull is not None or bool(ticket.closing_pulls)
+    return is_wanted and state.ledger.stage in ("queued", "working") and not has_a_pull
+
+
 def deciders(state: TicketState) -> set[str]:
     """Those, commenters aside, whose permission decides what becomes of the ticket."""
     logins = {state.ticket.author} if markers.is_marked(state.ticket.body) else set()

@@ -82,12 +82,24 @@ def _label(label: SimLabel) -> Json:
     return _node("Label", name=label.name, color=label.color, description=label.description)
 
 
-def _ruleset(ruleset: Ruleset) -> Json:
-    def rules(type: str | None = None, **window: Any) -> Json:
-        found = [name for name in ruleset.rules if type in (None, name.upper())]
-        return _page("RepositoryRule", found, lambda _: _node("RepositoryRule"), **window)
+def _ruleset(entry: tuple[int, Ruleset]) -> Json:
+    id, ruleset = entry
+    refs = _node("RefNameConditionTarget", include=[*ruleset.include], exclude=[*ruleset.exclude])
+    return _node(
+        "RepositoryRuleset",
+        databaseId=id,
+        enforcement=ruleset.enforcement.upper(),
+        target="BRANCH",
+        conditions=_node("RepositoryRuleConditions", refName=refs),
+        rules=partial(_page, "RepositoryRule", [*ruleset.rules.items()], _rule),
+    )
 
-    return _node("RepositoryRuleset", rules=rules)
+
+def _rule(entry: tuple[str, Json]) -> Json:
+    type, given = entry
+    values = {"negate": False, "doNotEnforceOnCreate": given.get("do_not_enforce_on_create", False), **given}
+    parameters = _node(f"{type.title().replace('_', '')}Parameters", **values) if given else None
+    return _node("RepositoryRule", type=type.upper(), parameters=parameters)
 
 
 class Nodes:
@@ -132,7 +144,7 @@ class Nodes:
             hasIssuesEnabled=repo.has_issues,
             hasPullRequestsEnabled=repo.has_pulls,
             planFeatures=_node("RepositoryPlanFeatures", draftPullRequests=repo.drafts),
-            rulesets=partial(_page, "RepositoryRuleset", [*repo.all_rulesets().values()], _ruleset),
+            rulesets=partial(_page, "RepositoryRuleset", [*repo.all_rulesets().items()], _ruleset),
             viewerPermission=None if self.viewer.is_bot else role,
             defaultBranchRef=partial(self.ref, repo, repo.default_branch),
             ref=partial(self.ref, repo),
@@ -159,7 +171,7 @@ class Nodes:
                 "RepositoryCollaboratorEdge", permission=repo.role(user).upper(), node=self.actor(user.login)
             )
             for user in users
-            if login is None or login.lower() == user.login.lower()
+            if user.login not in repo.unlisted and (login is None or login.lower() == user.login.lower())
         ]
         return _page("RepositoryCollaborator", edges, dict, **window)
 

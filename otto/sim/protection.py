@@ -21,12 +21,22 @@ _WORDS = {
 
 @dataclass
 class Ruleset:
-    refs: Sequence[str]  # globs of full names
+    include: Sequence[str]  # globs of full names, "~ALL" or "~DEFAULT_BRANCH"
     rules: dict[str, Json]  # each type with its parameters
     bypass: dict[str, str] = field(default_factory=dict)  # by login: "always" or "pull_requests_only"
+    exclude: Sequence[str] = ()
+    enforcement: str = "active"
 
-    def covers(self, ref: str) -> bool:
-        return any(fnmatchcase(ref, pattern) for pattern in self.refs)
+    def covers(self, ref: str, default_branch: str) -> bool:
+        def names_it(pattern: str) -> bool:
+            if pattern == "~ALL":
+                return ref.startswith("refs/heads/")
+            if pattern == "~DEFAULT_BRANCH":
+                return ref == f"refs/heads/{default_branch}"
+            return _matches(ref.split("/"), pattern.split("/"))
+
+        is_named = any(map(names_it, self.include)) and not any(map(names_it, self.exclude))
+        return is_named and self.enforcement == "active"
 
     def violations(self, ref: str, commits: Sequence[Sequence[str]], *, is_new: bool) -> Iterator[str]:
         """A commit is its author's address, its committer's, its message and any signature, unchecked."""
@@ -41,6 +51,15 @@ class Ruleset:
         for type, parameters in self.rules.items():
             if broken.get(type) or not all(_fits(text, parameters) for text in texts.get(type, ())):
                 yield _WORDS[type]
+
+
+def _matches(names: list[str], globs: list[str]) -> bool:
+    """A star stays within one name of a path, and `**/` stands for any number of them."""
+    if not names or not globs:
+        return not names and not globs
+    if globs[0] == "**" and len(globs) > 1:
+        return _matches(names, globs[1:]) or _matches(names[1:], globs)
+    return fnmatchcase(names[0], globs[0]) and _matches(names[1:], globs[1:])
 
 
 def _fits(text: str, parameters: Json) -> bool:

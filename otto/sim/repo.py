@@ -52,6 +52,9 @@ class Repo(Tracker):
         blanket = [Ruleset(self.ruleset, {"creation": {}, "update": {}, "deletion": {}})]
         return dict(enumerate(self.rulesets + (blanket if self.ruleset else []), 1))
 
+    def rulesets_for(self, ref: str) -> dict[int, Ruleset]:
+        return {id: each for id, each in self.all_rulesets().items() if each.covers(ref, self.default_branch)}
+
     @property
     def url(self) -> str:
         return f"{self.hub.url}/{self.name}"

@@ -78,8 +78,8 @@ def _push(repo: Repo, request: Request, token: Token) -> bytes:
 def _violations(repo: Repo, request: Request, token: Token, update: Update) -> list[str]:
     rulesets = [
         each
-        for each in repo.all_rulesets().values()
-        if each.covers(update.ref) and each.bypass.get(token.user.login) != "always"
+        for each in repo.rulesets_for(update.ref).values()
+        if each.bypass.get(token.user.login) != "always"
     ]
     commits = []
     if rulesets and update.new != NOTHING:

@@ -62,6 +62,7 @@ class RepoProfile:
     private: bool = False
     roles: dict[str, Permission] = field(default_factory=dict)  # by login; wins over the user's own role
     labels: dict[str, SimLabel] = field(default_factory=dict)
+    unlisted: frozenset[str] = frozenset()  # who has a role, and is missing from the list of collaborators
 
     def role(self, user: User) -> Permission:
         return self.roles.get(user.login, user.role)

@@ -99,7 +99,9 @@ def test_a_conventional_history_is_followed_unless_the_policy_says_otherwise(wor
 )
 def test_a_rulesets_pattern_is_met_whatever_the_agent_writes(world, refs, rule, policy, subject):
     repo = world.create(policy)
-    repo.rulesets.append(Ruleset([f"refs/heads/{refs}"], {"commit_message_pattern": rule}))
+    repo.rulesets.append(
+        Ruleset(["~ALL" if refs == "*" else f"refs/heads/{refs}"], {"commit_message_pattern": rule})
+    )
     repo.open_issue(COMPLAINT)
     world.will("implement", FIX, title="Keep the cart", commit_body="No longer WIP.")
     assert world.run().outcomes == {1: "shipped"}

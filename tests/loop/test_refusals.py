@@ -9,8 +9,8 @@ from tests.world import ATTEMPT_ENDED, AUTO, BLOCKED, FIX, notes, state
 
 pytestmark = pytest.mark.slow
 
-ALL, MAIN = ["refs/heads/*"], ["refs/heads/main"]
-SIGNED = {"required_signatures": {}}
+ALL, MAIN = ["~ALL"], ["refs/heads/main"]
+SIGNED, NO_NEW = {"required_signatures": {}}, {"creation": {}}
 PUSH = "receive-pack .*refs/heads/"
 
 
@@ -74,6 +74,38 @@ def test_rules_that_admit_otto_stop_nothing_and_keep_the_budget(world, repo):
     working = next(index for index, call in enumerate(world.hub.calls) if call.path.endswith("/comments"))
     assert working < 5
     assert len(world.hub.calls) <= 16
+
+
+@pytest.mark.parametrize(
+    ("ruleset", "refuses", "asks"),
+    [
+        (Ruleset(["refs/heads/**/*"], NO_NEW), True, False),
+        (Ruleset(["refs/heads/*", "refs/heads/release/**", "~DEFAULT_BRANCH"], NO_NEW), False, False),
+        (Ruleset(ALL, NO_NEW, exclude=["refs/heads/otto/*"]), False, False),
+        (Ruleset(ALL, NO_NEW, enforcement="evaluate"), False, False),
+        (Ruleset(["refs/heads/[a-o]tto/*"], NO_NEW), True, True),
+        (Ruleset(["refs/heads/[a-n]tto/*"], NO_NEW), False, True),
+    ],
+)
+def test_otto_reads_a_rulesets_branches_as_github_does_or_else_asks(world, repo, ruleset, refuses, asks):
+    repo.open_issue("Add a cart")
+    repo.rulesets.append(ruleset)
+    assert world.run(code=int(refuses)).outcomes == ({} if refuses else {1: "shipped"})
+    assert bool(world.prompts()) != refuses
+    assert any("/rules/branches/" in call.path for call in world.hub.calls) == asks
+
+
+def test_a_server_that_cannot_list_rulesets_is_asked_about_the_branch(world, repo):
+    repo.open_issue("Add a cart")
+    repo.rulesets.append(Ruleset(ALL, NO_NEW))
+    path = ["query", "repository", "rulesets", "nodes", "rules", "nodes", "parameters"]
+    error = {"path": path, "message": "No such type WorkflowsParameters"}
+    world.hub.faults.on(
+        lambda request: "rulesets" in str(request.body),
+        lambda _: Response(200, {"errors": [error]}),
+        times=None,
+    )
+    assert (world.run(code=1).stopped, world.prompts()) == ("refused", [])
 
 
 def test_a_right_to_bypass_is_honoured(world, repo):

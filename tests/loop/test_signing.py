@@ -13,7 +13,7 @@ from tests.world import ATTEMPT_ENDED, AUTO, FILES, FIX
 
 pytestmark = pytest.mark.slow
 
-ALL, MAIN, SIGNED = ["refs/heads/*"], ["refs/heads/main"], {"required_signatures": {}}
+ALL, MAIN, SIGNED = ["~ALL"], ["~DEFAULT_BRANCH"], {"required_signatures": {}}
 ADDRESS, SIGNING = "operator@example.com", "POST .*/git/commits"
 INDEX = {"src/index": "old\n"}
 
@@ -111,7 +111,7 @@ def test_github_signs_for_a_bot_where_a_rule_demands_it(world, repo, demand):
     assert (signatures(world), repo.tip("main")) == ([bool(demand)], main)
     assert_the_gated_commit_was_pushed(world)
     assert len(world.hub.pushes) <= 5
-    assert len(world.hub.calls) <= (18 if demand else 16)
+    assert len(world.hub.calls) <= 16
 
 
 @pytest.mark.usefixtures("bot")

@@ -20,6 +20,34 @@ def test_only_a_writer_unblocks(world, repo):
     assert "triager" in world.run_quietly().skipped[1]
 
 
+def test_a_writer_whom_the_list_of_collaborators_lacks_can_unblock(world, repo):
+    repo.unlisted = frozenset({"writer"})
+    issue = repo.open_issue("Add a cart")
+    repo.label(issue, BLOCKED)
+    repo.comment(issue, "/otto go on", by="writer")
+    world.will("triage", verdict="refuse")
+    world.run()
+    assert "go on" in world.prompts("triage")[0]
+
+
+@pytest.mark.slow
+def test_such_a_writers_instruction_on_a_queued_ticket_is_taken_up_on_the_draft(world, repo):
+    repo.unlisted = frozenset({"writer"})
+    repo.comment(repo.open_issue("Add a cart"), "/otto in cents", by="writer")
+    assert world.run().outcomes == {1: "shipped"}
+    assert world.run().outcomes == {1: "updated"}
+    assert "in cents" in world.prompts("implement")[-1]
+
+
+def test_once_the_list_is_seen_to_lack_a_writer_commenters_are_asked_about(world, repo):
+    world.hub.user("colleague", "write")
+    repo.unlisted = frozenset({"writer", "colleague"})
+    repo.comment(repo.open_issue("Add a cart", by="writer"), "Use cents.", by="colleague")
+    world.will("triage", verdict="refuse")
+    world.run()
+    assert "Use cents." in world.prompts()[0]
+
+
 @pytest.mark.parametrize("edit", ["edit_body", "retitle"])
 def test_an_edit_after_the_label_blocks_until_a_writer_vouches_again(world, repo, edit):
     issue = repo.open_issue("Add a cart", labels=[], by="stranger")

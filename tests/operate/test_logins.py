@@ -3,6 +3,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from otto.github.login import AppLogin
+from otto.sim.protection import Ruleset
 from otto.sim.wire import Response
 from tests.world import ATTEMPT_ENDED, REVIEW, state
 
@@ -39,6 +40,25 @@ def test_an_app_finishes_its_ticket_though_its_token_expires_in_mid_run(world, r
     assert (expiry.hits, state(ticket), world.pull.author) == (1, {REVIEW}, "otto[bot]")
     assert len(minted(hub)) > 1
     assert not any(token in world.published() for token in minted(hub))
+
+
+@pytest.mark.parametrize("signs", [False, True])
+def test_an_app_keeps_to_its_requests_among_rulesets_and_strangers_commands(world, repo, key, signs):
+    issue = repo.open_issue("Add a cart")
+    install_app(world, key)
+    repo.rulesets = [
+        Ruleset(["~DEFAULT_BRANCH"], {"pull_request": {}} | ({"required_signatures": {}} if signs else {})),
+        Ruleset(["~ALL"], {"commit_message_pattern": {"operator": "regex", "pattern": r"#\d+"}}),
+    ]
+    for number in range(30):
+        repo.comment(issue, "/otto me too", by=f"fan{number}")
+    assert world.run().outcomes == {1: "shipped"}
+
+    paths = [call.path for call in world.hub.calls]
+    entry_for_triage = paths.index("/repos/acme/shop/issues/1/comments")
+    assert len(paths[: entry_for_triage + 1]) == 5
+    assert paths.count("/repos/acme/shop/git/commits") == int(signs)
+    assert (len(paths), len(world.hub.pushes)) == (17 if signs else 16, 4)
 
 
 UNKNOWN = {"data": {"repository": None}, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve"}]}

@@ -142,7 +142,7 @@ def test_doctor_says_what_a_personal_token_costs_and_links_to_an_app(world, repo
 
 def test_doctor_shows_a_rule_an_exposed_secret_and_a_token_that_is_blind_to_ci(world):
     repo = world.create(files=FILES | {".github/workflows/ci.yml": WORKFLOW})
-    repo.rulesets = [Ruleset(["refs/heads/*"], {"required_signatures": {}})]
+    repo.rulesets = [Ruleset(["~ALL"], {"required_signatures": {}})]
     result = world.otto("doctor", GITHUB_TOKEN=world.hub.token_for(OWNER, lacks=["checks", "actions"]))
     assert (result.code, failed(result)) == (1, ["rules", "ci"])
     for said in ("signed commits", 'ci_secrets = ["KEY"]', "read access to Actions."):

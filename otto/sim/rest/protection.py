@@ -10,8 +10,7 @@ def rules(call: RestCall, branch: str) -> Response:
     source = {"ruleset_source_type": "Repository", "ruleset_source": call.repo.name}
     found = [
         {"type": type, "ruleset_id": id, **source, **({"parameters": parameters} if parameters else {})}
-        for id, each in call.repo.all_rulesets().items()
-        if each.covers(f"refs/heads/{branch}")
+        for id, each in call.repo.rulesets_for(f"refs/heads/{branch}").items()
         for type, parameters in each.rules.items()
     ]
     return call.page(found, lambda _, rule: rule)
@@ -29,7 +28,7 @@ def branches(call: RestCall) -> Response:
     found = []
     for name in names:
         classic = name in call.repo.protected
-        protected = classic or any(each.covers(f"refs/heads/{name}") for each in call.repo.rulesets)
+        protected = classic or bool(call.repo.rulesets_for(f"refs/heads/{name}"))
         if protected or call.query.get("protected") != "true":
             found.append({"name": name, "protected": protected, "protection": {"enabled": classic}})
     return call.page(found, lambda _, branch: branch)
