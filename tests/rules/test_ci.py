@@ -140,26 +140,56 @@ def test_codecovs_token_may_have_any_name():
     assert secrets(flow(test={"steps": [upload, STEP]})) == ["KEY"]
 
 
+ID = {"id-token": "write"}
+CODECOV = {"uses": "codecov/codecov-action@v5", "with": {"use_oidc": True}}
+
+
 @pytest.mark.parametrize(
-    ("top", "own", "action", "names"),
+    ("top", "job", "counts"),
     [
-        ("", {"id-token": "write"}, "aws-actions/configure-aws-credentials@v4", ["ID-TOKEN"]),
-        ("permissions: write-all", None, "Azure/login@v2", ["ID-TOKEN"]),
-        ("permissions: {id-token: write}", {"contents": "read"}, "azure/login@v2", []),
-        ("", None, "azure/login@v2", []),
-        ("", {"id-token": "write"}, "codecov/codecov-action@v5", []),
+        ("", {"permissions": ID, "steps": [{"run": "make test"}]}, True),
+        ("permissions: write-all", {"steps": [{"run": "make test"}]}, True),
+        ("", {"permissions": ID, "uses": "acme/ci/.github/workflows/test.yml@v1"}, True),
+        ("", {"permissions": ID, "steps": [{"uses": "codecov/codecov-action@v5"}]}, True),
+        ("", {"permissions": ID, "steps": [CODECOV, {"uses": "Azure/login@v2"}]}, True),
+        ("", {"permissions": ID, "steps": [{"run": "make test"}, CODECOV]}, False),
+        ("permissions: {id-token: write}", {"permissions": {"contents": "read"}}, False),
+        ("", {"steps": [{"uses": "azure/login@v2"}]}, False),
     ],
 )
-def test_a_login_by_the_jobs_identity_counts_as_a_secret(top, own, action, names):
-    text = flow(top=top, test={"steps": [{"uses": action}]} | ({"permissions": own} if own else {}))
-    assert secrets(text) == names
+def test_the_jobs_identity_counts_as_a_secret_unless_it_is_for_coverage(top, job, counts):
+    text = flow(top=top, test=job)
+    assert secrets(text) == (["ID-TOKEN"] if counts else [])
     assert secrets(text, accepted=["id-token"]) == []
 
 
-def test_a_called_workflow_logs_in_with_its_callers_permission():
-    caller = flow(test={"uses": "./.github/workflows/1.yml", "permissions": {"id-token": "write"}})
-    called = flow("workflow_call", test={"steps": [{"uses": "google-github-actions/auth@v2"}]})
-    assert secrets(caller, called) == ["ID-TOKEN"]
+@pytest.mark.parametrize(
+    ("given", "own", "names"),
+    [(ID, {}, ["ID-TOKEN"]), (ID, {"permissions": {}}, []), ({"contents": "read"}, {}, [])],
+)
+def test_a_called_workflow_has_its_callers_identity(given, own, names):
+    caller = flow(test={"uses": "./.github/workflows/1.yml", "permissions": given})
+    assert secrets(caller, flow("workflow_call", test=own)) == names
+
+
+@pytest.mark.parametrize("login", ["otto[bot]", "github-actions[bot]"])
+@pytest.mark.parametrize(
+    ("on", "ref", "counts"),
+    [
+        ("deployment_status", "", True),
+        ("deployment_status", "${{ github.sha }}", True),
+        ("deployment_status", "main", False),
+        ("deployment_status", None, False),
+        ("{check_suite: {types: [completed]}}", "${{ github.event.check_suite.head_sha }}", True),
+        ("check_run", "${{ github.event.check_run.head_sha }}", True),
+        ("status", "${{ github.event.sha }}", True),
+        ("[check_suite, check_run, status]", "", False),
+    ],
+)
+def test_what_another_service_starts_counts_if_it_checks_out_the_change(login, on, ref, counts):
+    checkout = [] if ref is None else [{"uses": "actions/checkout@v4", "with": {"ref": ref}}]
+    text = flow(on, test={"if": "github.actor == 'vercel[bot]'", "steps": [*checkout, STEP]})
+    assert secrets(text, proposal=replace(PROPOSAL, login=login)) == (["KEY"] if counts else [])
 
 
 def test_a_file_as_people_save_it_and_one_that_cannot_be_read():

@@ -16,9 +16,9 @@ from otto.rules.ci.triggers import TRUSTED_COMMIT, Event, Proposal
 from otto.rules.ci.workflows import Table, Workflow, parse, steps, table, texts, word, words
 
 ANY = "*"  # every secret of the repository
-ID_TOKEN = (
-    "ID-TOKEN"  # a job's identity, for which a cloud or a vault hands out a login. No secret has a dash.
-)
+# A job's identity, for which a cloud or a vault hands out a login. No secret's name has a dash.
+ID_TOKEN = "ID-TOKEN"
+_UPLOADS_COVERAGE = re.compile(r"codecov/|qltysh/qlty-action/coverage@", re.IGNORECASE)
 _TRADES_THE_ID_TOKEN = re.compile(
     r"(aws-actions/configure-aws-credentials|google-github-actions/auth|azure/login|hashicorp/vault-action"
     r"|pypa/gh-action-pypi-publish|rubygems/(release-gem|configure-rubygems-credentials)"
@@ -33,7 +33,10 @@ _HARMLESS = re.compile(
 _SWITCHES_FILES = re.compile(
     r"\bgit\b.*\b(checkout|switch|merge|pull|reset|restore|rebase|worktree|clone|cherry-pick|apply|am)\s"
 )
-_NAMES_THE_CHANGE = re.compile(r"head[._](sha|ref|branch)|merge_commit_sha|pull/.*/(head|merge)", re.I)
+_NAMES_THE_CHANGE = re.compile(
+    r"head[._](sha|ref|branch)|merge_commit_sha|pull/.*/(head|merge)|(deployment|event)\.sha|deployment\.ref",
+    re.IGNORECASE,
+)
 _DEEPEST_CALL = 10  # of reusable workflows, by GitHub's own limit
 
 
@@ -57,8 +60,7 @@ def exposures(
 ) -> list[Exposure]:
     """The mappings hold the text of each workflow by its path. `accepted` is the policy's `ci_secrets`."""
     accepted = {name.strip().upper() for name in accepted}
-    # What a workflow's own token does starts no run, or one that waits for a writer's approval.
-    if ANY in accepted or proposal.login == "github-actions[bot]":
+    if ANY in accepted:
         return []
     parsed = {file: parse(*file) for file in {*on_branch.items(), *on_default.items()}}
     branch, default = (
@@ -80,18 +82,31 @@ class _Run:
     event: Event
     proposal: Proposal
     workflows: Mapping[str, Workflow]  # those that it can call
+    inherits_id_token: bool = False  # from the job that called the workflow
 
     def exposures(self, workflow: Workflow, facts: Facts, callers: tuple[str, ...]) -> Iterator[Exposure]:
         for name, job, behind in self._jobs_that_may_run(workflow, facts):
             called = self.workflows.get(re.sub(r"^[.$]/", "", word(job.get("uses"))))
+            has_id_token = self._has_id_token(workflow, job)
             if called and called.path not in callers and len(callers) < _DEEPEST_CALL:
-                inside = self.exposures(called, _with_inputs(facts, job, called), (*callers, called.path))
+                run = replace(self, inherits_id_token=has_id_token)
+                inside = run.exposures(called, _with_inputs(facts, job, called), (*callers, called.path))
                 for each in inside:
                     for secret in _passed_as(each, job):
                         yield replace(each, secret=secret, behind=each.behind | behind)
             elif self.event.has_the_code or self._fetches_the_code(workflow, job, facts):
-                for secret in _secrets_of(workflow, job):
+                secrets = _secrets_of(workflow, job)
+                if has_id_token and not _only_uploads_coverage(job):
+                    secrets.append(ID_TOKEN)
+                for secret in secrets:
                     yield Exposure(workflow.path, name, self.event.name, secret, behind)
+
+    def _has_id_token(self, workflow: Workflow, job: Table) -> bool:
+        """Any code in such a job can ask for the token, whatever the steps are."""
+        permissions = job.get("permissions", workflow.permissions)
+        if permissions is None:
+            return self.inherits_id_token
+        return word(permissions) == "write-all" or word(table(permissions).get("id-token")) == "write"
 
     def _jobs_that_may_run(
         self, workflow: Workflow, facts: Facts
@@ -125,7 +140,7 @@ class _Run:
         return frozenset([Deployment(name, self.event.ref)] if word(name) else [])
 
     def _fetches_the_code(self, workflow: Workflow, job: Table, facts: Facts) -> bool:
-        """For a run that starts from the default branch."""
+        """For a run that does not count by its event alone."""
         trusted = [None, "", TRUSTED_COMMIT]
         for branch in (self.proposal.base.lower(), self.proposal.default_branch.lower()):
             trusted += [branch, f"refs/heads/{branch}"]
@@ -133,6 +148,8 @@ class _Run:
         for step in steps(job):
             script, ref = word(step.get("run")), word(table(step.get("with")).get("ref"))
             is_checkout = "checkout" in word(step.get("uses")).lower()
+            if is_checkout and not ref and self.event.name == "deployment_status":
+                return True  # its own commit is the one that was deployed
             if is_checkout and "${{" in ref and value_of(ref, facts) not in trusted:
                 return True
             if re.search(r"\bpr checkout\b", script) or (names_it and _SWITCHES_FILES.search(script)):
@@ -143,17 +160,19 @@ class _Run:
 def _secrets_of(workflow: Workflow, job: Table) -> list[str]:
     if "uses" in job:  # a called workflow does not get the caller's `env`
         return [ANY] if _inherits(job) else _named_in(job)
-    named = _named_in([workflow.env, {**job, "steps": [*map(_without_upload_token, steps(job))]}])
-    return [*named, ID_TOKEN] if _logs_in_by_its_identity(workflow, job) else named
+    return _named_in([workflow.env, {**job, "steps": [*map(_without_upload_token, steps(job))]}])
 
 
-def _logs_in_by_its_identity(workflow: Workflow, job: Table) -> bool:
-    """The permission alone opens nothing: it is also given to upload coverage or to sign a build."""
-    permissions = job.get("permissions", workflow.permissions)
-    is_granted = word(permissions) == "write-all" or word(table(permissions).get("id-token")) == "write"
-    may_inherit = permissions is None and "workflow_call" in workflow.events
-    logs_in = any(_TRADES_THE_ID_TOKEN.match(word(step.get("uses"))) for step in steps(job))
-    return logs_in and (is_granted or may_inherit)
+def _only_uploads_coverage(job: Table) -> bool:
+    """Whether a coverage service is the one use of the job's identity that its steps show."""
+    if any(_TRADES_THE_ID_TOKEN.match(word(step.get("uses"))) for step in steps(job)):
+        return False
+    uploads = (
+        table(step.get("with")) for step in steps(job) if _UPLOADS_COVERAGE.match(word(step.get("uses")))
+    )
+    return any(
+        word(given.get("use_oidc") or given.get("oidc")).lower() not in ("", "false") for given in uploads
+    )
 
 
 def _without_upload_token(step: Table) -> Table:

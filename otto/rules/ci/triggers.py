@@ -10,6 +10,7 @@ from otto.rules.ci.workflows import FOLDER, Table, Workflow, words
 
 TRUSTED_COMMIT = "trusted-commit"  # stands for the name of a commit that holds none of the agent's code
 _DEFAULT_TYPES = ("opened", "synchronize", "reopened")
+_BY_OTHER_SERVICES = ("check_run", "check_suite", "deployment_status", "status")
 _LONGEST_CHAIN = 3  # of workflow_run, by GitHub's own limit
 
 
@@ -33,7 +34,7 @@ class Event:
     action: str
     ref: str  # that the run is for
     filtered_branch: str  # what `branches` is held against
-    has_the_code: bool  # False: a plain checkout gives the default branch
+    has_the_code: bool  # False: it depends on what the job checks out
     details: Facts
 
 
@@ -42,9 +43,13 @@ def started(
 ) -> Iterator[tuple[Workflow, Event]]:
     """Servers differ in whether pull_request_target reads the base or the default branch, so both count."""
     both = [*on_branch, *(workflow for workflow in on_default if workflow not in on_branch)]
+    events = [*_answers_of_other_services(proposal)]
+    # What a workflow's own token does starts no run, or one that waits for a writer's approval.
+    if proposal.login != "github-actions[bot]":
+        events = [*_own_events(proposal), *events]
     runs = [
         (workflow, event)
-        for event in _events(proposal)
+        for event in events
         for workflow in (on_branch if event.has_the_code else both)
         if _starts(workflow, event, proposal)
     ]
@@ -63,9 +68,8 @@ def started(
 
 
 def facts(event: Event, proposal: Proposal) -> Facts:
-    known = {
+    known: dict[str, object] = {
         "github.event_name": event.name,
-        "github.event.action": event.action or None,
         "github.ref": event.ref,
         "github.ref_name": event.ref.split("/", 2)[2],
         "github.ref_type": "branch",
@@ -76,13 +80,15 @@ def facts(event: Event, proposal: Proposal) -> Facts:
     }
     absent = ("pull_request", "issue", "comment", "review", "label", "release", "workflow_run", "inputs")
     known |= {f"github.event.{part}": None for part in absent} | {"inputs": None}
-    if not event.has_the_code:
+    if not event.has_the_code and event.name != "deployment_status":
         known["github.sha"] = TRUSTED_COMMIT
     if proposal.repository:
         known["github.repository"] = known["github.event.repository.full_name"] = proposal.repository
         known["github.repository_owner"] = proposal.repository.partition("/")[0]
-    if proposal.login:
-        known["github.actor"] = known["github.event.sender.login"] = proposal.login
+    if event.name not in _BY_OTHER_SERVICES:
+        known["github.event.action"] = event.action or None
+        if proposal.login:
+            known["github.actor"] = known["github.event.sender.login"] = proposal.login
     present = {".".join(name.split(".")[:3]) for name in event.details}
     return {name: value for name, value in known.items() if name not in present} | dict(event.details)
 
@@ -93,7 +99,7 @@ def passes(patterns: Sequence[str], name: str) -> bool:
     return bool(matching) and not matching[-1].startswith("!")
 
 
-def _events(proposal: Proposal) -> Iterator[Event]:
+def _own_events(proposal: Proposal) -> Iterator[Event]:
     branch, ref = proposal.branch, f"refs/heads/{proposal.branch}"
     trusted, merge = f"refs/heads/{proposal.default_branch}", "refs/pull/1/merge"
     yield Event("push", "", ref, branch, True, {"github.event.ref": ref, "github.event.deleted": False})
@@ -118,6 +124,13 @@ def _events(proposal: Proposal) -> Iterator[Event]:
     yield Event("issue_comment", "created", trusted, "", False, on_the_pull)
 
 
+def _answers_of_other_services(proposal: Proposal) -> Iterator[Event]:
+    """Another CI reports on Otto's commit, or a host deploys a preview of it, whoever pushed it."""
+    for name in _BY_OTHER_SERVICES:
+        branch = proposal.branch if name == "deployment_status" else proposal.default_branch
+        yield Event(name, "", f"refs/heads/{branch}", "", False, {})
+
+
 def _pull_request(proposal: Proposal) -> Facts:
     known = {
         "draft": proposal.draft,
@@ -135,7 +148,7 @@ def _pull_request(proposal: Proposal) -> Facts:
 
 
 def _after_a_run(cause: str, has_the_code: bool, proposal: Proposal) -> Iterator[Event]:
-    is_for_the_branch = has_the_code or cause == "pull_request_target"
+    is_for_the_branch = has_the_code or cause in ("pull_request_target", "deployment_status")
     branch = proposal.branch if is_for_the_branch else proposal.default_branch
     known = {"event": cause, "head_branch": branch}
     if not is_for_the_branch:
