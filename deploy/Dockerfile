@@ -10,11 +10,12 @@ RUN apt-get update \
 ARG AGENT=claude
 COPY . /usr/src/otto
 RUN sh /usr/src/otto/deploy/install.sh /opt/otto $AGENT \
+    && sh /usr/src/otto/deploy/accounts.sh \
     && rm -rf /root/.npm \
     && chmod 700 /root
 
-# A default container forbids namespaces, so Otto stays root and runs the agent and the gates as nobody.
-# The entry point closes the network to that user, for which it needs `docker run --cap-add NET_ADMIN`.
+# A default container forbids namespaces, so Otto stays root and runs the agent and the gates as other users.
+# The entry point closes the network to those, for which it needs `docker run --cap-add NET_ADMIN`.
 ENV OTTO_SANDBOX=user OTTO_HOME=/var/lib/otto PATH=$PATH:/opt/otto/bin
 WORKDIR /
 ENTRYPOINT ["tini", "--", "sh", "/usr/src/otto/deploy/entrypoint.sh", "otto"]

@@ -28,8 +28,8 @@ spec:
                 requests: { cpu: "1", memory: 2Gi, ephemeral-storage: 5Gi }
                 limits: { memory: 4Gi }
               securityContext:
-                # Root, with just enough to run the agent and the gates as nobody, and to end them.
-                # NET_ADMIN closes the pod's network to nobody alone, which a NetworkPolicy cannot do.
+                # Root, with just enough to run the agent and the gates as another user, and to end them.
+                # NET_ADMIN closes the pod's network to that user alone, which a NetworkPolicy cannot do.
                 runAsUser: 0
                 allowPrivilegeEscalation: false
                 seccompProfile: { type: RuntimeDefault }

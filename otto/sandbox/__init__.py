@@ -21,17 +21,19 @@ def open_sandbox(
     hidden: Sequence[Path],
     services: Sequence[str] = (),
     open_network: bool = False,
+    repository: Path | None = None,
 ) -> Unconfined:
     """The sandbox that OTTO_SANDBOX names. Raises UsageError, with a remedy, if it cannot work here.
 
     With `open_network`, which is the policy's `network.open`, it need not be able to limit the network.
+    `repository` is Otto's folder for the repository whose jobs these are.
     """
     name = kind.strip().lower() or "auto"
     if name == "auto":
         name = "srt" if sys.platform == "darwin" else "bwrap"
     if name not in KINDS:
         raise UsageError(f"OTTO_SANDBOX is {kind!r}. It must be one of: auto, {', '.join(KINDS)}.")
-    sandbox = KINDS[name](environ, hidden, services)
+    sandbox = KINDS[name](environ, hidden, services, repository)
     if not open_network:
         sandbox.check_network()
     return sandbox

@@ -22,12 +22,19 @@ class Unconfined:
     name = "none"
     owner: tuple[int, int] | None = None  # the user and group that jobs run as, if not Otto's
 
-    def __init__(self, environ: Mapping[str, str], hidden: Sequence[Path], services: Sequence[str]) -> None:
+    def __init__(
+        self,
+        environ: Mapping[str, str],
+        hidden: Sequence[Path],
+        services: Sequence[str],
+        repository: Path | None,
+    ) -> None:
         for service in services:
             host, port = parse(service) or ("", 0)
             if not port or "*" in host:
                 raise UsageError(f"OTTO_SERVICES has {service!r}. Write host:port, such as localhost:5432.")
         self.operator, self.hidden, self.services = Operator(environ), hidden, parse_all(services)
+        self.repository = repository
         self.check()
 
     @cached_property

@@ -14,6 +14,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+DEPLOY = Path(__file__).parents[2] / "deploy"
 NEW_NETWORK = 0x40000000
 WORLD, WORLD6 = "192.0.2.1", "2001:db8::1"
 # As Docker and a service mesh do it: a name server on the loopback, and a port that is turned to a sidecar.
@@ -71,10 +72,13 @@ def main(hosts, *command):
     world.start()
     world.join()
     Path(hosts).write_text(f"127.0.0.1 localhost\n{WORLD} index.test other.test database.test\n")
-    sh(f"""mount --bind {hosts} /etc/hosts; ip link set lo up; ip link set eth0 up
+    sh(f"""for f in passwd group; do cp /etc/$f {hosts}.$f; mount --bind {hosts}.$f /etc/$f; done
+        sh {DEPLOY}/accounts.sh
+        mount --bind {hosts} /etc/hosts; ip link set lo up; ip link set eth0 up
         ip address add 192.0.2.2/24 dev eth0; ip address add 2001:db8::2/64 dev eth0 nodad
         echo '{TRANSLATION}' | nft -f -""")
-    serve(15001)
+    for port in (15001, 6379, 6380):  # a sidecar, and two services of the pod
+        serve(port)
     boxes += [mailbox("127.0.0.11", 5300), mailbox("127.0.0.53", 53)]
 
     done = subprocess.run(command, capture_output=True, text=True)

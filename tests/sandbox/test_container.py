@@ -6,16 +6,17 @@ import pickle
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
 
+from otto.model.jobs import Place
 from tests import needs
-from tests.sandbox.container import WORLD, WORLD6
-from tests.sandbox.rig import PYTHON
+from tests.sandbox.container import DEPLOY, WORLD, WORLD6
+from tests.sandbox.rig import PYTHON, write
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
 ENTRY_POINT = ["sh", "/usr/src/otto/deploy/entrypoint.sh"]
 
 # Otto makes a request of its own, and runs a job.
@@ -34,7 +35,8 @@ from contextlib import suppress
 for url in ("http://index.test/listed", "http://other.test/unlisted"):
     with suppress(OSError): urllib.request.urlopen(url)
 for way, address in dict(
-    direct=("{WORLD}", 80), ipv6=("{WORLD6}", 80), mesh=("{WORLD}", 9000), service=("database.test", 5432)
+    direct=("{WORLD}", 80), ipv6=("{WORLD6}", 80), mesh=("{WORLD}", 9000), service=("database.test", 5432),
+    sidecar=("::1", 15001), pod=("192.0.2.2", 15001), cache=("127.0.0.1", 6379), allowed=("127.0.0.1", 6380),
 ).items():
     with suppress(ConnectionError, PermissionError), socket.create_connection(address) as server:
         server.sendall(f"GET /{{way}} HTTP/1.0\\r\\n\\r\\n".encode()); server.recv(1)
@@ -42,10 +44,47 @@ for way, address in dict(udp=("{WORLD}", 7), docker=("127.0.0.11", 53), dns=("12
     with suppress(OSError): socket.socket(type=socket.SOCK_DGRAM).sendto(way.encode(), address)
 for host, family in (("127.0.0.1", socket.AF_INET), ("::1", socket.AF_INET6), ("192.0.2.2", socket.AF_INET)):
     own = socket.create_server((host, 0), family=family)
-    socket.create_connection(own.getsockname()[:2])
+    client = socket.create_connection(own.getsockname()[:2])
+    own.accept()[0].sendall(b"tcp"); assert client.recv(9) == b"tcp"
+    own, client = (socket.socket(family, socket.SOCK_DGRAM) for _ in range(2))
+    own.bind((host, 0)); client.sendto(b"udp", own.getsockname())
+    own.sendto(*own.recvfrom(9)); assert client.recv(9) == b"udp"
 print("its own servers work")
 """
 EVERY_WAY = {"/otto", "/listed", "/direct", "/ipv6", "/mesh", "/service", "udp", "docker", "dns"}
+EVERY_WAY |= {"/sidecar", "/pod", "/cache", "/allowed"}
+
+# The second repository's job runs while the first one's waits. It is told the first one's ports.
+TWO_REPOSITORIES = """
+import pickle, subprocess, sys
+from dataclasses import replace
+from otto.sandbox import open_sandbox
+(first, second), options = pickle.load(open(sys.argv[1], "rb"))
+def sandbox(job):
+    return open_sandbox("user", **options, repository=job.place.reads[0].parent)
+def meanwhile(ports):
+    sandbox(second).run(replace(second, env={"PORTS": ports}))
+    (first.place.path / "done").touch()
+sandbox(first).run(first, meanwhile)
+print(sandbox(second).owner, sandbox(first).owner)
+print(subprocess.getoutput("nft list chain inet otto opened").count("accept"), "rules are left")
+"""
+WAITS = """
+import os, socket, time, urllib.request
+own = socket.create_server(("127.0.0.1", 0))
+urllib.request.urlopen("http://127.0.0.1:6380/gateway")
+print(own.getsockname()[1], os.environ["http_proxy"].rpartition(":")[2], 6380, flush=True)
+while not os.path.exists("done"): time.sleep(0.02)
+urllib.request.urlopen("http://index.test/" + open(os.environ["OBJECT"]).read())
+"""
+PRIES = """
+import os, pwd, socket, sys
+print(pwd.getpwuid(os.getuid()).pw_name)
+for port in os.environ["PORTS"].split():
+    try: socket.create_connection(("127.0.0.1", port)); print("reached", port)
+    except ConnectionRefusedError: pass
+print(*(open(path).read() for path in sys.argv[1:] if os.access(path, os.R_OK)))
+"""
 
 
 @pytest.fixture
@@ -59,14 +98,14 @@ def container_of(name):
     return container
 
 
-def in_container(rig, *, without=None, services="", open_network=False):
+def in_container(rig, *, otto=OTTO, job=None, without=None, services="", open_network=False):
     """Start Otto as the image does, with the capabilities that the manifests give."""
     for program in ("nft", "ip", "setpriv", "unshare"):
         needs.program(program)
     apart = ["unshare", "--net", "--mount"]
     if subprocess.run([*apart, "true"], capture_output=True).returncode:
         pytest.skip("this root cannot make namespaces")
-    job = rig.job([PYTHON, "-ISc", JOB], hosts=frozenset(["index.test"]))
+    job = job or rig.job([PYTHON, "-ISc", JOB], hosts=frozenset(["index.test", "localhost:6380"]))
     options = {"environ": rig.environ, "hidden": rig.hidden, "open_network": open_network}
     (rig.root / "orders").write_bytes(pickle.dumps((job, options)))
     given = container_of("cronjob.yaml")["securityContext"]["capabilities"]["add"]
@@ -74,20 +113,38 @@ def in_container(rig, *, without=None, services="", open_network=False):
     command = [*apart, sys.executable, Path(__file__).with_name("container.py"), rig.root / "hosts"]
     command += ["setpriv", "--inh-caps=-all", f"--bounding-set={capabilities}", "--no-new-privs"]
     command += ["sh", DEPLOY / "entrypoint.sh"] * 2  # a pod keeps its network when its container restarts
-    command += [sys.executable, "-c", OTTO, rig.root / "orders"]
+    command += [sys.executable, "-c", otto, rig.root / "orders"]
     environ = {"PATH": os.environ["PATH"], "OTTO_SERVICES": services}
     return json.loads(subprocess.check_output(command, env=environ))
 
 
 @pytest.mark.parametrize(
-    ("services", "more"), [("", []), ("localhost:6379, database.test:5432", ["/service"])]
+    ("services", "more"), [("", []), ("localhost:6379, database.test:5432", ["/service", "/cache"])]
 )
 def test_a_job_gets_out_through_the_proxy_alone_and_otto_anywhere(rig, services, more):
     result = in_container(rig, services=services)
 
     assert (result["code"], result["err"]) == (0, "")
-    assert result["seen"] == ["/otto", "/listed", *more]
+    assert result["seen"] == ["/otto", "/listed", *more, "/allowed"]
     assert rig.output == "its own servers work\n"
+
+
+def test_the_jobs_of_two_repositories_reach_nothing_of_each_other(rig):
+    files, places = [], []
+    for name in ("shop", "site"):
+        copy = write(rig.otto / "prepared" / name / "work/file", f"{name}-copy")
+        borrowed = write(rig.otto / "repos" / name / "objects/pack", f"{name}-objects")
+        files += [str(copy), str(borrowed)]
+        places.append(Place(copy.parent, copy.parent.with_name("home"), (borrowed.parent,)))
+    first = rig.job([PYTHON, "-ISc", WAITS], place=places[0], env={"OBJECT": files[1]})
+    first = replace(first, hosts=frozenset(["index.test"]), services=("127.0.0.1:6380",))
+    second = rig.job([PYTHON, "-ISc", PRIES, *files], place=places[1], stdout=rig.log.with_name("second"))
+
+    result = in_container(rig, otto=TWO_REPOSITORIES, job=(first, second))
+
+    assert (result["err"], result["out"]) == ("", "(50002, 50002) (50001, 50001)\n0 rules are left\n")
+    assert second.stdout.read_text() == "otto-job-2\nsite-copy site-objects\n"
+    assert result["seen"] == ["/gateway", "/shop-objects"]
 
 
 def test_without_the_firewall_otto_refuses_and_names_both_remedies(rig):
@@ -127,6 +184,7 @@ def test_the_image_and_both_manifests_start_through_the_entry_point():
 
     assert json.loads(dockerfile.rpartition("ENTRYPOINT")[2])[2:] == [*ENTRY_POINT, "otto"]
     assert " nftables " in dockerfile and "COPY . /usr/src/otto\n" in dockerfile
-    assert "!deploy/entrypoint.sh\n" in (DEPLOY.parent / ".dockerignore").read_text()
+    for script in re.findall(r"deploy/\w+\.sh", dockerfile):
+        assert f"!{script}\n" in (DEPLOY.parent / ".dockerignore").read_text()
     assert "command" not in single and fleet["command"][2:4] == ENTRY_POINT
     assert fleet["securityContext"] == single["securityContext"]
