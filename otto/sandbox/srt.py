@@ -20,6 +20,7 @@ from otto.sandbox.view import FileView, exists, real
 
 # srt shows whatever it is not told to hide.
 PERSONAL = ("/Users", "/Volumes", "/home", "/root", "/mnt", "/media", "/tmp", "/var/tmp")
+TERMINALS = "/dev/ttys*"  # of macOS. Reading one takes what the operator types.
 # srt itself runs outside the sandbox. So it gets a home, a directory and a PATH that no job could write, and
 # this script puts the job's own in place. That also keeps srt's placeholder files out of the working copy.
 # The exit code goes through a file, since srt reports a death by SIGTERM as success.
@@ -57,7 +58,7 @@ def filesystem(view: FileView, scratch: Path) -> dict[str, object]:
         if view.access(link) == "hide" and view.access(real(link)) != "hide":
             shown.append(link)
     return {
-        "denyRead": literally(denied),
+        "denyRead": [*literally(denied), TERMINALS],
         "allowRead": literally(path for path in shown if not denied.isdisjoint(path.parents)),
         "allowWrite": literally(writable),
         "denyWrite": [],
@@ -73,6 +74,7 @@ def settings(job: ProcessSpec, view: FileView, scratch: Path, port: int) -> dict
             "socksProxyPort": port,
             "allowedDomains": [],
             "deniedDomains": [],
+            # macOS: test suites need servers of their own, and srt then opens every port of the loopback.
             "allowLocalBinding": True,
             # macOS: the sockets that the job makes itself, and none of the machine's.
             "allowUnixSockets": sorted(map(str, writable)),
@@ -80,7 +82,7 @@ def settings(job: ProcessSpec, view: FileView, scratch: Path, port: int) -> dict
             "allowMachLookup": ["com.apple.SystemConfiguration.configd"],
         },
         "filesystem": filesystem(view, scratch),
-        "allowPty": True,  # macOS
+        "allowPty": False,  # macOS: srt would open the operator's terminals along with the job's own
         # macOS: pip and Go verify certificates through trustd. That fetches addresses which a certificate
         # names, past the proxy, so it is a way out for data.
         "enableWeakerNetworkIsolation": job.installs,

@@ -1,5 +1,6 @@
 """What Otto does for macOS, as far as another system can show it."""
 
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -40,7 +41,10 @@ def test_the_profile_opens_what_tools_need_and_trustd_to_setup_alone(rig, instal
     assert "sandbox-exec" in profile and "(deny default" in profile
     assert ('(allow mach-lookup (global-name "com.apple.trustd.agent"))' in rules) is installs
     assert '(allow mach-lookup (global-name "com.apple.SystemConfiguration.configd"))' in rules
-    assert "(allow pseudo-tty)" in rules
+    assert "(allow pseudo-tty)" not in rules
+    for block in re.split(r"\n(?=\S)", profile):
+        assert "/dev/ttys" not in block or block.startswith("(deny")
+    assert re.search(r'\(deny file-read\*(\n .*)*\(regex "\^/dev/ttys', profile)
     assert {rule.split('"')[1] for rule in rules if rule.startswith("(allow network-outbound (remote u")} == {
         str(folder) for folder in (scratch / "tmp", rig.place.path, rig.place.home)
     }
