@@ -1,10 +1,12 @@
 """Which of the machine's files a job sees. The rule for the deepest path wins."""
 
+import math
 import os
 import re
 import shutil
+import stat
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
@@ -24,6 +26,10 @@ SHARED_AT_HOME = [".", ".local", ".local/share", ".config", ".cache", ".cargo", 
 # One of these marks a folder that holds a toolchain and nothing of the operator's own.
 MARKS = ("pyvenv.cfg", "conda-meta", "shims", "Cellar", "pkg/tool", "lib/modules", "include/node")
 LOGINS = (".env", ".npmrc", ".netrc", ".condarc", "pip.conf", "etc/npmrc", "credentials.toml", "var")
+# Where an operator keeps applications, with their settings. The rest of /usr is the package manager's.
+ADDED_BY_HAND = ["/opt", "/usr/local"]
+# Installed code, which is not searched for private files: that would take seconds.
+CODE = {"bin", "sbin", "shims", "lib", "lib64", "libexec", "include", "share", "node_modules", "Cellar"}
 MAX_LINKS = 40
 
 
@@ -51,14 +57,21 @@ def entries(folder: Path) -> list[os.DirEntry[str]]:
     return []
 
 
-def private_files(folder: Path) -> Iterator[Path]:
-    """What not everybody may read. A job started by root would, since it still owns root's files."""
+def is_private(path: Path | os.DirEntry[str]) -> bool:
+    """Whether not everybody may read it. A job may, since it owns what Otto's user does."""
+    return not path.is_symlink() and not path.stat().st_mode & stat.S_IROTH
+
+
+def private_files(folder: Path, levels: float = math.inf, skipping: Collection[str] = ()) -> Iterator[Path]:
+    """Private folders too, without what is in them."""
     for entry in entries(folder):
         with suppress(OSError):
-            if not entry.is_symlink() and not entry.stat().st_mode & 0o004:
+            if entry.name in skipping:
+                continue
+            if is_private(entry):
                 yield Path(entry)
-            elif entry.is_dir(follow_symlinks=False):
-                yield from private_files(Path(entry))
+            elif levels > 1 and entry.is_dir(follow_symlinks=False):
+                yield from private_files(Path(entry), levels - 1, skipping)
 
 
 class FileView:
@@ -77,8 +90,12 @@ class FileView:
         self._own: list[Path] = []
         self._path = operator.variables["PATH"]
         self.rules.update(dict.fromkeys(self._hidden, "hide"))
-        for path in (*map(Path, ESSENTIAL + OPTIONAL), *operator.files, Path(sys.base_prefix), SUPERVISOR):
+        for path in map(Path, ESSENTIAL + OPTIONAL):
             self._show(path)
+        for path in map(Path, ADDED_BY_HAND):  # first, so that a private toolchain there is shown again
+            self.hide(private_files(path, levels=4, skipping=CODE))
+        for path in (*operator.files, Path(sys.base_prefix), SUPERVISOR):
+            self._show_installation(path)
         self._show_program(PYTHON)
         for folder in map(Path, dict.fromkeys(self._path.split(":"))):
             self._show_path_entry(folder)
@@ -97,10 +114,8 @@ class FileView:
         view._own = [real(place.path), real(place.home)]
         if job.argv and (program := shutil.which(job.argv[0], path=self._path)) and program.startswith("/"):
             view._show_program(Path(program))
-            if program == without_dot_dot(
-                sys.executable
-            ):  # an editable install keeps Otto outside its virtualenv
-                view._show(SUPERVISOR.parents[1])
+            if program == without_dot_dot(sys.executable):
+                view._show(SUPERVISOR.parents[1])  # an editable install keeps Otto outside its virtualenv
         view.hide(private_files(Path("/etc")))
         view.hide(private_files(Path("/usr/local/etc")))
         view.hide([Path("/etc/environment")])
@@ -125,6 +140,13 @@ class FileView:
                 self.rules[target] = "read"
             self.hide(target / name for name in LOGINS)
 
+    def _show_installation(self, root: Path) -> None:
+        """One that is private as a whole was installed under a strict umask, so its modes tell nothing."""
+        self._show(root)
+        root = real(root)
+        if exists(root) and self.access(root) == "read" and not is_private(root) and root.name not in CODE:
+            self.hide(path for path in private_files(root, levels=2, skipping=CODE) if path.is_file())
+
     def _toolchain(self, folder: Path) -> Path | None:
         """The installation that a folder of programs belongs to, if it is plainly one."""
         if "node_modules" in folder.parts:
@@ -136,7 +158,7 @@ class FileView:
 
     def _show_folder(self, folder: Path) -> None:
         if root := self._toolchain(folder):
-            self._show(root)
+            self._show_installation(root)
             if exists(root / "pyvenv.cfg"):
                 self._show_program(root / "bin/python")
         elif self._private.isdisjoint([folder, *folder.parents]):

@@ -53,6 +53,26 @@ def test_only_the_copy_the_home_and_a_private_tmp_are_writable(rig):
     assert not Path("/tmp", name).exists()
 
 
+@mounting
+def test_private_files_among_the_machines_programs_are_hidden(rig, monkeypatch):
+    opt, venv = rig.root / "opt", rig.home / "venv"
+    monkeypatch.setattr("otto.sandbox.view.ADDED_BY_HAND", [str(opt)])
+    monkeypatch.setattr("otto.sandbox.view.OPTIONAL", [str(opt)])
+    secrets = [write(opt / name, "secret", 0o600) for name in ("app/key", "app/current/config/db.yml")]
+    secrets += [write(opt / "backups/dump", "secret"), write(venv / "etc/token", "secret", 0o600)]
+    needed = [write(opt / "app/README", "public\n"), write(opt / "own/pyvenv.cfg", "own\n", 0o600)]
+    needed += [write(venv / "pyvenv.cfg", "venv\n"), write(venv / "lib/module", "module\n", 0o600)]
+    script(opt / "own/bin/first", "echo first")
+    script(venv / "bin/second", "echo second").chmod(0o700)
+    for folder in ("backups", "own"):
+        (opt / folder).chmod(0o700)
+    rig.on_path(opt / "own/bin", venv / "bin")
+
+    said = rig.says(f"first; second; {cat(*needed, *secrets)}")
+
+    assert said.split() == ["first", "second", "public", "own", "venv", "module"]
+
+
 def test_what_only_root_may_read_in_etc_is_hidden(rig):
     private = list(private_files(Path("/etc")))
     assert Path("/etc/shadow") in private
