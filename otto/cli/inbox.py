@@ -17,7 +17,9 @@ def main(arguments: Namespace, clock: Clock) -> int:
         return _inbox(arguments, clock)
     if len(arguments.repo) > 1:
         raise UsageError(f"`otto {arguments.command}` takes one --repo.")
-    return survey(arguments, clock, lambda run: _answer(run, arguments.number, arguments.command))
+    return survey(
+        arguments, clock, lambda run: _answer(run, arguments.number, arguments.command), as_a_person=True
+    )
 
 
 def _inbox(arguments: Namespace, clock: Clock) -> int:

@@ -41,9 +41,13 @@ class _ReportJournal(NoJournal):
         self.report.add({"kind": kind, **scrubbed(fields, self._redact)})
 
 
-def survey(arguments: Namespace, clock: Clock, visit: Callable[[Run], None]) -> int:
+def survey(
+    arguments: Namespace, clock: Clock, visit: Callable[[Run], None], *, as_a_person: bool = False
+) -> int:
     """One repository that cannot be read does not hide the others."""
     settings, code = load(arguments.env_file), 0
+    if as_a_person:  # with their token, even where runs log in as an App
+        settings = settings.model_copy(update={"otto_app_id": "", "otto_app_key_file": None})
     options = Options(dry_run=True, onlooker=True, deploy=settings.otto_deploy)
     for repo in settings.repositories(arguments.repo):
         with Connection(settings, repo, clock) as connection:

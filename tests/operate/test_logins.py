@@ -104,6 +104,14 @@ def test_an_app_that_may_not_open_pull_requests_spends_nothing(world, repo, key)
     assert (world.run(code=1).stopped, world.prompts()) == ("refused", [])
 
 
+def test_approve_uses_the_persons_token_where_runs_log_in_as_an_app(world, repo, key):
+    issue = repo.open_issue("Add a cart")
+    install_app(world, key)
+    assert world.run("--mode", "semi").outcomes == {1: "blocked"}
+    assert world.otto("approve", "1", GITHUB_TOKEN=world.hub.token_for("writer")).code == 0
+    assert (issue.comments[-1].author, issue.comments[-1].body) == ("writer", "/otto approve")
+
+
 def test_a_workflows_own_token_works_on_an_enterprise_server(world, repo):
     hub, ticket = world.hub, repo.open_issue("Add a cart")
     hub.enterprise = True
