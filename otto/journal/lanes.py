@@ -18,6 +18,7 @@ Steps = list[LogEvent]
 class _Goal:
     plans: list[LogEvent] = field(default_factory=list)  # the approved ones, oldest first
     proposal: LogEvent | None = None  # waits for its approval
+    sighting: LogEvent | None = None  # the last look at what is closed
 
 
 def goals(events: Sequence[LogEvent], today: date) -> list[dict[str, Any]]:
@@ -32,6 +33,8 @@ def goals(events: Sequence[LogEvent], today: date) -> list[dict[str, Any]]:
             found[key].proposal = None
         elif event["kind"] == "goal.proposed":
             found[key].proposal = event
+        elif event["kind"] == "goal.seen":
+            found[key].sighting = event
         elif event["kind"] in _STEPS:
             history[key].append(event)
             if key in found and event.get("state") == "rejected":
@@ -46,29 +49,36 @@ def goals(events: Sequence[LogEvent], today: date) -> list[dict[str, Any]]:
 def _goal(
     goal: _Goal, history: defaultdict[tuple[str, object], Steps], *, seen: date, today: date
 ) -> dict[str, Any]:
-    """An open task is late only as far as the logs go, which is until `seen`."""
+    """An open task is late only until the goal was last looked at. Older logs say only `seen`."""
+    seen = day_of(goal.sighting) if goal.sighting else seen
     versions = [*goal.plans, *filter(None, [goal.proposal])]
     latest, repo = versions[-1], versions[-1].get("repo", "")
     start = min(map(_start, goal.plans or versions))
     own = history[repo, latest.get("ticket")]
     done = any(event["kind"] == "goal.done" for event in own)
+    given_up = not done and goal.sighting is not None and not goal.sighting["open"]
+    closed = goal.sighting["closed_tasks"] if goal.sighting else []
     planned = [_by_task(plan, start) for plan in goal.plans]
     proposed = _by_task(goal.proposal, start) if goal.proposal else None
+    ever_planned = {key: task for plan in versions for key, task in _by_task(plan, start).items()}
     tasks = []
-    for key, task in {k: v for plan in versions for k, v in _by_task(plan, start).items()}.items():
+    for key, task in ever_planned.items():
         steps = history[repo, task["number"]] if task.get("number") else []
         days = _plans_of(key, planned, proposed)
-        tasks.append(task | days | _progress(steps, days, start, seen=seen, done=done))
+        is_closed = done or task.get("number") in closed  # a goal is done only when all its tasks are
+        due_until = None if given_up or is_closed else _day(seen, start)
+        tasks.append(task | days | _progress(steps, days, start, is_closed=is_closed, due_until=due_until))
     asked = [event.get("state") for event in own if event["kind"] == "approval"]
     return {
         "repo": repo,
         "number": latest.get("ticket"),
         "title": latest["title"].removeprefix("Goal: "),
         "start": start.isoformat(),
-        "today": None if done or not goal.plans else _day(today, start),
+        "today": None if done or given_up or not goal.plans else _day(today, start),
         "plans": len(goal.plans),
         "awaits_approval": bool(goal.proposal) or asked[-1:] == ["asked"],
         "done": done,
+        "given_up": given_up,
         "tasks": tasks,
     }
 
@@ -110,7 +120,10 @@ def _plans_of(
     }
 
 
-def _progress(steps: Steps, plans: dict[str, Any], start: date, *, seen: date, done: bool) -> dict[str, Any]:
+def _progress(
+    steps: Steps, plans: dict[str, Any], start: date, *, is_closed: bool, due_until: int | None
+) -> dict[str, Any]:
+    """`due_until` is the last day on which the task is known to have been wanted, if it still is."""
     marks, state, merged = {}, "planned" if plans["first_days"] else "proposed", None
     for event in steps:
         day = _day(day_of(event), start)
@@ -120,9 +133,9 @@ def _progress(steps: Steps, plans: dict[str, Any], start: date, *, seen: date, d
             merged = merged or day
     if state not in _FINISHED and plans["change"] == "dropped":
         state = "dropped"
-    elif state not in _FINISHED and done:
-        state = "closed"  # a goal ends only when all its tasks are closed
-    until = merged or (None if state in ("dropped", "closed") else _day(seen, start))
+    elif state not in _FINISHED and is_closed:
+        state = "closed"
+    until = merged or (None if state == "dropped" else due_until)
     late = max(until - plans["first_days"][1], 0) if until and plans["first_days"] else 0
     return {"state": state, "days_late": late, "marks": list(marks.values())}
 

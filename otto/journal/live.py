@@ -10,11 +10,11 @@ from rich.live import Live
 from rich.panel import Panel
 from rich.text import Text
 
-from otto.journal.words import LogEvent, describe, money, one_line, tone
+from otto.journal.words import FOR_REPLAY_ONLY, LogEvent, describe, money, one_line, tone
 from otto.model.events import Phase
 
 _PHASES: tuple[str, ...] = get_args(Phase)
-_PANEL_ONLY = {"phase", "agent.prompt", "agent.step", "queue", "waiting"}  # not kept above the panel
+_PANEL_ONLY = {*FOR_REPLAY_ONLY, "phase", "queue", "waiting"}  # not kept above the panel
 _STYLES = {"good": "green", "bad": "red", "warn": "yellow", "": ""}
 
 

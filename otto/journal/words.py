@@ -11,7 +11,7 @@ from otto.text.clean import BREAK, cut, plain
 # Its fields in otto.model.events, and: v (the format), at (Unix time), run, repo, kind.
 LogEvent = Mapping[str, Any]
 
-FOR_REPLAY_ONLY = ("agent.step", "agent.prompt")  # too many, or too long, for lines of progress
+FOR_REPLAY_ONLY = ("agent.step", "agent.prompt", "goal.seen")  # too many, or too long, for lines of progress
 
 _SENTENCES = {
     "run.started": "Run on {repo}",
@@ -127,6 +127,10 @@ def _sentence(e: LogEvent) -> str:
             return f"Queue: {len(e['eligible']):,} eligible, {len(e['skipped']):,} skipped"
         case "waiting":
             return f"Waiting for a person: {len(e['items']):,}"
+        case "goal.seen":
+            return (
+                f"Closed tasks of the goal: {len(e['closed_tasks']):,}" if e["open"] else "The goal is closed"
+            )
         case "attempt":
             return _joined(f"Attempt {e['number']}", e["task"])
         case "agent.step":

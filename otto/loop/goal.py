@@ -18,13 +18,20 @@ from otto.text.render import render
 def pursue_goals(run: Run) -> None:
     for state in list(run.backlog.states.values()):
         with run.passing_over_trouble(state.number):
-            if not run.concerns(state.number) or not goals.is_active(state, run.people):
-                continue
-            if not goals.next_move(state, _tasks(run, state), run.meter.today):
-                continue
-            claim = claim_ticket(run, state.number)
-            if goals.is_active(claim.state, run.people):
-                finish_or_let_go(claim, _pursue)
+            if run.concerns(state.number):
+                _look_after(run, state)
+
+
+def _look_after(run: Run, state: TicketState) -> None:
+    is_active, is_under_way = goals.is_active(state, run.people), goals.is_under_way(state)
+    tasks = _tasks(run, state) if is_active or (is_under_way and state.ticket.open) else {}
+    if is_under_way:  # no other event tells of what people have closed
+        closed = [task.number for task in tasks.values() if not task.ticket.open]
+        run.journal.emit("goal.seen", ticket=state.number, open=state.ticket.open, closed_tasks=closed)
+    if is_active and goals.next_move(state, tasks, run.meter.today):
+        claim = claim_ticket(run, state.number)
+        if goals.is_active(claim.state, run.people):
+            finish_or_let_go(claim, _pursue)
 
 
 def _tasks(run: Run, state: TicketState) -> dict[str, TicketState]:

@@ -23,6 +23,7 @@ EventKind = Literal[
     "deployment",  # environment, commit, state (success, failure, cut-off)
     "goal.plan",  # title, start (a date), tasks [{number, title, lane, days, rationale, approval}]
     "goal.proposed",  # the same, of a plan that is yet to be approved
+    "goal.seen",  # open (the goal itself), closed_tasks [their numbers]; the last one counts
     "goal.done",  # text
     "note",  # text
     "run.ended",  # stopped, next, error (empty unless Otto could not work)

@@ -74,6 +74,12 @@ def is_active(state: TicketState, people: People) -> bool:
     return not reopened and not distrusted and queue.goal_days(state, people) is not None
 
 
+def is_under_way(state: TicketState) -> bool:
+    """A plan was put into force, and there is no final report. A person may have closed the goal since."""
+    goal = state.ledger.goal
+    return goal is not None and bool(goal.start) and state.ledger.stage != "done"
+
+
 def digest(goal: Goal) -> str:
     return markers.digest("goal", goal.revisions, goal.tasks)
 

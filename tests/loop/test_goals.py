@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from tests.world import AUTO, BLOCKED, REVIEW, notes, state
@@ -78,6 +81,37 @@ def test_an_overdue_task_brings_one_revision(world, repo, goal):
     world.hub.sleep(DAY)
     world.run_quietly()
     assert (len(world.prompts("goal")), len(repo.issues)) == (2, 3)
+
+
+def lanes(world):
+    """The goal as the replay page has it, and each task's state and days of delay."""
+    page = world.folder / "page.html"
+    assert world.otto("replay", "all", "--html", page).code == 0
+    [shown] = json.loads(re.search(r'id="data"[^>]*>(.*?)</script>', page.read_text())[1])["goals"]
+    return shown, [(task["state"], task["days_late"]) for task in shown["tasks"]]
+
+
+def test_what_a_person_has_closed_is_not_late(world, repo, goal):
+    cart, _ = goal.sub_issues
+    world.will("triage", verdict="ask", questions=["Which cart?"])
+    repo.comment(goal, "/otto approve")
+    world.run()
+    repo.close(cart, "not_planned")
+    for _ in range(2):  # in the second run, a revised plan waits for its approval
+        world.hub.sleep(6 * DAY)
+        assert 2 not in [item["number"] for item in world.run().json["waiting"]]
+        assert lanes(world)[1][0] == ("closed", 0)
+    assert "overdue" in notes(goal)[-1]
+    assert "#2 is overdue" not in notes(goal)[-1]
+
+    repo.reopen(cart)
+    world.run()
+    assert lanes(world)[1][0][1] > 0
+
+    repo.close(goal)
+    world.run()
+    shown, tasks = lanes(world)
+    assert (shown["given_up"], [late for _, late in tasks]) == (True, [0, 0])
 
 
 def test_an_instruction_instead_of_an_approval_brings_another_plan(world, repo, goal):

@@ -92,7 +92,7 @@ function narrow() {
   for (const button of $("filters").children) button.ariaPressed = button.name === filter;
 }
 
-const isInAStory = ({ kind, facts }) => !["agent.step", "agent.prompt", "phase", "waiting"].includes(kind) && facts.short !== "True";
+const isInAStory = ({ kind, facts }) => !["agent.step", "agent.prompt", "phase", "waiting", "goal.seen"].includes(kind) && facts.short !== "True";
 
 function story(repo, number) {
   const own = events.filter((event) => event.run.repo.toLowerCase() === repo.toLowerCase() && event.ticket === number);
@@ -125,6 +125,13 @@ function remarks(task) {
     moved(task.first_days, task.days) && `moved to ${span(task.days)}`,
     task.proposed_days && (!task.days || moved(task.days, task.proposed_days)) && `proposed for ${span(task.proposed_days)}`,
   ].filter(Boolean).join(", ");
+}
+
+/** A tone, and the words for it. */
+function standing(goal) {
+  if (goal.done) return ["good", "done"];
+  if (goal.given_up) return ["", "closed"];
+  return goal.awaits_approval ? ["warn", "a plan awaits approval"] : ["", "open"];
 }
 
 function goalCard(goal) {
@@ -160,7 +167,7 @@ function goalCard(goal) {
   const lanes = el("div", "lanes", el("div", "ruler", el("span"), ruler), ...lines);
   lanes.style.setProperty("--days", length);
   lanes.style.setProperty("--step", step);
-  const [tone, state] = goal.done ? ["good", "done"] : goal.awaits_approval ? ["warn", "a plan awaits approval"] : ["", "open"];
+  const [tone, state] = standing(goal);
   const about = [goal.plans && `from ${goal.start}`, goal.plans > 1 && `plan ${goal.plans}`, goal.today && `today is day ${goal.today}`];
   const keys = { first: "first plan", now: "plan now", slip: "late", offered: "proposed", ...(showsToday && { today: "today" }) };
   const plans = el("details", "fold", el("summary", "", goal.done ? "Plans and final report" : "Plans"));
