@@ -4,7 +4,7 @@ from otto.loop import approval, handling, reconcile
 from otto.loop.endings import Blocked
 from otto.loop.run import ENDS_THE_RUN, Run
 from otto.model.evidence import Check
-from otto.model.ledger import Ask, Filing, PendingIssue
+from otto.model.ledger import Ask, Filing, PendingIssue, TicketState
 from otto.rules import markers, stages
 from otto.rules.policy import release_order
 from otto.text import clean
@@ -13,6 +13,10 @@ from otto.text import clean
 def release(run: Run) -> None:
     if run.policy.environments and not run.options.deploy:
         return  # left for an Otto that may deploy
+    for state in list(run.backlog.states.values()):
+        if run.policy.environments and run.concerns(state.number) and _was_left_undeployed(state):
+            with run.passing_over_trouble(state.number):
+                _take_over(run, state.number)
     releasing = [state for state in run.backlog.states.values() if state.ledger.stage == "releasing"]
     for state in sorted(releasing, key=lambda state: state.pull.merged_at if state.pull else 0):
         if not run.concerns(state.number):
@@ -25,6 +29,22 @@ def release(run: Run) -> None:
             reconcile.settle(run, state.number)
             if run.backlog[state.number].ledger.stage == "releasing":
                 _release(run, state.number, tip)
+
+
+def _was_left_undeployed(state: TicketState) -> bool:
+    return state.ledger.stage == "done" and state.ledger.delivery.undeployed
+
+
+def _take_over(run: Run, number: int) -> None:
+    """Only the base's newest commit. People may have deployed a later one by hand, which this would undo."""
+    run.take_lease()
+    run.backlog.reread([number])
+    state = run.backlog[number]
+    if _was_left_undeployed(state):
+        ledger = stages.with_undeployed(state.ledger, undeployed=False)
+        if run.tip_of(run.base) == ledger.delivery.merged:
+            ledger = stages.enter(state, "releasing", ledger)
+        reconcile.transition(run, number, ledger)
 
 
 def _release(run: Run, number: int, tip: str) -> None:

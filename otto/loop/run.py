@@ -89,7 +89,12 @@ class Run:
 
     @property
     def context(self) -> Context:
-        return Context(self.people, self.base, deploys=self.options.deploy and bool(self.policy.environments))
+        return Context(
+            self.people,
+            self.base,
+            has_environments=bool(self.policy.environments),
+            may_deploy=self.options.deploy,
+        )
 
     def concerns(self, number: int) -> bool:
         return self.options.ticket in (None, number) and number not in self.passed_over

@@ -101,6 +101,7 @@ class Delivery:
     past_pulls: tuple[int, ...] = ()
     built_on: str = ""  # the base's commit under Otto's last push. A kill or a lost ledger leaves it empty.
     merged: str = ""  # the merge commit
+    undeployed: bool = False  # the run that saw the merge may not deploy, and left it for one that may
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from otto.rules.writes import Adopt, ChargeKill, FileIssues, Merged, Move, Post,
 class Context:
     people: People
     base: str
-    deploys: bool = False
+    has_environments: bool = False
+    may_deploy: bool = False
 
 
 def _posted(state: TicketState, people: People) -> dict[str, Comment]:
@@ -97,15 +98,28 @@ def merged_pull(state: TicketState, context: Context) -> Repair | None:
     if not pull or pull.state != "merged" or state.ledger.delivery.merged:
         return None
     # A person may have given it another base. Only the policy's base is released.
-    releases = context.deploys and pull.base == context.base
+    is_to_be_deployed = context.has_environments and pull.base == context.base
+    releases = is_to_be_deployed and context.may_deploy
     ledger = stages.without_round(stages.enter(state, "releasing" if releases else "done"))
     delivery = replace(ledger.delivery, pull=pull.number, merged=pull.merge_commit or pull.head)
     ledger = replace(ledger, delivery=delivery)
+    if is_to_be_deployed and not releases:
+        ledger = _left_undeployed(state, ledger)
     if Label.BLOCKED in state.ticket.labels:
         word = trust.last_word(state) or Authorization(by="", at=0)
         ledger = stages.relayed(state, ledger, word, Label.BLOCKED, context.people.me)
     reopened = any(event.kind == "reopened" and event.at >= pull.merged_at for event in state.ticket.events)
     return Merged(ledger, close=state.ticket.open and not reopened)
+
+
+def _left_undeployed(state: TicketState, ledger: Ledger) -> Ledger:
+    """The ticket is done, so no label waits for a run that may never come."""
+    text = (
+        f"**{ledger.delivery.merged} is not deployed,** since the run that saw the merge has no "
+        "`OTTO_DEPLOY=1`. A run that has it will deploy this commit if it is still the newest on the base. "
+        "Otherwise it goes out with the next merge that is deployed."
+    )
+    return stages.with_note(state, stages.with_undeployed(ledger, undeployed=True), text)
 
 
 def blocked_by_hand(state: TicketState, _: Context) -> Repair | None:

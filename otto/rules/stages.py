@@ -86,6 +86,10 @@ def with_built_on(ledger: Ledger, commit: str) -> Ledger:
     return replace(ledger, delivery=replace(ledger.delivery, built_on=commit))
 
 
+def with_undeployed(ledger: Ledger, *, undeployed: bool) -> Ledger:
+    return replace(ledger, delivery=replace(ledger.delivery, undeployed=undeployed))
+
+
 def with_handled(ledger: Ledger, keys: tuple[str, ...]) -> Ledger:
     handled = tuple(dict.fromkeys((*ledger.follow_ups.handled, *keys)))
     return replace(ledger, follow_ups=replace(ledger.follow_ups, handled=handled))

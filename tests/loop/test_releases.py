@@ -48,8 +48,22 @@ def test_a_version_reaches_production_only_through_its_smoke_test_and_an_approva
 def test_nothing_is_deployed_unless_the_operator_turns_it_on(world):
     issue, deployed = merged(world)
     world.run(OTTO_DEPLOY=None)
-    world.run_quietly()
+    world.run_quietly(OTTO_DEPLOY=None)
     assert (deployed(), world.repo.deployments, issue.labels) == ([], [], [AUTO])
+    [note] = notes(issue)
+    assert f"{world.pull.merge_sha} is not deployed" in note
+
+
+@pytest.mark.parametrize("is_newest", [True, False])
+def test_a_merge_that_another_run_saw_first_is_deployed_unless_the_base_has_moved_on(world, is_newest):
+    issue, deployed = merged(world)
+    world.run(OTTO_DEPLOY=None)
+    if not is_newest:
+        world.repo.commit("main", {"later": "x"})
+    world.new_home()
+    world.run()
+    assert (deployed(), state(issue)) == ((["staging"], {BLOCKED}) if is_newest else ([], set()))
+    world.run_quietly()
 
 
 def test_semi_mode_asks_before_every_deployment(world):

@@ -86,7 +86,7 @@ def settled(state, context):
 @settings(max_examples=600)
 @given(states(), st.booleans())
 def test_repairs_converge_on_a_state_that_makes_sense(before, deploys):
-    context = repairs.Context(PEOPLE, "main", deploys)
+    context = repairs.Context(PEOPLE, "main", has_environments=True, may_deploy=deploys)
     state, made = settled(before, context)
     labels, ledger = state.ticket.labels, state.ledger
 
