@@ -1,8 +1,10 @@
 import json
 import re
+import time
 
 import pytest
 
+from otto.journal import log
 from tests.world import AUTO, BLOCKED, REVIEW, notes, state
 
 pytestmark = pytest.mark.slow
@@ -83,6 +85,15 @@ def test_an_overdue_task_brings_one_revision(world, repo, goal):
     assert (len(world.prompts("goal")), len(repo.issues)) == (2, 3)
 
 
+def run_days_later(world, days):
+    """Otto's own clock is the real one, so its log is moved to the stand-in's time."""
+    world.hub.sleep(days * DAY)
+    result, newest = world.run(), log.runs(world.home)[-1]
+    ahead = world.hub.time() - time.time()
+    newest.write_text("".join(json.dumps(e | {"at": e["at"] + ahead}) + "\n" for e in [*log.read(newest)]))
+    return result
+
+
 def lanes(world):
     """The goal as the replay page has it, and each task's state and days of delay."""
     page = world.folder / "page.html"
@@ -97,19 +108,18 @@ def test_what_a_person_has_closed_is_not_late(world, repo, goal):
     repo.comment(goal, "/otto approve")
     world.run()
     repo.close(cart, "not_planned")
-    for _ in range(2):  # in the second run, a revised plan waits for its approval
-        world.hub.sleep(6 * DAY)
-        assert 2 not in [item["number"] for item in world.run().json["waiting"]]
+    for _ in range(2):  # the second run finds the other task overdue
+        assert 2 not in [item["number"] for item in run_days_later(world, 6).json["waiting"]]
         assert lanes(world)[1][0] == ("closed", 0)
     assert "overdue" in notes(goal)[-1]
     assert "#2 is overdue" not in notes(goal)[-1]
 
     repo.reopen(cart)
-    world.run()
+    run_days_later(world, 1)
     assert lanes(world)[1][0][1] > 0
 
     repo.close(goal)
-    world.run()
+    run_days_later(world, 1)
     shown, tasks = lanes(world)
     assert (shown["given_up"], [late for _, late in tasks]) == (True, [0, 0])
 
