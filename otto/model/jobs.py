@@ -79,7 +79,7 @@ class Reply:
     outage: bool = False  # the failure is its service's (down, quota, bad key, missing program)
     over_in: float | None = None  # seconds until an outage that passes by itself is over; 0 if nobody knows
     suspect: bool = False  # the service works for other requests, so that outage may be the ticket's doing
-    broken_off: bool = False  # the model's service or the clock ended it. Its edits are sound.
+    broken_off: bool = False  # it failed, and its edits can be kept: they did not fill the disk
     capped: bool = False  # its allowance was spent before it had finished
     set_aside: tuple[str, ...] = ()  # settings that it wrote, and that the repository's own then replaced
 

@@ -53,7 +53,7 @@ class Work:
     head: str = ""  # of the branch that it was built on
     status: WorkStatus = "pending"
     evidence: Evidence
-    unfinished: bool = False  # a cap or an outage stopped the author. `evidence` is of the attempt before.
+    unfinished: bool = False  # the author was stopped, or crashed. `evidence` is of the attempt before.
     conflicts: tuple[str, ...] = ()  # the files in which unfinished work may still have markers
     reviewed: bool = False  # the last of `rounds` is about this change
     summary: str = ""  # the agent's words
