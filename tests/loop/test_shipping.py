@@ -1,7 +1,12 @@
+import os
 import re
+from unittest import mock
 
 import pytest
 
+from otto.cli.run import run_once
+from otto.cli.settings import load
+from otto.model.options import Options
 from tests.world import AUTO, BLOCKED, BREAK, FILES, FIX, LABELS, REVIEW, notes, state, status
 
 
@@ -151,6 +156,19 @@ def test_the_next_attempt_goes_on_with_the_edits_of_one_that_crashed(world, repo
     assert (handled["outcome"], handled["retries"]) == ("shipped", 1)
     assert repo.read(world.pull.head, "src/half") == "half\n"
     assert repo.read(world.pull.head, ".github/workflows/x.yml") is None
+
+
+def test_the_files_of_an_agent_that_filled_the_disk_are_not_stored_on_it(world, repo, monkeypatch):
+    def verdict(watch, at_once=False):
+        return "disk space" if any(world.home.rglob("filler")) else None
+
+    monkeypatch.setattr("otto.sandbox.shortage.ShortageWatch.verdict", verdict)
+    repo.open_issue("Add a cart")
+    world.will("implement", "echo x > src/filler")
+    world.will("implement", FIX, when="run out of disk space")
+    with mock.patch.dict(os.environ, world.environ, clear=True):  # in this process, for the patch
+        run_once(load(None), repo.name, Options(), world.hub, lambda event: None)
+    assert repo.read(world.pull.head, "src/filler") is None
 
 
 def test_an_unproven_change_is_retried_once_and_then_says_so_first(world, repo):
