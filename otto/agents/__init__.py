@@ -1,1 +1,1 @@
-"""Coding agents, and the sandbox that they and the gates run in."""
+"""Coding agents: one file for each, and the gateway to their models."""

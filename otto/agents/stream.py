@@ -60,7 +60,7 @@ def text_at(value: Any, *keys: str) -> str:
 
 
 def amount(value: Any, *keys: str) -> float | None:
-    """The count or price under `keys`, if it is one that can be believed."""
+    """The count or price under `keys`, or `value` itself without any, if it is one that can be believed."""
     try:
         number = float(text_at(value, *keys) or value_at(value, *keys))
     except (TypeError, ValueError):

@@ -47,6 +47,7 @@ class VendorCall(AgentCall):
     program: str
     home: Path
     gateway: "Gateway"
+    aside: list[str]  # those of `repository_settings` that are out of the copy during the call
 
     @classmethod
     @abstractmethod

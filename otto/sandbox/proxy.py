@@ -83,9 +83,8 @@ class Proxy:
 
     def __init__(self, rules: NetworkRules, environ: Mapping[str, str]) -> None:
         self.rules, self._environ = rules, environ
-        self.inside: dict[
-            Address, Address | None
-        ] = {}  # where the supervisor listens, and the service behind it
+        # Where the supervisor listens in the sandbox, and the service behind it. None is the proxy itself.
+        self.inside: dict[Address, Address | None] = {}
         self.listeners: list[socket.socket] = []
         self.reached: set[str] = set()
         self.refused: set[str] = set()

@@ -1,19 +1,18 @@
 """Codex's ChatGPT login. Otto renews it in the operator's own file, which no job sees."""
 
 import base64
-import fcntl
 import json
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from otto.agents.stream import amount, parse, read_object, text_at
+from otto.files.locks import locked
 from otto.model.errors import Outage
 
 CLIENT_ID = "app_EMoamEEZ73f0CkXaXp7hrann"  # Codex's own, to which the login was issued
@@ -42,7 +41,7 @@ class ChatGptLogin:
     def renew(self, refused: str) -> bool:
         """A refresh token works once, so one Otto renews at a time, and saves the new one at once."""
         try:
-            with self._locked():
+            with locked(self.path.resolve().parent):
                 login = read_object(self.path)
                 if text_at(login, "tokens", "access_token") == refused:
                     self._renew_in_file(login)
@@ -55,15 +54,6 @@ class ChatGptLogin:
 
     def _saved(self, name: str) -> str:
         return text_at(read_object(self.path), "tokens", name)
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        folder = os.open(self.path.resolve().parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(folder)
 
     def _renew_in_file(self, login: dict[str, Any]) -> None:
         target = self.path.resolve()  # a link of the operator's own stays a link

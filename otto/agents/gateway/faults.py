@@ -99,10 +99,10 @@ def _details(error: Any) -> list[Any]:
 
 def _seconds_to_reset(headers: Mapping[str, str], error: Any, now: float) -> float | None:
     delays = [_retry_after(headers.get("retry-after", ""), now), amount(error, "resets_in_seconds")]
-    delays += [_number(text_at(detail, "retryDelay").removesuffix("s")) for detail in _details(error)]
+    delays += [amount(text_at(detail, "retryDelay").removesuffix("s")) for detail in _details(error)]
     moments = [amount(error, "resets_at")]
     if headers.get("anthropic-ratelimit-unified-status", "rejected") == "rejected":  # it is on every reply
-        moments.append(_number(headers.get("anthropic-ratelimit-unified-reset", "")))
+        moments.append(amount(headers.get("anthropic-ratelimit-unified-reset", "")))
     delays += [moment - now for moment in moments if moment]
     return max((delay for delay in delays if delay and delay > 0), default=None)
 
@@ -111,8 +111,4 @@ def _retry_after(text: str, now: float) -> float | None:
     try:
         return parsedate_to_datetime(text).timestamp() - now
     except ValueError:
-        return _number(text)
-
-
-def _number(text: str) -> float | None:
-    return amount({"": text}, "")
+        return amount(text)

@@ -38,7 +38,7 @@ class Receiver(Protocol):
     def end(self) -> None: ...
 
 
-class Nobody:
+class Discarding:
     """Receives the reply to a request of Otto's own."""
 
     def check(self) -> None:
@@ -122,7 +122,7 @@ class Relay:
     def _works(self, call: ModelCall) -> bool:
         try:
             with self._account.turn(call):
-                return self._send(call, Nobody()) is None
+                return self._send(call, Discarding()) is None
         except (Failed, CapReached):
             return False
 

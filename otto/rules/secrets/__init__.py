@@ -6,7 +6,7 @@ from typing import Any
 
 from otto.rules.secrets import shapes
 from otto.rules.secrets.known import Known
-from otto.rules.secrets.parts import Part, is_setting, parts_of
+from otto.rules.secrets.parts import is_setting, parts_of
 from otto.rules.secrets.search import merged
 
 __all__ = ["KNOWN", "MASK", "Secrets", "is_setting"]
@@ -31,7 +31,7 @@ class Secrets:
 
     def add(self, value: str) -> None:
         """Guard a value and its secret parts from now on, unless it is too short or too ordinary."""
-        parts: set[Part] = set(parts_of(value))
+        parts = set(parts_of(value))
         with self._lock:
             if not parts <= self._parts:
                 self._parts, self._known = self._parts | parts, None

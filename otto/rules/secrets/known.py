@@ -27,11 +27,13 @@ _escaped = lru_cache(maxsize=256)(forms.escaped)
 
 class Known:
     def __init__(self, parts: Collection[Part]) -> None:
+        # Found as they are written. A random stretch of a secret also counts in pieces.
         texts = {part.text for part in parts if part.kind in ("whole", "secret")}
         secrets = {part.text for part in parts if part.kind == "secret"}
         cores = [forms.as_bytes(core) for secret in secrets for core in random_stretches(secret)]
         self._exact = Index({form for text in texts for form in forms.spellings(text)}, cores)
 
+        # Found among letters and digits alone: their encodings, and they themselves where they are random.
         sure = {part.text for part in parts if part.kind != "common"}
         encoded = {_bare(form) for text in sure for form in forms.encodings(text)}
         # Without its signs, my-app-key would be met in my.app(key).
@@ -41,9 +43,11 @@ class Known:
             [_bare(form) for core in cores for form in (core, *forms.common_encodings(core))],
         )
 
+        # Found only as a word by itself, each with whether it stops a change.
         self._words = {
             forms.as_bytes(part.text): part.text in sure for part in parts if part.text not in texts
         }
+        # Found with their signs escaped, each with its longest run of letters and digits, to look for first.
         self._with_signs = {
             text: max(re.findall(rb"[A-Za-z0-9]*", forms.as_bytes(text)), key=len)
             for text in sure
@@ -90,8 +94,12 @@ class Known:
         """What is left on either side of a cut, however short the secret was."""
         for mark in (mark for pattern in _CUTS for mark in pattern.finditer(data)):
             before, after = mark.span()
-            before -= 2 if data.endswith(b" [", 0, before) else 0
-            after += 2 if data.startswith(b"] ", after) else data.startswith(b" ", after)
+            if data.endswith(b" [", 0, before):
+                before -= 2
+            if data.startswith(b"] ", after):
+                after += 2
+            elif data.startswith(b" ", after):
+                after += 1
             start, end = before - SHORTEST_CUT, after + SHORTEST_CUT
             if start >= 0 and data[start:before] in self._joined:
                 while start > 0 and data[start - 1 : before] in self._joined:

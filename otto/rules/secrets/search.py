@@ -52,7 +52,9 @@ class Index:
 
     def _known_blocks(self, data: bytes) -> list[int]:
         found: list[int] = []
-        for first in range(0, _BLOCK, _STEP) if self._blocks else ():
+        if not self._blocks:
+            return found
+        for first in range(0, _BLOCK, _STEP):
             rest = memoryview(data)[first:]
             numbers = rest[: len(rest) - len(rest) % _BLOCK].cast("Q")
             if not self._blocks.isdisjoint(numbers):
