@@ -85,6 +85,12 @@ class Copy(Protocol):
         HEAD is `commit`, or else `staged_on`, so that what differs between them is staged.
         """
 
+    def watch_reads(self) -> None:
+        """Start to tell which tracked files are read. It comes straight after a checkout."""
+
+    def files_read(self) -> frozenset[str]:
+        """The tracked files that were read or written since. Some file systems show no read."""
+
     def save(self, snapshot: Path) -> int:
         """Copy the home, and the files that are not tracked, into an empty folder. Returns their bytes."""
 

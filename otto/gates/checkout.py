@@ -12,33 +12,24 @@ from pathlib import Path
 from otto.files.removal import remove
 from otto.gates.kept_setups import KeptSetup
 from otto.gates.prepared_folder import PreparedFolder, sweep
-from otto.gates.setups import Setups
-from otto.gates.shell import Shell, ShellCommand
+from otto.gates.setups import Setups, SetupTools
+from otto.gates.shell import ShellCommand
 from otto.model.errors import OttoError, Outage
 from otto.model.jobs import Hosts
 from otto.model.observations import CommandRun
-from otto.ports import Clock, Copy, Journal, Workspace
+from otto.ports import Copy
 from otto.rules.gates.suite import is_usable_base
-from otto.rules.paths import Layout
 
 
 class GateCheckout:
-    def __init__(
-        self,
-        workspace: Workspace,
-        shell: Shell,
-        layout: Layout,
-        journal: Journal,
-        clock: Clock,
-        lasting: Path | None,
-    ) -> None:
-        self._workspace, self._shell, self._layout = workspace, shell, layout
-        self._journal, self._clock, self._lasting = journal, clock, lasting
+    def __init__(self, tools: SetupTools, lasting: Path | None) -> None:
+        self._tools, self._lasting = tools, lasting
+        self._workspace, self._shell = tools.workspace, tools.shell
         self._in_use = ExitStack()
         self._base = ""  # the latest
         self._empty_submodules: dict[str, str] = {}  # of that base, each with the reason
         self.setup_hosts: frozenset[str] | None = None  # those that setup used at a base, once known
-        self.renewals = 0  # how often an earlier run's setup turned out not to work any more
+        self.renewals = 0  # how often a kept setup was in doubt, and was made anew
 
     @property
     def hosts(self) -> Hosts:
@@ -51,12 +42,14 @@ class GateCheckout:
     def run(self, command: ShellCommand, commit: str, base: str) -> CommandRun:
         """If setup fails instead, that is the result."""
         run = self._run(command, commit, base)
-        if commit != base or is_usable_base(run):
+        if commit != base or (run.check.passed and not run.failures):
             return run
-        # The machine may have changed under what an earlier run set up.
-        if self._setups.forget_if_inherited(base):
+        if self._setups.forget_if_in_doubt(base, run):
             self.renewals += 1
             run = self._run(command, commit, base)
+        if is_usable_base(run):
+            self._setups.note_failures(base, run)
+            return run
         remarks = (f"[{line}]" for line in self._remarks_on_submodules())
         return replace(run, check=run.check.but(output="\n".join([run.check.output, *remarks]).strip()))
 
@@ -118,7 +111,7 @@ class GateCheckout:
             self._empty_submodules, self._base = self._copy.use_base(base), base
             self._setups.empty_submodules = sorted(self._empty_submodules)
             for line in self._remarks_on_submodules() if self._empty_submodules != known else ():
-                self._journal.emit("note", text=line)
+                self._tools.journal.emit("note", text=line)
 
     def _remarks_on_submodules(self) -> list[str]:
         return [
@@ -154,16 +147,7 @@ class GateCheckout:
 
     @cached_property
     def _setups(self) -> Setups:
-        return Setups(
-            self._workspace,
-            self._shell,
-            self._layout,
-            self._journal,
-            self._clock,
-            self._copy,
-            lasting=self._folder.setups,
-            passing=self._scratch / "changes",
-        )
+        return Setups(self._tools, self._copy, lasting=self._folder.setups, passing=self._scratch / "changes")
 
     def _leave(self, copy: Copy) -> None:
         """What stays for the next run is the base, with nothing of an agent's or a change's."""
@@ -172,8 +156,8 @@ class GateCheckout:
         with suppress(OSError, OttoError):  # a copy that is not noted is swept away
             made = self._setups.kept_for(self._base)
             copy.checkout(self._base, snapshot=made.folder if made else None)
-            self._folder.note_use(self._clock.time(), copy.leave())
+            self._folder.note_use(self._tools.clock.time(), copy.leave())
 
     def _sweep(self, parent: Path) -> None:
         with suppress(OSError):
-            sweep(parent, self._clock.time())
+            sweep(parent, self._tools.clock.time())

@@ -11,7 +11,7 @@ from otto.gates.checkout import GateCheckout
 from otto.gates.hooks import Hooks
 from otto.gates.observe import Observer
 from otto.gates.screen import Screen
-from otto.gates.setups import SETUP, run_setup
+from otto.gates.setups import SETUP, SetupTools, run_setup
 from otto.gates.shell import Shell, ShellCommand
 from otto.gates.short_runs import ShortRuns
 from otto.model.evidence import Check, Evidence, Problem
@@ -53,7 +53,7 @@ class Gates:
         self._screen = Screen(workspace, secrets, layout, policy.limits.files)
         self._shell = Shell(sandbox, secrets, env, policy, scratch)
         lasting = prepared / markers.digest(str(cache)) if prepared else None
-        self._checkout = GateCheckout(workspace, self._shell, layout, journal, clock, lasting)
+        self._checkout = GateCheckout(SetupTools(workspace, self._shell, layout, journal, clock), lasting)
         self._hook_commands = hook_commands.among(policy.gates)
         self._formatted: Hooks | None = None  # the runs of the last `format`, which `judge` need not repeat
         self._bases = BaseGates(policy, workspace, self._checkout, BaseResults(cache, policy), journal)

@@ -14,13 +14,15 @@ RECORD = "setup.json"
 
 
 class SetupRecord(Record):
-    version: Literal[2] = 2
+    version: Literal[3] = 3
     key: str  # of the inputs that are not files of the repository
     commit: str  # whose files it ran on
     check: Check
     hosts: frozenset[str]  # that it reached
     holds_code: bool  # it copied or compiled the code, so it is stale after any edit
-    generates: bool = False  # it wrote programs, from files that Otto cannot name
+    read: frozenset[str] | None  # the tracked files that it read; None where the file system does not tell
+    read_in_full: frozenset[str]  # patterns such as migrations/*.sql, of which it read every file
+    failing: frozenset[str] = frozenset()  # the tests that failed on the tree that it was made on
     run: str  # of Otto
     made: float
     size: int  # bytes

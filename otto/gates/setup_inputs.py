@@ -1,21 +1,34 @@
 """What the result of `setup` depends on, and so when it can serve again."""
 
 import platform
+import posixpath
 import re
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from otto.files.snapshot import listing
 from otto.gates.kept_setups import SetupRecord
 from otto.model.evidence import Change
+from otto.model.policy import Policy
 from otto.ports import Workspace
 from otto.rules import markers
-from otto.rules.paths import Layout, is_compiled, is_program
+from otto.rules.paths import Layout, is_compiled
 
 SUBMODULE = "160000"
 _TOOLCHAINS = ("python3", "node", "go", "cargo", "java", "ruby", "php", "dotnet", "cc")
 _BUILDS = re.compile(r"\b(?:run|yarn|pnpm|make) +(?:build|compile)\b|\btsc\b|\bcmake +--(?:build|install)\b")
+# Each notices a changed source by itself.
+_COMPILERS = {
+    r"\bgo +(?:test|build|vet)\b|\bgotestsum\b": (".go",),
+    r"\bcargo\b": (".rs",),
+    r"\b(?:mvn|gradle)w?\b": (".java", ".kt", ".groovy", ".scala"),
+    r"\bdotnet\b(?!.*--no-build)": (".cs", ".fs"),
+}
+_KEEPS_WHAT_IT_COMPILES = re.compile(
+    r"\b(?:go|cargo|dotnet) +(?:run|generate|publish)\b|\bgo +install +\.|\bcargo +install\b[^;&|]*--path"
+    r"|\bgo +(?:build|test)\b[^;&|]* -o\b"
+)
 # Other people's code, and the output of Cargo, which notices a changed source by itself.
 _FOREIGN = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|site-packages|bin|vendor|target)/")
 _IS_NO_OUTPUT = re.compile(r"(?:^|/)(?:\.|[^/.]*version)[^/]*$", re.IGNORECASE)
@@ -38,22 +51,48 @@ def key(setup: str, env: Mapping[str, str], *facts: object) -> str:
     return markers.digest(setup, sorted(env.items()), platform.system(), platform.machine(), programs, *facts)
 
 
-def is_input(layout: Layout, change: Change, made: SetupRecord | None) -> bool:
+def is_input(layout: Layout, change: Change, made: SetupRecord | None, recompiled: tuple[str, ...]) -> bool:
     """Whether setup would make something else after that change. `made` tells more, where it has run."""
-    if layout.feeds_setup(change.path) or change.mode == SUBMODULE:
+    path = change.path
+    if layout.feeds_setup(path) or change.mode == SUBMODULE:
         return True
     if not made:
         return False
-    role = layout.role(change.path)
-    may_be_a_schema = role == "code" and not is_program(change.path)
     # A build reads more than the code: it compiles the tests too, and goes by tsconfig.json and its like.
-    may_be_built = role not in ("doc", "workflow")
-    return (made.holds_code and may_be_built) or (made.generates and (may_be_a_schema or role == "tooling"))
+    may_be_built = layout.role(path) not in ("doc", "workflow")
+    if made.holds_code and may_be_built:
+        return True
+    if path.endswith(recompiled):
+        return False
+    if made.read is None:
+        return may_be_built
+    return path in made.read or not made.read_in_full.isdisjoint(_patterns(path))
 
 
-def generates(snapshot: Path) -> bool:
-    """Whether setup wrote a program among the project's own files. One that states the version is none."""
-    return any(map(is_program, _among_the_projects_files(snapshot)))
+def recompiled_by_the_tests(policy: Policy) -> tuple[str, ...]:
+    """The suffixes of sources that setup reads only to fill the cache of a compiler which the tests start."""
+    setup, test = policy.setup or "", policy.gates.get("test", "")
+    if _KEEPS_WHAT_IT_COMPILES.search(setup):
+        return ()
+    return tuple(
+        suffix
+        for compiler, suffixes in _COMPILERS.items()
+        if re.search(compiler, setup) and re.search(compiler, test)
+        for suffix in suffixes
+    )
+
+
+def read_in_full(read: Collection[str], tracked: Iterable[str]) -> frozenset[str]:
+    """The patterns of which setup read every file. It would read a new file that fits one, too."""
+    unread = {pattern for path in tracked if path not in read for pattern in _patterns(path)}
+    return frozenset(pattern for path in read for pattern in _patterns(path)) - unread
+
+
+def _patterns(path: str) -> tuple[str, str]:
+    """For db/2024/up.sql, they are db/2024/*.sql and db/*/up.sql."""
+    folder, _, name = path.rpartition("/")
+    beside = f"{folder}/*{posixpath.splitext(name)[1]}"
+    return beside, f"{posixpath.dirname(folder)}/*/{name}" if folder else beside
 
 
 def holds_code(workspace: Workspace, layout: Layout, setup: str, commit: str, snapshot: Path) -> bool:

@@ -4,7 +4,8 @@ What it makes on a base lasts. What it makes on a change, whose code nobody has 
 change alone and goes with the run.
 """
 
-from dataclasses import replace
+import shlex
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from otto.gates import setup_inputs
@@ -15,10 +16,16 @@ from otto.model.evidence import Check
 from otto.model.jobs import Hosts, Place
 from otto.model.observations import CommandRun
 from otto.ports import Clock, Copy, Journal, Workspace
+from otto.rules.gates.suite import is_usable_base
 from otto.rules.paths import Layout
 
 SETUP = "setup"
 MOST_FOR_A_CHANGE = 3  # where setup builds the code: the new code, the old code and one more
+_PROBED = 20  # files, since some may be empty or submodules
+_NO_ACCESS_TIMES = (
+    "The file system of OTTO_HOME keeps no access times, so Otto cannot see which files setup reads. "
+    "It runs setup again after any edit. Mount it with relatime to save that."
+)
 
 
 def run_setup(shell: Shell, place: Place, commit: str, hosts: Hosts) -> tuple[CommandRun, frozenset[str]]:
@@ -27,23 +34,25 @@ def run_setup(shell: Shell, place: Place, commit: str, hosts: Hosts) -> tuple[Co
     return replace(run, setup_failed=not run.check.passed), reached
 
 
+@dataclass(frozen=True)
+class SetupTools:
+    """What it takes to run setup and to tell its inputs, in whichever working copy."""
+
+    workspace: Workspace
+    shell: Shell
+    layout: Layout
+    journal: Journal
+    clock: Clock
+
+
 class Setups:
-    def __init__(
-        self,
-        workspace: Workspace,
-        shell: Shell,
-        layout: Layout,
-        journal: Journal,
-        clock: Clock,
-        copy: Copy,
-        *,
-        lasting: KeptSetups,
-        passing: Path,
-    ) -> None:
-        self._workspace, self._shell, self._layout, self._clock = workspace, shell, layout, clock
-        self._journal, self._copy, self._command = journal, copy, shell.policy.setup or ""
+    def __init__(self, tools: SetupTools, copy: Copy, *, lasting: KeptSetups, passing: Path) -> None:
+        self._workspace, self._shell, self._layout = tools.workspace, tools.shell, tools.layout
+        self._journal, self._clock, self._copy = tools.journal, tools.clock, copy
+        self._command = tools.shell.policy.setup or ""
+        self._recompiled = setup_inputs.recompiled_by_the_tests(tools.shell.policy)
         self._lasting, self._passing = lasting, KeptSetups(passing, MOST_FOR_A_CHANGE)
-        self._run = str(shell.scratch)  # no other run has it
+        self._run = str(tools.shell.scratch)  # no other run has it
         self._of_base: dict[str, KeptSetup] = {}
         self._failed: dict[tuple[str, Hosts], CommandRun] = {}
         self._change = self._branch = ""
@@ -70,7 +79,7 @@ class Setups:
 
     def differ(self, one: str, other: str, made: SetupRecord | None = None) -> bool:
         changes = self._workspace.changes(one, other)
-        return any(setup_inputs.is_input(self._layout, change, made) for change in changes)
+        return any(setup_inputs.is_input(self._layout, change, made, self._recompiled) for change in changes)
 
     def turn_to(self, tree: str, *, same_work: bool) -> None:
         """Setup runs a change's code, so what it made for one attempt must not vouch for the next."""
@@ -84,14 +93,30 @@ class Setups:
             self._passing.drop_all()
         self._branch = branch
 
-    def forget_if_inherited(self, base: str) -> bool:
-        """Whether the base's came from an earlier run, and is now gone."""
-        was_inherited = False
-        while (kept := self.kept_for(base)) and kept.record.run != self._run:
+    def forget_if_in_doubt(self, base: str, run: CommandRun) -> bool:
+        """Whether the base's may be to blame for what fails in this run on the base, and is now gone."""
+        was_in_doubt = False
+        while (kept := self.kept_for(base)) and self._is_in_doubt(kept.record, base, run):
             forget(kept)
             del self._of_base[base]
-            was_inherited = True
-        return was_inherited
+            was_in_doubt = True
+        return was_in_doubt
+
+    def note_failures(self, base: str, run: CommandRun) -> None:
+        """What fails on the very tree that setup ran on needs no new setup to confirm it on later ones."""
+        kept = self.kept_for(base)
+        if kept and self._was_made_on(kept.record, base) and _failing(run) - kept.record.failing:
+            record = kept.record.but(failing=kept.record.failing | _failing(run))
+            self._of_base[base] = keep(kept.folder, record)
+
+    def _is_in_doubt(self, made: SetupRecord, base: str, run: CommandRun) -> bool:
+        if is_usable_base(run):
+            return not (self._was_made_on(made, base) or _failing(run) <= made.failing)
+        # The machine may have changed under what an earlier run set up.
+        return made.run != self._run or not self._was_made_on(made, base)
+
+    def _was_made_on(self, made: SetupRecord, base: str) -> bool:
+        return self._workspace.tree(made.commit) == self._workspace.tree(base)
 
     def _key(self) -> str:
         shell, where = self._shell, str(self._copy.place.path)
@@ -117,6 +142,7 @@ class Setups:
         for again in (False, True):
             self._journal.emit("note", text=f"Running setup at {commit[:7]}.")
             self._copy.checkout(commit)
+            self._copy.watch_reads()
             run, reached = run_setup(self._shell, self._copy.place, commit, hosts)
             if among is self._lasting:
                 self.hosts |= reached
@@ -128,7 +154,7 @@ class Setups:
         return run
 
     def _save(self, among: KeptSetups, commit: str, check: Check, reached: frozenset[str]) -> KeptSetup:
-        folder = among.new_folder()
+        read, folder = self._files_read(commit), among.new_folder()
         size = self._copy.save(folder)
         record = SetupRecord(
             key=self._key(),
@@ -136,9 +162,25 @@ class Setups:
             check=check,
             hosts=reached,
             holds_code=setup_inputs.holds_code(self._workspace, self._layout, self._command, commit, folder),
-            generates=setup_inputs.generates(folder),
+            read=read,
+            read_in_full=setup_inputs.read_in_full(read or (), self._workspace.paths(commit)),
             run=self._run,
             made=self._clock.time(),
             size=size,
         )
         return keep(folder, record)
+
+    def _files_read(self, commit: str) -> frozenset[str] | None:
+        """Where setup seems to have read nothing, a job that does read shows whether that can be seen."""
+        if read := self._copy.files_read():
+            return read
+        files = shlex.join(f"./{path}" for path in self._workspace.paths(commit)[:_PROBED])
+        self._shell.run(ShellCommand("probe", f"head -c 1 {files}"), commit, self._copy.place, frozenset())
+        if self._copy.files_read():
+            return frozenset()
+        self._journal.emit("note", text=_NO_ACCESS_TIMES)
+        return None
+
+
+def _failing(run: CommandRun) -> frozenset[str]:
+    return frozenset([*(test.id for test in run.failures), *run.results.not_loaded])

@@ -7,11 +7,13 @@ wants other line endings than the commit has.
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from otto.files import reads
 from otto.files.inventory import Inventory
 from otto.files.paths import folders_of
 from otto.files.removal import remove
@@ -81,6 +83,19 @@ class WorkingCopy:
         self._install_git(staged_on or head, branch)
         await_tick(self._folder / "tick")
 
+    def watch_reads(self) -> None:
+        self._work.inventory.note(reads.mark_unread(self._root, self._tracked_files()))
+        # `git status` reads every file that was written in the same second as its index.
+        later = time.time() + 1
+        os.utime(self._root / ".git/index", (later, later))
+        await_tick(self._folder / "tick")
+
+    def files_read(self) -> frozenset[str]:
+        touched = self._work.inventory.changed()  # a new name for a file moves its ctime alone
+        return frozenset(
+            path for path in self._tracked_files() if path in touched or reads.was_read(self._root, path)
+        )
+
     def save(self, snapshot: Path) -> int:
         # Bytecode is trusted by size and second, which two versions of a file can share.
         bytecode = {f"{folder}/__pycache__".removeprefix("/") for folder in self._work.inventory.folders}
@@ -125,6 +140,9 @@ class WorkingCopy:
     def remove(self) -> None:
         self._agent_git.remove()
         remove(self._folder)
+
+    def _tracked_files(self) -> list[str]:
+        return [path for path in self._tracked if path in self._work.inventory.files]
 
     def _resume(self, left: LeftCopy) -> None:
         self._commit, self._tree = left.commit, self._repository.objects.tree(left.commit)

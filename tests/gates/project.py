@@ -81,8 +81,9 @@ class Project:
 
     @property
     def commands(self):
-        """Each without the part before it that records the tests."""
-        return [re.sub(r"^\. .*start\.sh'?; (export [^;]*; )*", "", job.argv[-1]) for job in self.jobs]
+        """The policy's, each without the part before it that records the tests."""
+        lines = [job.argv[-1] for job in self.jobs if not job.argv[-1].startswith("head -c 1 ")]
+        return [re.sub(r"^\. .*start\.sh'?; (export [^;]*; )*", "", line) for line in lines]
 
     def work(self, script):
         """The commit that an agent leaves by running `script`."""

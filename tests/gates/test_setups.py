@@ -9,8 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from otto.files import reads
 from otto.gates import prepared_folder, setup_inputs
 from otto.gates.prepared_folder import OLDEST, Part, to_drop
+from otto.model.policy import Policy
 from tests.gates.changes import CODE, NO_REPORT
 from tests.gates.project import verdict
 
@@ -19,7 +21,8 @@ pytestmark = pytest.mark.slow
 # Like a virtualenv, what it makes works only at the path where it was made.
 SETUP = "mkdir env; cp requirements.txt env/; pwd > env/where; sh plugin.sh; echo cached > ~/cache"
 WORKS = '[ "$(cat env/where)" = "$PWD" ] && cmp requirements.txt env/requirements.txt && [ -f ~/cache ]'
-FILES = NO_REPORT | {"requirements.txt": "one\n", "plugin.sh": ". ./calc.sh\n", "calc.sh": ""}
+# Otto does not see what is read through git, so calc.sh is no input.
+FILES = NO_REPORT | {"requirements.txt": "one\n", "plugin.sh": "git show HEAD:calc.sh | sh\n", "calc.sh": ""}
 DOCS = {"README.md": "More.\n"}
 
 
@@ -69,14 +72,70 @@ def test_setup_runs_again_when_an_input_is_another(shop, what, tmp_path, monkeyp
     assert not any(event.get("flaky") for event in shop.events)
 
 
-@pytest.mark.parametrize(("target", "runs"), [("client.py", 2), ("_version.py", 1)])
-def test_code_that_setup_generates_follows_files_that_it_does_not_name(project, target, runs):
-    shop = project(FILES | {"api.graphql": ""}, setup=f"cat *.graphql > {target}", gates={"test": "true"})
-    base = shop.base
-    for files in (DOCS, {"calc.py": ""}, {"api.graphql": "new"}):
-        base = shop.edit(files, base)
-        assert shop.gates.check_base(base) is None
-    assert setups(shop) == runs
+SEEDS = {"db/seed.sql": "good", "db/1/up.sql": "good", "linked.csv": "good", "other.sql": "good"}
+SEEDS["load.sh"] = "git status; mkdir out; cat db/*.sql db/*/up.sql > out/all; ln linked.csv out/linked"
+
+
+@pytest.fixture
+def seeded(project):
+    shop = project(FILES | SEEDS, setup="sh load.sh", gates={"test": "! grep bad out/*"})
+    assert shop.gates.check_base(shop.base) is None
+    return shop
+
+
+@pytest.mark.parametrize("path", ["db/seed.sql", "db/new.sql", "db/2/up.sql", "linked.csv"])
+def test_a_change_to_what_setup_reads_without_naming_it_is_judged_by_a_new_setup(seeded, path):
+    assert verdict(seeded.next_run().judge(seeded.base, seeded.edit({path: "bad"}), kind="fix")) == "red"
+
+
+def test_a_file_that_only_git_status_looked_at_is_no_input(seeded):
+    later = seeded.edit({"other.sql": "bad", "new.sql": "bad", "db/notes.txt": "", "calc.py": ""})
+    assert seeded.next_run().check_base(later) is None
+    assert setups(seeded) == 1
+
+
+def test_without_access_times_every_file_but_a_document_is_an_input(project, monkeypatch):
+    monkeypatch.setattr(reads, "was_read", lambda root, path: False)
+    shop = project(FILES | SEEDS, setup="cat db/*.sql > all", gates={"test": "! grep bad all"})
+    assert shop.gates.judge(shop.base, shop.edit(DOCS), kind="docs").problems == ()
+    assert setups(shop) == 1
+    assert verdict(shop.gates.judge(shop.base, shop.edit({"db/seed.sql": "bad"}), kind="fix")) == "red"
+
+
+@pytest.mark.parametrize(
+    ("setup", "test", "suffixes"),
+    [
+        ("go mod download && go test -run=NONE ./...", "go test ./...", (".go",)),
+        ("cargo test --no-run", "cargo test", (".rs",)),
+        ("go build -o bin/shop .", "go test ./...", ()),
+        ("cargo build", "pytest", ()),
+        ("dotnet build", "dotnet test --no-build", ()),
+    ],
+)
+def test_sources_are_no_input_where_the_tests_compile_them_again(setup, test, suffixes):
+    assert setup_inputs.recompiled_by_the_tests(Policy(setup=setup, gates={"test": test})) == suffixes
+
+
+CHECKS = """import unittest
+class T(unittest.TestCase):
+    def test_made(self):
+        self.assertEqual(open("made").read(), open("source.txt").read())
+    def test_broken(self):
+        self.fail()
+""" + "".join(f"    def test_{number}(self): pass\n" for number in range(40))
+
+
+def test_a_failure_on_the_base_is_excused_only_once_a_fresh_setup_has_confirmed_it(project):
+    files = FILES | {"test_all.py": CHECKS, "source.txt": "one"}
+    shop = project(files, setup="git show HEAD:source.txt > made", gates={"test": "python -m unittest"})
+
+    def excused(base):
+        return [test.name for test in shop.next_run().on_base("test", base).failures]
+
+    assert excused(shop.base) == excused(shop.edit(DOCS)) == ["test_broken"]
+    assert setups(shop) == 1
+    assert excused(shop.edit({"source.txt": "two"})) == ["test_broken"]
+    assert setups(shop) == 2
 
 
 FROM_A_FOLDER = (
