@@ -7,6 +7,7 @@ from functools import partial
 from otto.stacks import tools
 from otto.stacks.folder import Folder, table
 from otto.stacks.python_needs import Manifest, Needs, is_a_package_name
+from otto.stacks.python_optional import optional_packages
 from otto.stacks.python_tests import PYTEST, TEST_FILES, as_test_command, test_commands
 from otto.stacks.stack import Stack, steps
 from otto.stacks.workflows import CiJob
@@ -37,12 +38,19 @@ def candidates(folder: Folder, ci: list[CiJob]) -> list[Stack]:
     ]
     if ".python-version" in folder:
         ways.append(("uv", partial(_pip_through_uv, venv="uv venv --no-config"), least))
-    names = {installer(manifest, needs): name for name, installer, needs in ways}
-    return [
-        Stack(f"python ({name})", setup, {"test": _inside(name, test)})
-        for setup, name in names.items()
-        for test in tests
-    ]
+    by_setup = {installer(manifest, needs): (name, needs) for name, installer, needs in ways}
+    stacks = []
+    for setup, (name, needs) in by_setup.items():
+        optional = (optional_packages(manifest, needs, _adding_to_venv(name, folder)),)
+        gates = ({"test": _inside(name, test)} for test in tests)
+        stacks += [Stack(f"python ({name})", setup, each, optional=optional) for each in gates]
+    return stacks
+
+
+def _adding_to_venv(installer: str, folder: Folder) -> str:
+    """The command that installs more, from the repository's root. uv's virtualenvs have no pip."""
+    python = shlex.quote(f"./{folder.path}/.venv/bin/python" if folder.path else ".venv/bin/python")
+    return f"uv pip install --python {python}" if installer == "uv" else f"{python} -m pip install"
 
 
 def _inside(installer: str, test: str) -> str:

@@ -84,4 +84,6 @@ def _in_manifests(manifest: Manifest) -> Iterator[Words]:
     for line in lines or strings(make_targets(manifest.folder).get("test")):
         line = re.sub(r"\{(?:posargs|args):?([^{}]*)\}", r"\1", line)
         line = re.sub(r"\{env_?python\}", "python", line)
+        # The installed package, whose doctests tox runs, is the source in an editable install.
+        line = re.sub(r"\{env_?site_?packages_?dir\}", "src" if "src" in manifest.folder.names else ".", line)
         yield from commands(re.sub(r"\{tox_?(inidir|root)\}", ".", line))

@@ -1,5 +1,6 @@
 """One way to install and test a project, and how several are joined."""
 
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,12 +10,22 @@ REPORT = "otto-junit.xml"
 
 
 @dataclass(frozen=True)
+class OptionalPackages:
+    """What a project declares and a setup leaves out. Each is given as the arguments of `install`."""
+
+    install: str
+    by_name: dict[str, str]
+    all_extras: str
+
+
+@dataclass(frozen=True)
 class Stack:
     name: str = "unknown"
     setup: str | None = None
     gates: dict[str, str] = field(default_factory=dict)
     test_report: str | None = None
     reports_tests: bool = True  # False: the runner may be one of which Otto sees the exit code alone
+    optional: tuple[OptionalPackages, ...] = ()
 
     @property
     def test(self) -> str:
@@ -28,6 +39,11 @@ def each_pair(model: Stack, setups: Iterable[str | None], tests: Sequence[str]) 
         for setup in dict.fromkeys(setups)
         for test in dict.fromkeys(tests)
     ]
+
+
+def package_name(requirement: str) -> str:
+    """As a registry compares names: typing-extensions for `Typing_Extensions >= 4`."""
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement)[0]).lower()
 
 
 def steps(*commands: str | None) -> str:
@@ -62,4 +78,5 @@ def joined(stacks: Sequence[Stack]) -> Stack:
         gates=gates,
         test_report=next((stack.test_report for stack in stacks if stack.test_report), None),
         reports_tests=any(stack.reports_tests for stack in stacks),
+        optional=tuple(optional for stack in stacks for optional in stack.optional),
     )

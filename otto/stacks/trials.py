@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from otto.model.observations import CommandRun
-from otto.stacks import diagnosis
+from otto.stacks import diagnosis, wants
 from otto.stacks.stack import Stack, steps
 
 MAX_TRIALS = 8  # for each project
+MAX_WITH_MORE_PACKAGES = 3  # trials besides those
 _WITHOUT_PROXY = "unset http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY"
 _PYTEST_FOUND_NONE = 5  # its exit code, and that of unittest
 
@@ -22,6 +23,14 @@ class Trial:
     @property
     def ran(self) -> int:
         return sum(test.status != "skipped" for test in self.run.results.tests)
+
+    @property
+    def passed(self) -> int:
+        return self.ran - len(self.run.failures)
+
+    @property
+    def with_more_packages(self) -> list[Stack]:
+        return wants.with_more_packages(self.stack, self.run)
 
     @property
     def lacking(self) -> int:
@@ -55,7 +64,7 @@ class Trial:
 
     @property
     def cannot_be_bettered(self) -> bool:
-        return self.works and not self.lacking and not self.may_mind_the_proxy
+        return self.works and not (self.lacking or self.may_mind_the_proxy or self.with_more_packages)
 
     @property
     def summary(self) -> str:
@@ -81,7 +90,7 @@ class Trial:
 def best(trials: Sequence[Trial]) -> Trial:
     """The one to work with or, if none will do, the one that came furthest. The earlier wins a tie."""
     if counting := [trial for trial in trials if counts(trial, trials)]:
-        return min(counting, key=lambda trial: (trial.lacking, len(trial.run.failures)))
+        return min(counting, key=lambda trial: (trial.lacking, -trial.passed, len(trial.run.failures)))
     failed = [trial for trial in trials if not trial.works]
     return max(failed, key=lambda trial: (trial.ran, not trial.run.setup_failed))
 
@@ -95,7 +104,20 @@ def counts(trial: Trial, trials: Sequence[Trial]) -> bool:
 
 
 def next_candidate(candidates: Sequence[Stack], trials: Sequence[Trial]) -> Stack | None:
-    if len(trials) >= MAX_TRIALS or any(trial.run.timed_out for trial in trials):
+    if any(trial.run.timed_out for trial in trials):
+        return None
+    return _next_of_the_list(candidates, trials) or _next_with_more_packages(candidates, trials)
+
+
+def _next_with_more_packages(candidates: Sequence[Stack], trials: Sequence[Trial]) -> Stack | None:
+    tried = {trial.stack.setup for trial in trials}
+    if len(tried - {stack.setup for stack in candidates}) >= MAX_WITH_MORE_PACKAGES:
+        return None
+    return next((stack for stack in best(trials).with_more_packages if stack.setup not in tried), None)
+
+
+def _next_of_the_list(candidates: Sequence[Stack], trials: Sequence[Trial]) -> Stack | None:
+    if len(trials) >= MAX_TRIALS:
         return None
     was_without_proxy = any(trial.stack.test.startswith(_WITHOUT_PROXY) for trial in trials)
     if trials and trials[-1].may_mind_the_proxy and not was_without_proxy:
@@ -120,7 +142,18 @@ def _is_ruled_out(stack: Stack, trials: Sequence[Trial]) -> bool:
 
 
 def passed_over(chosen: Trial, trials: Sequence[Trial]) -> list[str]:
-    """A sentence, if the chosen test command may check less than the likeliest one would."""
+    """A sentence for each way in which the chosen candidate may check less than another would."""
+    return [*_likelier_command(chosen, trials), *_more_packages(chosen, trials)]
+
+
+def _more_packages(chosen: Trial, trials: Sequence[Trial]) -> list[str]:
+    failed = [trial for trial in trials if not trial.works and trial.stack in chosen.with_more_packages]
+    if not chosen.works or not failed:
+        return []
+    return [f"Tests that may want more packages: with those on the base, {failed[0].summary}."]
+
+
+def _likelier_command(chosen: Trial, trials: Sequence[Trial]) -> list[str]:
     likeliest = trials[0].stack.test
     failed = [trial for trial in trials if trial.stack.test == likeliest and not trial.run.setup_failed]
     if not failed or chosen.stack.test.endswith(likeliest.rpartition(" && ")[2].removeprefix("poetry run ")):

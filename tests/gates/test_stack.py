@@ -14,7 +14,7 @@ from otto.model.results import TestResult as Result
 from otto.stacks import diagnosis, projects
 from otto.stacks.folder import Folder
 from otto.stacks.stack import Stack
-from otto.stacks.trials import Trial, best
+from otto.stacks.trials import Trial, best, next_candidate, passed_over
 
 PY = {"tests/test_a.py": ""}
 NAMED = '[project]\nname = "a"\n'
@@ -89,6 +89,13 @@ def first(files):
             PY | {"pyproject.toml": PROJECT} | ci("pip install -U pip .[fast] pytz", "pytest --cov=a tests/"),
             "-e '.[fast,test]' pytz pytest",
             "-q tests",
+        ),
+        (
+            PY
+            | {"setup.py": "", "src/a/b.py": ""}
+            | {"tox.ini": "[testenv]\ncommands = pytest --doctest-modules {envsitepackagesdir}/a tests"},
+            "pytest",
+            "--doctest-modules src/a tests",
         ),
         ({"manage.py": "", "a/tests.py": "", "requirements.txt": ""}, "requirements.txt", "manage.py test"),
         (PY | {"setup.py": "", "Makefile": "test:\n\tpython demo.py"}, "pytest", "pytest -q"),
@@ -229,3 +236,54 @@ def trial(setup, test, passed, failed=0, not_loaded=0):
 )
 def test_more_is_installed_for_what_did_not_load_but_no_part_stands_for_the_suite(tried, chosen):
     assert best(tried) is tried[chosen]
+
+
+OPTIONAL = PY | {
+    "pyproject.toml": PROJECT.replace('["c"]', '["Pillow"]\nyaml = ["PyYAML>=6"]')
+    + '[dependency-groups]\nodd = ["ours", "lxml"]\n[tool.uv.sources]\nours = { path = "ours" }\n',
+    "tox.ini": "[testenv]\ndeps =\n  old: pytz<2020\n  py3{9,10}-!old: pytz>=2020\n  py27: enum34\n",
+    "ci/requirements.txt": "black==1\nnumpy==2 \\\n  --hash=sha256:00  # via a\n",
+    "requirements-inside.txt": "--index-url https://inside.invalid\nsecret\n",
+}
+
+
+def searched(files, reason, cure):
+    """The trials, where one test is skipped unless setup holds `cure`. With None, more packages fail."""
+    [project], tried = found(files), []
+    while stack := next_candidate(project.candidates, tried):
+        is_cured = bool(cure) and cure in stack.setup
+        status, message = ("passed", "") if is_cured else ("skipped", reason)
+        run = trial("", "", 5, failed=0 if cure or not tried else 5).run
+        tests = (*run.results.tests, Result(id="a", name="a", runner="", status=status, message=message))
+        tried.append(Trial(stack, CommandRun(run.check, Results(tests=tests))))
+    return tried
+
+
+@pytest.mark.parametrize(
+    ("reason", "added"),
+    [
+        ("Skipped: pytz unavailable", "'pytz>=2020'"),
+        ("could not import 'yaml.cyaml': No module named 'yaml'", "-e '.[yaml]'"),
+        ("needs NumPy and lxml.", "lxml numpy==2"),
+        ("PIL is not installed", "-e '.[fast,yaml]'"),
+    ],
+)
+def test_a_test_that_skips_itself_gets_the_package_that_the_project_declares(reason, added):
+    first, second = tried = searched(OPTIONAL, reason, added)
+    assert second.stack.setup == f"{first.stack.setup} && .venv/bin/python -m pip install {added}"
+    assert best(tried) is second and not first.cannot_be_bettered
+
+
+@pytest.mark.parametrize(
+    "reason",
+    ["not available on Windows", "needs pytest 9", "needs evil", "needs ours", "needs secret", "slow"],
+)
+def test_no_other_skip_costs_a_trial_or_installs_a_name(reason):
+    [only] = searched(OPTIONAL, reason, "never")
+    assert only.cannot_be_bettered
+
+
+def test_more_packages_that_break_the_base_are_left_out_and_named():
+    tried = searched(OPTIONAL, "pytz unavailable", None)
+    assert len(tried) <= 4 and best(tried) is tried[0]
+    assert "may want more packages" in passed_over(tried[0], tried)[0]
