@@ -82,14 +82,14 @@ class GateCheckout:
         self._base = ""
 
     def _run(self, command: ShellCommand, commit: str, base: str, staged_on: str = "") -> CommandRun:
-        made = self._set_up(commit, base)
+        made = self._set_up(commit, base, altered=command.altered)
         if isinstance(made, CommandRun):
             return made
         self._copy.checkout(commit, snapshot=made.folder if made else None, staged_on=staged_on)
         run, _ = self._shell.run(command, commit, self._copy.place, self.hosts)
         return replace(run, setup=made.record.check if made else None)
 
-    def _set_up(self, commit: str, base: str) -> KeptSetup | CommandRun | None:
+    def _set_up(self, commit: str, base: str, *, altered: bool = False) -> KeptSetup | CommandRun | None:
         """What setup makes for this commit, or its failure. None if there is no setup."""
         self._use_base(base)
         if not self._shell.policy.setup:
@@ -100,10 +100,10 @@ class GateCheckout:
             on_base = self._setups.on_base(base)
             self.learn(self._setups.hosts)
             if commit == base or (
-                isinstance(on_base, KeptSetup) and self._setups.serves(on_base, base, commit)
+                isinstance(on_base, KeptSetup) and not self._setups.differ(base, commit, on_base.record)
             ):
                 return on_base
-        return self._setups.on_change(commit, self.hosts)
+        return self._setups.on_change(commit, self.hosts, altered=altered)
 
     def _use_base(self, base: str) -> None:
         if base != self._base:

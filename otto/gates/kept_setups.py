@@ -20,6 +20,7 @@ class SetupRecord(Record):
     check: Check
     hosts: frozenset[str]  # that it reached
     holds_code: bool  # it copied or compiled the code, so it is stale after any edit
+    only_installed: bool  # it wrote nothing among the project's own files
     read: frozenset[str] | None  # the tracked files that it read; None where the file system does not tell
     read_in_full: frozenset[str]  # patterns such as migrations/*.sql, of which it read every file
     failing: frozenset[str] = frozenset()  # the tests that failed on the tree that it was made on

@@ -51,8 +51,11 @@ def key(setup: str, env: Mapping[str, str], *facts: object) -> str:
     return markers.digest(setup, sorted(env.items()), platform.system(), platform.machine(), programs, *facts)
 
 
-def is_input(layout: Layout, change: Change, made: SetupRecord | None, recompiled: tuple[str, ...]) -> bool:
-    """Whether setup would make something else after that change. `made` tells more, where it has run."""
+def is_input(layout: Layout, change: Change, made: SetupRecord | None, harmless: tuple[str, ...]) -> bool:
+    """Whether setup would make something else after that change. `made` tells more, where it has run.
+
+    A file with a `harmless` suffix is no input merely because setup read it.
+    """
     path = change.path
     if layout.feeds_setup(path) or change.mode == SUBMODULE:
         return True
@@ -62,7 +65,7 @@ def is_input(layout: Layout, change: Change, made: SetupRecord | None, recompile
     may_be_built = layout.role(path) not in ("doc", "workflow")
     if made.holds_code and may_be_built:
         return True
-    if path.endswith(recompiled):
+    if path.endswith(harmless):
         return False
     if made.read is None:
         return may_be_built
@@ -93,6 +96,12 @@ def _patterns(path: str) -> tuple[str, str]:
     folder, _, name = path.rpartition("/")
     beside = f"{folder}/*{posixpath.splitext(name)[1]}"
     return beside, f"{posixpath.dirname(folder)}/*/{name}" if folder else beside
+
+
+def only_installed(snapshot: Path) -> bool:
+    """Whether all that setup left is packages and their metadata."""
+    written = (path for path in _among_the_projects_files(snapshot) if ".egg-info/" not in path)
+    return not any(_is_plain_file(snapshot / "work" / path) for path in written)
 
 
 def holds_code(workspace: Workspace, layout: Layout, setup: str, commit: str, snapshot: Path) -> bool:

@@ -71,15 +71,21 @@ class Setups:
     def on_base(self, base: str) -> KeptSetup | CommandRun:
         return self.kept_for(base) or self._make(self._lasting, base, None)
 
-    def on_change(self, commit: str, hosts: Hosts) -> KeptSetup | CommandRun:
-        return self._find(self._passing, commit) or self._make(self._passing, commit, hosts)
+    def on_change(self, commit: str, hosts: Hosts, *, altered: bool) -> KeptSetup | CommandRun:
+        """`altered` is a tree that Otto made from the change, whose own setup has run."""
+        found = self._find(self._passing, commit)
+        if not found and altered:
+            found = self._find(self._passing, commit, but_for_metadata=True)
+        return found or self._make(self._passing, commit, hosts)
 
-    def serves(self, made: KeptSetup, made_for: str, commit: str) -> bool:
-        return not self.differ(made_for, commit, made.record)
-
-    def differ(self, one: str, other: str, made: SetupRecord | None = None) -> bool:
+    def differ(
+        self, one: str, other: str, made: SetupRecord | None = None, *, but_for_metadata: bool = False
+    ) -> bool:
+        harmless = self._recompiled
+        if but_for_metadata and made and made.only_installed:
+            harmless += (".py",)  # a build backend reads a module for its version and summary
         changes = self._workspace.changes(one, other)
-        return any(setup_inputs.is_input(self._layout, change, made, self._recompiled) for change in changes)
+        return any(setup_inputs.is_input(self._layout, change, made, harmless) for change in changes)
 
     def turn_to(self, tree: str, *, same_work: bool) -> None:
         """Setup runs a change's code, so what it made for one attempt must not vouch for the next."""
@@ -122,7 +128,7 @@ class Setups:
         shell, where = self._shell, str(self._copy.place.path)
         return setup_inputs.key(self._command, shell.env, where, shell.sandbox.name, self.empty_submodules)
 
-    def _find(self, among: KeptSetups, commit: str) -> KeptSetup | None:
+    def _find(self, among: KeptSetups, commit: str, *, but_for_metadata: bool = False) -> KeptSetup | None:
         key, now = self._key(), self._clock.time()
         for kept in among.newest_first():
             record = kept.record
@@ -131,7 +137,9 @@ class Setups:
                 continue
             # One pull request's base may be a branch whose code the others do not have.
             is_merged = among is self._passing or self._workspace.contains(commit, record.commit)
-            if is_merged and self.serves(kept, record.commit, commit):
+            if is_merged and not self.differ(
+                record.commit, commit, record, but_for_metadata=but_for_metadata
+            ):
                 return kept
         return None
 
@@ -162,6 +170,7 @@ class Setups:
             check=check,
             hosts=reached,
             holds_code=setup_inputs.holds_code(self._workspace, self._layout, self._command, commit, folder),
+            only_installed=setup_inputs.only_installed(folder),
             read=read,
             read_in_full=setup_inputs.read_in_full(read or (), self._workspace.paths(commit)),
             run=self._run,

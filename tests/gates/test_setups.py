@@ -13,7 +13,7 @@ from otto.files import reads
 from otto.gates import prepared_folder, setup_inputs
 from otto.gates.prepared_folder import OLDEST, Part, to_drop
 from otto.model.policy import Policy
-from tests.gates.changes import CODE, NO_REPORT
+from tests.gates.changes import CODE, HONEST_FIX, NO_REPORT, replace
 from tests.gates.project import verdict
 
 pytestmark = pytest.mark.slow
@@ -92,6 +92,13 @@ def test_a_file_that_only_git_status_looked_at_is_no_input(seeded):
     later = seeded.edit({"other.sql": "bad", "new.sql": "bad", "db/notes.txt": "", "calc.py": ""})
     assert seeded.next_run().check_base(later) is None
     assert setups(seeded) == 1
+
+
+@pytest.mark.parametrize(("output", "is_reused"), [(".version", True), ("table.csv", False)])
+def test_the_short_runs_share_the_changes_setup_if_it_read_the_code_for_metadata(project, output, is_reused):
+    shop = project(FILES, setup=f"cat c*.py | wc > {output}")
+    assert verdict(shop.judge(replace("calc.py", "a + b", "b + a") + HONEST_FIX)) != "red"
+    assert (setups(shop) == 2) == is_reused
 
 
 def test_without_access_times_every_file_but_a_document_is_an_input(project, monkeypatch):
