@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from otto.cli.agents import open_agents
 from otto.cli.settings import Settings
 from otto.gates.chosen import StoredChoice
 from otto.gates.gates import Gates
 from otto.gates.search import StackSearch
 from otto.model.errors import UsageError
 from otto.model.policy import Policy
-from otto.ports import Clock, Journal, Sandbox, Workspace
+from otto.ports import Agents, Clock, Journal, Sandbox, Workspace
 from otto.rules.policy import NO_TEST_COMMAND
 from otto.rules.secrets import Secrets
 from otto.sandbox.proxy_settings import NODE_USES_THE_PROXY
@@ -52,6 +53,18 @@ class GatesMaker:
             self.close()
             self._in_use = self._made[key]
         return self._made[key]
+
+    def agents_for(self, policy: Policy) -> Agents:
+        """They work in the same sandbox as the gates."""
+        return open_agents(
+            policy,
+            settings=self.settings,
+            sandbox=self.sandbox,
+            journal=self.journal,
+            secrets=self.secrets,
+            clock=self.clock,
+            scratch=self.scratch,
+        )
 
     def close(self) -> None:
         if self._in_use:

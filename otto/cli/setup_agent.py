@@ -2,7 +2,6 @@
 
 from pydantic import ValidationError
 
-from otto.cli.agents import open_agents
 from otto.cli.gates import GatesMaker
 from otto.cli.local import say
 from otto.gates.search import Found, StackSearch
@@ -25,15 +24,7 @@ class SetupAnswer(Record):
 def ask_the_agent(search: StackSearch, maker: GatesMaker) -> Found | None:
     """It sees the base and no ticket. All its attempts together have what one ticket may spend."""
     limits = search.stated.limits
-    agent = open_agents(
-        search.stated,
-        settings=maker.settings,
-        sandbox=maker.sandbox,
-        journal=maker.journal,
-        secrets=maker.secrets,
-        clock=maker.clock,
-        scratch=maker.scratch,
-    ).author
+    agent = maker.agents_for(search.stated).author
     usd, tokens, objection = limits.ticket_usd, limits.tokens, ""
     for _attempt in range(1 + limits.retries):
         say(f"Asking {agent.name}, with ${usd:.2f} to spend.")

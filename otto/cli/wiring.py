@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import psutil
 
-from otto.cli.agents import open_agents
 from otto.cli.secrets import known_secrets
 from otto.cli.settings import Settings
 from otto.github.api import Api
@@ -29,6 +28,7 @@ from otto.workspace.mirror import Mirror
 from otto.workspace.scratch import scratch
 
 if TYPE_CHECKING:
+    from otto.cli.gates import GatesMaker
     from otto.gates.gates import Gates
 
 
@@ -108,10 +108,11 @@ class Toolbox:
             hidden=settings.hidden,
             services=settings.otto_services,
             open_network=self.policy.network.open,
+            repository=self._folder,
         )
 
     @cached_property
-    def gates(self) -> "Gates":
+    def _maker(self) -> "GatesMaker":
         # Imported late, so that a dry run or an idle poll does not load tree-sitter.
         from otto.cli.gates import GatesMaker
 
@@ -126,9 +127,13 @@ class Toolbox:
             scratch=self.scratch,
         )
         self.connection.callback(maker.close)
+        return maker
+
+    @cached_property
+    def gates(self) -> "Gates":
         if not self.policy.gates:
-            self.policy, self.left_out = maker.complete(self.policy, self._tip_of_the_base())
-        return maker.gates_for(self.policy, self.left_out)
+            self.policy, self.left_out = self._maker.complete(self.policy, self._tip_of_the_base())
+        return self._maker.gates_for(self.policy, self.left_out)
 
     def _tip_of_the_base(self) -> str:
         branch = self.policy.base_of(self.repository)
@@ -138,16 +143,7 @@ class Toolbox:
 
     @cached_property
     def agents(self) -> Agents:
-        connection = self.connection
-        return open_agents(
-            self.policy,
-            settings=connection.settings,
-            sandbox=self.sandbox,
-            journal=self.journal,
-            secrets=connection.secrets,
-            clock=connection.clock,
-            scratch=self.scratch,
-        )
+        return self._maker.agents_for(self.policy)
 
     def free_bytes(self) -> int:
         return int(min(psutil.virtual_memory().available, psutil.disk_usage(str(self.scratch)).free))
