@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from otto.stacks import tools
+from otto.stacks import python_version, tools
 from otto.stacks.folder import Folder, table
 from otto.stacks.python_needs import Manifest, Needs, is_a_package_name
 from otto.stacks.python_optional import optional_packages
 from otto.stacks.python_tests import PYTEST, TEST_FILES, as_test_command, test_commands
-from otto.stacks.stack import Stack, steps
+from otto.stacks.stack import Stack, package_name, steps
 from otto.stacks.workflows import CiJob
 
 MANIFESTS = r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|pytest\.ini|manage\.py|[^/]*requirements[^/]*\.txt"
@@ -28,14 +28,11 @@ def candidates(folder: Folder, ci: list[CiJob]) -> list[Stack]:
     for_development = manifest.for_development()
     least = (manifest.for_tests(test_jobs) or for_development) | runner
     most = least | for_development | manifest.all_extras()
-    locked = [(name, installer) for name, (lock, installer) in _LOCKED.items() if lock in folder]
-    if manifest.poetry:
-        locked.append(("poetry", _poetry))
-    ways = [
-        *((name, installer, needs) for name, installer in locked[:1] for needs in (least, most)),
-        *(("pip", _pip, needs) for needs in (least, least | for_development, most, runner)),
-        ("uv", _pip_through_uv, least),
-    ]
+    ways: list[tuple[str, Installer, Needs]] = []
+    if manager := _own_manager(manifest):
+        ways += [(manager, _MANAGERS[manager], needs) for needs in (least, most)]
+    ways += [("pip", _pip, needs) for needs in (least, least | for_development, most, runner)]
+    ways.append(("uv", _pip_through_uv, least))
     if ".python-version" in folder:
         ways.append(("uv", partial(_pip_through_uv, venv="uv venv --no-config"), least))
     by_setup = {installer(manifest, needs): (name, needs) for name, installer, needs in ways}
@@ -94,23 +91,32 @@ def _pdm(manifest: Manifest, needs: Needs) -> str:
     return steps(tools.from_pypi("pdm"), install, _besides(_PIP, manifest, needs))
 
 
-_LOCKED: dict[str, tuple[str, Installer]] = {
-    "uv": ("uv.lock", _uv),
-    "poetry": ("poetry.lock", _poetry),
-    "pdm": ("pdm.lock", _pdm),
-}
+_MANAGERS: dict[str, Installer] = {"uv": _uv, "poetry": _poetry, "pdm": _pdm}
+
+
+def _own_manager(manifest: Manifest) -> str | None:
+    locked = (name for name in _MANAGERS if f"{name}.lock" in manifest.folder)
+    return next(locked, "poetry" if manifest.poetry else None)
 
 
 def _pip(manifest: Manifest, needs: Needs) -> str:
     wanted = _for_pip(manifest, needs)
     newer = f"{_PIP} 'pip>=25.1'" if "--group" in wanted else None  # the first with that option
-    return steps("python3 -m venv .venv", newer, f"{_PIP} {shlex.join(wanted)}" if wanted else None)
+    install = f"{_PIP} {shlex.join(wanted)}" if wanted else None
+    return steps(
+        python_version.check(python_version.parse(manifest.python)), "python3 -m venv .venv", newer, install
+    )
 
 
 def _pip_through_uv(manifest: Manifest, needs: Needs, venv: str = "uv venv") -> str:
     """uv finds or fetches the Python that the project asks for. `--no-config` passes over .python-version."""
     wanted = _for_pip(manifest, needs)
     install = f"uv pip install {shlex.join(wanted)}" if wanted else None
+    versions = python_version.parse(manifest.python)
+    if versions.are_particular and "requires-python" not in table(
+        manifest.project, "project"
+    ):  # uv reads that
+        venv += f" --python '{versions}'"
     return steps(tools.from_pypi("uv"), venv, install)
 
 
@@ -131,9 +137,8 @@ def _for_pip(manifest: Manifest, needs: Needs) -> list[str]:
 
 def _besides(install: str, manifest: Manifest, needs: Needs) -> str | None:
     """What the lock file does not bring. A package that it has installed stays as it is."""
-    groups = manifest.own_groups | manifest.standard_groups
-    brought = repr([groups[name] for name in needs.groups])
-    packages = tuple(name for name in needs.packages if name not in brought)
+    brought = {package_name(each) for group in needs.groups for each in manifest.group(group)}
+    packages = tuple(each for each in needs.packages if package_name(each) not in brought)
     wanted = _files_and_packages(Needs(files=needs.files, packages=packages))
     return f"{install} {shlex.join(wanted)}" if wanted else None
 

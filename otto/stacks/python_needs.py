@@ -46,6 +46,18 @@ class Manifest:
         return "setup.py" in self.folder or bool(self.poetry or {"project", "build-system"} & {*self.project})
 
     @property
+    def python(self) -> str:
+        """The versions that it runs on, such as ">=3.12". Empty if it does not say."""
+        in_setup_py = re.search(r"""python_requires\s*=\s*["']([^"']*)""", self.folder.text("setup.py"))
+        stated = (
+            table(self.project, "project").get("requires-python"),
+            table(self.poetry, "dependencies").get("python"),
+            table(self.folder.ini("setup.cfg"), "options").get("python_requires"),
+            in_setup_py and in_setup_py[1],
+        )
+        return next((each for each in stated if isinstance(each, str)), "")
+
+    @property
     def extras(self) -> list[str]:
         in_setup_py = self.folder.text("setup.py").lower().partition("extras_require")[2]
         return [
@@ -78,6 +90,9 @@ class Manifest:
         environments = table(self._tool("hatch"), "envs") | table(self.folder.toml("hatch.toml"), "envs")
         names = (name for name in ("hatch-test", *_FOR_TESTS, "default") if name in environments)
         return table(environments, next(names, ""))
+
+    def group(self, name: str) -> list[str]:
+        return strings((self.own_groups | self.standard_groups)[name])
 
     def _named(self, names: tuple[str, ...]) -> Needs:
         """The extras, groups and files of requirements that have one of these names."""

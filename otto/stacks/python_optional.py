@@ -38,7 +38,7 @@ def _with_extras(manifest: Manifest, extras: list[str]) -> str:
 def _declared(manifest: Manifest) -> Iterator[str]:
     """In groups, in any of tox's environments and in files of requirements."""
     for group in manifest.own_groups | manifest.standard_groups:
-        yield from _of_group(manifest, group)
+        yield from manifest.group(group)
     folder = manifest.folder
     environments = [each for name, each in folder.ini("tox.ini").items() if name.startswith("testenv")]
     for settings in (folder.toml("tox.toml"), table(manifest.project, "tool", "tox")):
@@ -58,7 +58,7 @@ def _brought_by(manifest: Manifest, needs: Needs) -> Iterator[str]:
     for extra in needs.extras:
         yield from _of_extra(manifest, extra)
     for group in needs.groups:
-        yield from _of_group(manifest, group)
+        yield from manifest.group(group)
     for file in needs.files:
         yield from _of_file(manifest, file)
 
@@ -75,10 +75,6 @@ def _of_extra(manifest: Manifest, extra: str) -> list[str]:
         *strings(table(folder.ini("setup.cfg"), "options.extras_require").get(extra)),
         *re.findall(r"""["']([^"'\n]+)["']""", in_setup_py[1] if in_setup_py else ""),
     ]
-
-
-def _of_group(manifest: Manifest, group: str) -> list[str]:
-    return strings((manifest.own_groups | manifest.standard_groups)[group])
 
 
 def _of_file(manifest: Manifest, file: str) -> list[str]:

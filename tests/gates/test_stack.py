@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import subprocess
 
 import pytest
 from hypothesis import given, settings
@@ -11,7 +12,7 @@ from otto.model.evidence import Check
 from otto.model.observations import CommandRun
 from otto.model.results import Results
 from otto.model.results import TestResult as Result
-from otto.stacks import diagnosis, projects
+from otto.stacks import diagnosis, projects, python_version
 from otto.stacks.folder import Folder
 from otto.stacks.stack import Stack
 from otto.stacks.trials import Trial, best, next_candidate, passed_over
@@ -287,3 +288,30 @@ def test_more_packages_that_break_the_base_are_left_out_and_named():
     tried = searched(OPTIONAL, "pytz unavailable", None)
     assert len(tried) <= 4 and best(tried) is tried[0]
     assert "may want more packages" in passed_over(tried[0], tried)[0]
+
+
+@pytest.mark.parametrize(
+    ("stated", "versions"),
+    [
+        (">=3.12,!=3.14.1", ">=3.12"),
+        (">= 3.8, <3.11", ">=3.8,<3.11"),
+        ("^3.10", ">=3.10"),
+        ("~=3.10", ">=3.10"),
+        ("~=3.10.2", ">=3.10,<3.11"),
+        ("==3.12.*", ">=3.12,<3.13"),
+        (">=2.7, !=3.0.*, <4", ">=3.0"),
+    ],
+)
+def test_the_versions_of_python_are_read_as_pip_and_poetry_write_them(stated, versions):
+    assert str(python_version.parse(stated)) == versions
+
+
+def test_where_python3_is_too_old_pip_is_not_asked_and_uv_comes_next():
+    [project] = found(PY | {"pyproject.toml": PROJECT.replace("\n", '\nrequires-python = ">=3.99"\n', 1)})
+    stack = project.candidates[0]
+    ended = subprocess.run(["sh", "-c", stack.setup.partition(" && ")[0]], capture_output=True, text=True)
+    check = Check(name="setup", command="", commit="", code=1, seconds=0, passed=False, output=ended.stderr)
+    failed = Trial(stack, CommandRun(check, setup_failed=True))
+
+    assert ended.returncode and diagnosis.cause_of(ended.stderr).missing == "version"
+    assert next_candidate(project.candidates, [failed]).name == "python (uv)"
