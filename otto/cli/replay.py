@@ -25,8 +25,9 @@ _QUIT = (b"q", b"\x04", b"")
 
 
 def main(arguments: Namespace, clock: Clock) -> int:
-    home = load(arguments.env_file).otto_home
-    return replay(home, arguments.run, arguments.html, repos=arguments.repo, clock=clock)
+    settings = load(arguments.env_file)
+    repos = settings.repositories(arguments.repo) if arguments.repo else []
+    return replay(settings.otto_home, arguments.run, arguments.html, repos=repos, clock=clock)
 
 
 def replay(

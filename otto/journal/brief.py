@@ -125,7 +125,9 @@ def _repositories(reports: Sequence[Report]) -> list[_Repository]:
     for runs in by_name.values():
         newest = runs[-1]
         real = [run for run in runs if not run.dry_run and run.stopped != "busy"]
-        worked = ([run for run in runs if run.tickets] or [run for run in runs if run.worked] or runs)[-1]
+        with_tickets = [run for run in runs if run.tickets]
+        with_news = [run for run in runs if run.worked]
+        worked = (with_tickets or with_news or runs)[-1]
         informed = [run for run in runs if run.waiting is not None]
         found.append(
             _Repository(

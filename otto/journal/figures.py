@@ -33,10 +33,6 @@ class DayFigures:
     def share_proven(self) -> float | None:
         return self.proven / self.provable if self.provable else None
 
-    @property
-    def share_partly_proven(self) -> float | None:
-        return self.partly_proven / self.provable if self.provable else None
-
     def count_shipped(self, proof: str | None) -> None:
         self.shipped += 1
         if proof == "proven":

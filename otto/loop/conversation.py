@@ -71,7 +71,8 @@ def read(claim: TicketClaim) -> Reading:
     files, no_files = _attachments(claim, quotes)
 
     counts = Counter(passage.standing for passage in passages)
-    no_room = sum(passage.is_read for passage in passages) - (len(quotes) - 1 - len(issues))
+    bodies = 1 + len(issues)  # the other quotes are comments
+    no_room = sum(passage.is_read for passage in passages) - (len(quotes) - bodies)
     left_out = LeftOut(
         others=counts["others"],
         late=counts["late"],

@@ -7,9 +7,7 @@ from dataclasses import replace
 
 from otto.loop import plan, select
 from otto.loop.claim import TicketClaim
-from otto.loop.describe import house_of
 from otto.loop.endings import Blocked, Stop
-from otto.loop.obstacles import Obstacles
 from otto.loop.run import Run
 from otto.model.errors import Refused
 from otto.model.ledger import TicketState
@@ -20,40 +18,38 @@ from otto.text import clean
 
 
 def check_ticket(claim: TicketClaim) -> None:
-    run, obstacles = claim.run, _obstacles(claim.run)
-    style = house_of(run).style(claim.tip, claim.base_branch)
+    run = claim.run
+    style = run.house.style(claim.tip, claim.base_branch)
     push = _push_for(claim, claim.state, style)
     _check_repository(claim, push.branch)
     if labels.copied(claim.state.ticket, run.policy) and (
         reason := _in_its_ci(claim, claim.tip, _default_tip(claim, claim.tip), push.branch, draft=True)
     ):
         raise Refused(reason)
-    if reason := obstacles.to_the_push(push):
+    if reason := run.obstacles.to_the_push(push):
         # A rule for names or messages may admit a ticket with another title.
         waiting, _ = select.survey(run)
-        if any(not obstacles.to_the_push(_push_for(claim, state, style)) for state in waiting):
+        if any(not run.obstacles.to_the_push(_push_for(claim, state, style)) for state in waiting):
             raise Refused(reason)
         raise Stop("refused", reason)
 
 
 def check_goal(claim: TicketClaim) -> None:
     """Its plan is paid for before any of its tasks has a title."""
-    obstacles = _obstacles(claim.run)
     _check_repository(claim, SAMPLE_BRANCH)
-    signer = house_of(claim.run).signer(claim.base_branch)
+    signer = claim.run.house.signer(claim.base_branch)
     push = Push(SAMPLE_BRANCH, claim.run.repository.email, None, signer=signer)
-    if reason := obstacles.to_the_push(push):
+    if reason := claim.run.obstacles.to_the_push(push):
         raise Stop("refused", reason)
 
 
 def check_follow_up(claim: TicketClaim, head: str) -> None:
     """A rule against later pushes still lets new drafts open, so it does not stop the run."""
-    obstacles = _obstacles(claim.run)
     check_ci(claim, claim.tip, head)
-    house_of(claim.run).try_the_key(claim.tip)
-    style = house_of(claim.run).style(claim.tip, claim.base_branch)
+    claim.run.house.try_the_key(claim.tip)
+    style = claim.run.house.style(claim.tip, claim.base_branch)
     push = replace(_push_for(claim, claim.state, style), is_new=False)
-    if reason := obstacles.to_the_push(push):
+    if reason := claim.run.obstacles.to_the_push(push):
         raise Blocked("GitHub would refuse a further commit on this branch.", _quoted(reason))
 
 
@@ -74,22 +70,22 @@ def _check_repository(claim: TicketClaim, branch: str) -> None:
     _stop_if_exposed(run, claim.tip, _default_tip(claim, claim.tip), branch)
     reason = refusals.of_the_repository(run.repository) or run.github.pull_refusal()
     if not reason and not run.options.ticket:
-        reason = _obstacles(run).to_the_draft(signs=bool(house_of(run).signer(claim.base_branch)))
+        reason = run.obstacles.to_the_draft(signs=bool(run.house.signer(claim.base_branch)))
     if reason:
         raise Stop("refused", reason)
-    house_of(run).try_the_key(claim.tip)
+    run.house.try_the_key(claim.tip)
 
 
 def _in_its_ci(claim: TicketClaim, commit: str, default_tip: str, branch: str, *, draft: bool) -> str | None:
     """A label that is copied from the issue may start jobs of its own."""
     copied = labels.copied(claim.state.ticket, claim.run.policy)
-    return _obstacles(claim.run).in_ci(
+    return claim.run.obstacles.in_ci(
         commit, default_tip, branch, claim.base_branch, draft=draft, labels=copied
     )
 
 
 def _stop_if_exposed(run: Run, tip: str, default_tip: str, branch: str) -> None:
-    if reason := _obstacles(run).in_ci(tip, default_tip, branch, run.base, draft=True):
+    if reason := run.obstacles.in_ci(tip, default_tip, branch, run.base, draft=True):
         raise Stop("ci-secrets", reason)
 
 
@@ -100,17 +96,13 @@ def _default_tip(claim: TicketClaim, tip: str) -> str:
 
 def _push_for(claim: TicketClaim, state: TicketState, style: Style) -> Push:
     """With the message that Otto falls back on if the rules refuse the agent's."""
-    run, house = claim.run, house_of(claim.run)
+    run, house = claim.run, claim.run.house
     title = run.secrets.redact(state.ticket.title)
     branch = state.ledger.plan.branch or plan.branch_name(title, run.github.now())
     wording = house.wording(style, state.number, None, run.tools.agents.author.name)
     return Push(
         branch, run.repository.email, wording.message([title]), signer=house.signer(claim.base_branch)
     )
-
-
-def _obstacles(run: Run) -> Obstacles:
-    return Obstacles(run.github, run.tools.workspace, run.repository, run.policy)
 
 
 def _quoted(reason: str) -> str:

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 from otto.loop.agents import agent_for
 from otto.loop.claim import TicketClaim
-from otto.loop.house import House
-from otto.loop.run import Run
 from otto.model.answers import Section
 from otto.model.drafts import TrialMerge
 from otto.model.work import Progress, Work
@@ -14,10 +12,6 @@ from otto.rules import refusals
 from otto.text import form, pull
 from otto.text.commit import Wording
 from otto.text.render import render
-
-
-def house_of(run: Run) -> House:
-    return House(run.github, run.tools.workspace, run.repository, run.policy)
 
 
 def commit_message(claim: TicketClaim, work: Work) -> str:
@@ -39,13 +33,13 @@ def title(claim: TicketClaim, said: str) -> str:
 
 def body(claim: TicketClaim, work: Work, title: str, trials: Sequence[TrialMerge]) -> str:
     changes = claim.workspace.changes(work.base, work.commit)
-    template = claim.run.secrets.redact(house_of(claim.run).template(claim.tip))
+    template = claim.run.secrets.redact(claim.run.house.template(claim.tip))
     return pull.body(claim.state, work, title=title, changes=changes, template=template, trials=trials)
 
 
 def for_the_author(claim: TicketClaim, progress: Progress) -> str:
     """What the prompt says about the title, the summary, the commit and the template."""
-    wording, template = _wording(claim), house_of(claim.run).template(claim.tip)
+    wording, template = _wording(claim), claim.run.house.template(claim.tip)
     so_far, request = progress.work or progress.past, claim.state.pull
     headings = form.for_the_agent(template) if template else []
     return render(
@@ -68,7 +62,7 @@ def with_sections(old: Sequence[Section], new: Sequence[Section]) -> tuple[Secti
 
 
 def _wording(claim: TicketClaim) -> Wording:
-    house, plan = house_of(claim.run), claim.ledger.plan
+    house, plan = claim.run.house, claim.ledger.plan
     style = house.style(claim.tip, claim.base_branch)
     kind = plan.triage.kind if plan.triage else None
     return house.wording(style, claim.number, kind, agent_for(claim, "implement").name)

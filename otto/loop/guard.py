@@ -9,13 +9,8 @@ from otto.rules import queue
 from otto.text import clean
 
 
-def waiting(run: Run) -> list[int]:
-    states = run.backlog.states.values()
-    return sorted(state.pull.number for state in states if state.pull and queue.awaits_review(state))
-
-
 def is_full(run: Run) -> bool:
-    return len(waiting(run)) >= run.policy.limits.open_prs
+    return len(queue.pulls_in_review(run.backlog.states.values())) >= run.policy.limits.open_prs
 
 
 def guard(run: Run) -> None:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Protocol
 
 from otto.loop.backlog import Backlog
 from otto.loop.endings import Stop
+from otto.loop.house import House
 from otto.loop.meter import Meter
+from otto.loop.obstacles import Obstacles
 from otto.model.errors import Gone, LeaseLost, OttoError, Outage, Refused, UsageError
 from otto.model.events import Phase
 from otto.model.jobs import Usage
@@ -95,6 +97,14 @@ class Run:
             has_environments=bool(self.policy.environments),
             may_deploy=self.options.deploy,
         )
+
+    @property
+    def house(self) -> House:
+        return House(self.github, self.tools.workspace, self.repository, self.policy)
+
+    @property
+    def obstacles(self) -> Obstacles:
+        return Obstacles(self.github, self.tools.workspace, self.repository, self.policy)
 
     def concerns(self, number: int) -> bool:
         return self.options.ticket in (None, number) and number not in self.passed_over

@@ -7,8 +7,7 @@ from otto.rules import queue
 
 
 def reason_against(run: Run, state: TicketState) -> str | None:
-    reason = queue.not_eligible(state, run.people, run.backlog.blockers)
-    reason = reason or queue.waits_for_drafts(state, run.backlog.states.values())
+    reason = queue.reason_against(state, run.people, run.backlog.blockers, run.backlog.states.values())
     return reason or run.passed_over.get(state.number)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from otto.loop import history, storage
 from otto.loop.claim import TicketClaim
-from otto.loop.describe import house_of, message_for_the_whole
+from otto.loop.describe import message_for_the_whole
 from otto.loop.endings import Stop
 from otto.model.evidence import Evidence
 from otto.model.work import Progress, Work
@@ -34,7 +34,7 @@ def signed(claim: TicketClaim, progress: Progress) -> Progress:
 def is_overdue(claim: TicketClaim, progress: Progress, work: Work) -> bool:
     """Whether work that passed its gates unsigned has to be signed by now, and can be."""
     return (
-        house_of(claim.run).demands_signatures(claim.base_branch)
+        claim.run.house.demands_signatures(claim.base_branch)
         and _can_be_signed(claim, progress, work)
         and bool(claim.workspace.signer() or progress.stored_at)
     )
@@ -42,7 +42,7 @@ def is_overdue(claim: TicketClaim, progress: Progress, work: Work) -> bool:
 
 def _can_be_signed(claim: TicketClaim, progress: Progress, work: Work) -> bool:
     return (
-        house_of(claim.run).signer(claim.base_branch) is not None
+        claim.run.house.signer(claim.base_branch) is not None
         and not claim.workspace.is_signed(work.commit)
         and not history.is_pushed(claim, work, progress.head)  # Otto never rewrites a branch (promise 1)
     )

@@ -131,12 +131,9 @@ def _answer(command: Command, state: TicketState, people: People, others: Queue)
 
 
 def _while_queued(state: TicketState, people: People, others: Queue) -> str | None:
-    reason = queue.not_eligible(state, people, others.blockers) or queue.waits_for_drafts(
-        state, others.states
-    )
-    if reason:
+    if reason := queue.reason_against(state, people, others.blockers, others.states):
         return f"Otto cannot act on this yet, since it passes over #{state.number}:\n\n> {reason}"
-    pulls = sorted(each.pull.number for each in others.states if each.pull and queue.awaits_review(each))
+    pulls = queue.pulls_in_review(others.states)
     if len(pulls) < others.open_prs:
         return None
     named = ", ".join(f"#{number}" for number in pulls)
@@ -146,7 +143,7 @@ def _while_queued(state: TicketState, people: People, others: Queue) -> str | No
 def _while_blocked(command: Command, state: TicketState) -> str:
     ledger = state.ledger
     hint = stages.APPROVE_HINT if ledger.approvals.asking else stages.RETRY_HINT
-    why = ledger.why if ledger.stage == "blocked" else "A person blocked it."
+    why = ledger.why if ledger.stage == "blocked" else stages.BY_HAND
     where = f"Please answer on #{state.number}. " if command.on_pull else ""
     return f"Otto has stopped work on #{state.number}. {why}\n\n{where}{hint}"
 

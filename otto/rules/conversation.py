@@ -11,9 +11,8 @@ from otto.rules.trust import People
 
 # The first five are read. Each of the others is a reason to leave a comment out.
 Standing = Literal["writer", "otto", "reporter", "vouched", "bot", "others", "late", "hidden"]
-Moment = tuple[
-    float, int
-]  # a time, and the id of the comment if it was one. A label comes first in its second.
+# A time, and the id of the comment if it was one. A label comes first in its second.
+Moment = tuple[float, int]
 _NEVER: Moment = (0, 0)
 
 

@@ -55,13 +55,7 @@ def by_key(state: TicketState, key: str, known: Iterable[Feedback]) -> Feedback:
 
 
 def follows_up(state: TicketState, people: People) -> bool:
-    if (
-        state.ledger.stage != "review"
-        or not queue.awaits_review(state)
-        or Label.AUTO not in state.ticket.labels
-    ):
-        return False
-    return not trust.distrusted(state, people)
+    return queue.is_in_review(state) and not trust.distrusted(state, people)
 
 
 def may_hold_removed_commit(state: TicketState) -> bool:

@@ -34,6 +34,15 @@ def awaits_review(state: TicketState) -> bool:
     return is_open and state.ticket.open and Label.REVIEW_NEEDED in state.ticket.labels
 
 
+def pulls_in_review(states: Iterable[TicketState]) -> list[int]:
+    return sorted(state.pull.number for state in states if state.pull and awaits_review(state))
+
+
+def is_in_review(state: TicketState) -> bool:
+    """Its draft waits, and the labels still leave it to Otto."""
+    return state.ledger.stage == "review" and awaits_review(state) and Label.AUTO in state.ticket.labels
+
+
 def with_open_pull(states: Iterable[TicketState]) -> list[TicketState]:
     return [state for state in states if state.ticket.open and state.pull and state.pull.state == "open"]
 
@@ -53,6 +62,13 @@ def waits_for_drafts(state: TicketState, states: Iterable[TicketState]) -> str |
 def needs_a_person(state: TicketState) -> bool:
     """Whether it is blocked. Of closed tickets, only one whose release waits counts."""
     return Label.BLOCKED in state.ticket.labels and (state.ticket.open or bool(state.ledger.delivery.merged))
+
+
+def reason_against(
+    state: TicketState, people: People, blockers: Blockers, states: Iterable[TicketState]
+) -> str | None:
+    """Why Otto passes over it, among all the tickets in `states`."""
+    return not_eligible(state, people, blockers) or waits_for_drafts(state, states)
 
 
 def not_eligible(state: TicketState, people: People, blockers: Blockers) -> str | None:

@@ -125,7 +125,7 @@ def _left_undeployed(state: TicketState, ledger: Ledger) -> Ledger:
 def blocked_by_hand(state: TicketState, _: Context) -> Repair | None:
     labelled = Label.BLOCKED in state.ticket.labels
     if state.status_id and labelled and state.ledger.stage not in ("blocked", "done"):
-        return Save(replace(stages.enter(state, "blocked"), why="A person blocked it.", by_hand=True))
+        return Save(replace(stages.enter(state, "blocked"), why=stages.BY_HAND, by_hand=True))
     return None
 
 
@@ -256,11 +256,7 @@ def edited_text(state: TicketState, context: Context) -> Repair | None:
 
 def unvouched_follow_up(state: TicketState, context: Context) -> Repair | None:
     """A writer asks for a change, but whoever queued the ticket has since lost their permission."""
-    if (
-        state.ledger.stage != "review"
-        or not queue.awaits_review(state)
-        or Label.AUTO not in state.ticket.labels
-    ):
+    if not queue.is_in_review(state):
         return None
     if trust.unvouched(state, context.people) and feedback.asked_for(state, context.people):
         why = "No writer vouches for this issue any more, so Otto cannot take up the feedback."

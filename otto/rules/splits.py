@@ -43,10 +43,10 @@ def prerequisites(parts: Sequence[Part]) -> dict[str, tuple[str, ...]]:
         if title in found:
             continue
         named = [_title_of(name, titles) for name in part.after or ()]
-        if part.after is not None and all(name in found for name in named):
-            found[title] = tuple(dict.fromkeys(named))
-        elif part.after is None:
+        if part.after is None:
             found[title] = tuple(found)[-1:]
+        elif all(name in found for name in named):
+            found[title] = tuple(dict.fromkeys(named))
         else:
             found[title] = tuple(found)
     return found

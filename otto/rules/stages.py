@@ -20,6 +20,7 @@ from otto.model.tickets import Comment, Label, Ticket
 from otto.rules import markers
 from otto.rules.trust import text_digest, vouching_events
 
+BY_HAND = "A person blocked it."
 RETRY_HINT = f"To try again, remove `{Label.BLOCKED}`, or comment `/otto` with an answer or an instruction."
 APPROVE_HINT = (
     "A writer can comment `/otto approve` to accept exactly this, `/otto reject` to drop it, "

@@ -45,10 +45,11 @@ def detect(files: Mapping[str, str], log: Sequence[tuple[str, str]]) -> Style:
     """`log` holds authors and messages, newest first. What a linter demands outranks what people do."""
     subjects = _peoples_subjects(log)
     found = [(path, facts) for path, text in sorted(files.items()) for facts in _of_file(path, text)]
-    if not found or any("types" in facts for _, facts in found):
-        found = [*((HISTORY, facts) for facts in _of_history(subjects)), *found]
-    elif not any(facts.get("patterns") for _, facts in found):
-        found += [(HISTORY, facts) for facts in _of_history(subjects)]
+    habits = [(HISTORY, facts) for facts in _of_history(subjects)]
+    if any("types" in facts for _, facts in found):
+        found = habits + found  # what comes later wins
+    elif not any(facts.get("patterns") for _, facts in found):  # a pattern may forbid a type
+        found += habits
     style = Style(sources=tuple(dict.fromkeys(source for source, _ in found)))
     for _, facts in found:
         style = _narrowed(style, facts)

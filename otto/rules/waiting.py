@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from otto.model.ledger import TicketState
 from otto.model.tickets import Label, Repository
 from otto.model.waiting import Waiting, WaitKind
-from otto.rules import feedback, queue, repairs
+from otto.rules import feedback, queue, repairs, stages
 from otto.rules.gates.words import counted
 from otto.rules.repairs import Context
 
@@ -80,15 +80,14 @@ def _blocked(state: TicketState, context: Context, repository: Repository) -> Wa
     ledger = state.ledger
     by_otto = ledger.stage == "blocked" and not ledger.by_hand
     kind = _kind(state) if by_otto else "blocked"
+    action = _action(kind, state, repository) if by_otto else f"Remove `{Label.BLOCKED}` to let Otto go on."
     return Waiting(
         kind=kind,
         number=state.number,
         title=state.ticket.title,
         url=f"{repository.url}/issues/{state.number}",
-        reason=ledger.why if by_otto else "A person blocked it.",
-        action=_action(kind, state, repository)
-        if by_otto
-        else f"Remove `{Label.BLOCKED}` to let Otto go on.",
+        reason=ledger.why if by_otto else stages.BY_HAND,
+        action=action,
         pull=ledger.delivery.pull,
         questions=_questions(state),
         comment=last_note(state, context) if by_otto else "",

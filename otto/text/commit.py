@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from otto.model.style import TYPES, Style
 from otto.rules import refusals
@@ -84,7 +85,7 @@ class Wording:
         text = " ".join(clean.legible(text).split()).removeprefix(PREFIX)
         text = text.removeprefix(before).removesuffix(after).strip() or "Change"
         if _HEAD.match(self._fill(format, "x")):  # the format brings the type
-            yield self._fill(format, _plain(_parts(text, style)[3], style, width))
+            yield self._fill(format, _plain(_parts(text, style).description, style, width))
             return
         forms = [self._typed(text, style, width) if style.types else _plain(text, style, width)]
         if style.patterns or style.branch_rules or style.base_rules:
@@ -136,24 +137,30 @@ class Wording:
                 sum(not refusals.admits(rule, message) for rule in rules)
                 for rules in (style.branch_rules, style.base_rules)
             )
-            return on_branch, on_base + sum(
-                refusals.search(each, subject) is False for each in style.patterns
-            )
+            by_linters = sum(refusals.search(each, subject) is False for each in style.patterns)
+            return on_branch, on_base + by_linters
 
         return min(messages, key=faults)
 
 
-def _parts(text: str, style: Style) -> tuple[str, str, bool, str]:
-    """Type, scope, whether it breaks something, and description. A word that is no type is the scope."""
+class _Subject(NamedTuple):
+    type: str
+    scope: str
+    breaks: bool
+    description: str
+
+
+def _parts(text: str, style: Style) -> _Subject:
+    """A word that is no type is the scope."""
     if not (head := _HEAD.fullmatch(text)):
-        return "", "", False, text
+        return _Subject("", "", False, text)
     word = head["type"].lower()
     type = word if word in style.types else _SAME_TYPE.get(word, word)
     if type in (*style.types, *TYPES):
         scope = (head["scope"] or "").strip()
         scope = scope.lower() if style.is_checked and scope not in style.scopes else scope
-        return type, scope, bool(head["breaks"]), head["text"]
-    return "", word, bool(head["breaks"]), head["text"]
+        return _Subject(type, scope, bool(head["breaks"]), head["text"])
+    return _Subject("", word, bool(head["breaks"]), head["text"])
 
 
 def _plain(text: str, style: Style, width: int) -> str:
@@ -191,12 +198,12 @@ def _body(text: str, limit: int | None) -> str:
             item = _ITEM.match(block)
             # A line that starts with # would be a comment to git, so that sign stays with the word before.
             words = clean.title(block, 4000).replace(" #", "\0#")
+            longest = max(map(len, words.split(" "))) + len(indent) + 4  # with room for an item's mark
             wrapper = textwrap.TextWrapper(
                 width,
                 initial_indent=indent[:20],
                 subsequent_indent=indent[:20] + " " * (len(item[0]) if item else 0),
-                break_long_words=bool(limit)
-                and max(map(len, words.split(" "))) + len(indent) + 4 > (limit or 0),
+                break_long_words=limit is not None and 0 < limit < longest,
                 break_on_hyphens=False,
             )
             lines += wrapper.wrap(words)

@@ -51,7 +51,9 @@ def fit(passages: Sequence[Passage], room: int) -> list[Quote]:
     read = [passage for passage in passages if passage.is_read]
     longest = min(COMMENT, room // min(len(read) or 1, 3) - 2 * _HEADING)
     kept = {}
-    for index in dict.fromkeys([*range(len(read))[-1:], *range(len(read))[:1], *reversed(range(len(read)))]):
+    places = range(len(read))
+    newest, first = places[-1:], places[:1]
+    for index in dict.fromkeys([*newest, *first, *reversed(places)]):
         said = _quoted(read[index], longest)
         room -= len(said.text) + _HEADING
         if room < 0:

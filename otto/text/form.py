@@ -1,7 +1,7 @@
 """The repository's template for pull requests, filled in. A box is ticked only for what Otto saw."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from otto.model.evidence import Evidence
@@ -178,15 +178,7 @@ def _has_run(command: str, evidence: Evidence) -> bool:
 
 
 def _passed(evidence: Evidence) -> list[str]:
-    return list(dict.fromkeys(_whole_runs(evidence)))
-
-
-def _whole_runs(evidence: Evidence) -> Iterator[str]:
-    for check in evidence.checks:
-        if (
-            check.passed
-            and not (check.short or check.narrowed)
-            and not check.code
-            and check.commit == evidence.commit
-        ):
-            yield check.command
+    """The commands that ran whole on the change, and exited 0."""
+    on_the_change = (check for check in evidence.checks if check.commit == evidence.commit)
+    whole = (check for check in on_the_change if not (check.short or check.narrowed))
+    return list(dict.fromkeys(check.command for check in whole if check.passed and not check.code))

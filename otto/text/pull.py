@@ -92,10 +92,8 @@ def retitled(body: str, title: str) -> str:
 
 
 def _is_untouched(text: str, digest: str) -> bool:
-    return digest in (
-        markers.digest(form.unticked(text)),
-        markers.digest(text),
-    )  # earlier releases: the latter
+    """Earlier releases took the digest of the text with its ticks."""
+    return digest in (markers.digest(form.unticked(text)), markers.digest(text))
 
 
 def _title_mark(title: str) -> str:

@@ -185,5 +185,5 @@ def test_a_partly_proven_change_is_named_so_and_counts_against_the_share_proven(
 
     assert "#2 shipped as #102: Round totals\n      partly proven, $0.30" in text(run.report())
     assert run.report().json()["handled"][1]["proof"] == "partly-proven"
-    assert (day.share_proven, day.share_partly_proven) == (0.5, 0.5)
+    assert (day.share_proven, day.partly_proven) == (0.5, 1)
     assert "1 of 2 provable, 1 more in part" in page(events, day.day)

@@ -127,6 +127,13 @@ function remarks(task) {
   ].filter(Boolean).join(", ");
 }
 
+function aboutTask(task) {
+  const title = task.number ? `#${task.number} ${task.title}` : task.title;
+  const late = task.days_late ? el("b", "late", `, ${counted(task.days_late, "day")} late`) : "";
+  const line = el("span", "line", el("b", "state", task.state), late, ` · ${remarks(task)}`);
+  return el("span", "about", el("span", "lane", task.lane), " ", el("bdi", "title", title), line);
+}
+
 /** A tone, and the words for it. */
 function standing(goal) {
   if (goal.done) return ["good", "done"];
@@ -154,12 +161,10 @@ function goalCard(goal) {
   const lines = tasks.map((task) => {
     const bar = (className, days) => (days ? [on(el("i", `bar ${className}`), ...days)] : []);
     const slip = task.days_late ? [task.first_days[1] + 1, task.first_days[1] + task.days_late] : null;
+    const bars = [...bar("first", task.first_days), ...bar("now", task.days), ...bar("slip", slip), ...bar("offered", task.proposed_days)];
     const marks = task.marks.map(({ day, tone, text }) => Object.assign(on(el("i", `mark ${tone}`), day), { title: `Day ${day}: ${text}` }));
-    const node = el("details", `task ${task.state}`, el("summary", "",
-      el("span", "about", el("span", "lane", task.lane), " ", el("bdi", "title", `${task.number ? `#${task.number} ` : ""}${task.title}`),
-        el("span", "line", el("b", "state", task.state), task.days_late ? el("b", "late", `, ${counted(task.days_late, "day")} late`) : "", ` · ${remarks(task)}`)),
-      el("span", "span", ...bar("first", task.first_days), ...bar("now", task.days), ...bar("slip", slip),
-        ...bar("offered", task.proposed_days), ...today(), ...marks)));
+    const timeline = el("span", "span", ...bars, ...today(), ...marks);
+    const node = el("details", `task ${task.state}`, el("summary", "", aboutTask(task), timeline));
     Object.assign(node.dataset, { repo: goal.repo, ticket: task.number });
     return node;
   });

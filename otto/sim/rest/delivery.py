@@ -166,11 +166,8 @@ def create_status(call: RestCall, id: str) -> Response:
         raise invalid("DeploymentStatus", field="description", message=message)
     if state == "success" and call.body.get("auto_inactive", True):
         for old in call.repo.deployments:
-            replaced = old.id < deployment.id and (old.environment, old.state) == (
-                deployment.environment,
-                state,
-            )
-            if replaced and not old.production and not old.transient:
+            is_live_there = old.environment == deployment.environment and old.state == "success"
+            if is_live_there and old.id < deployment.id and not old.production and not old.transient:
                 _record(call, old, {"state": "inactive"})
     return Response(201, _record(call, deployment, call.body))
 

@@ -27,13 +27,7 @@ def list_issues(call: RestCall) -> Response:
         raise Refusal(422, "Pagination with the page parameter is not supported for large datasets")
 
     def key(item: Issue) -> list[int]:
-        rank = (
-            item.updated_at
-            if sort == "updated"
-            else len(item.comments)
-            if sort == "comments"
-            else item.created_at
-        )
+        rank = {"updated": item.updated_at, "comments": len(item.comments)}.get(sort, item.created_at)
         return [sign * rank, sign * item.number]
 
     def matches(item: Issue) -> bool:
@@ -198,7 +192,7 @@ def add_blocker(call: RestCall, number: str) -> Response:
     return Response(201, shapes.issue(call, issue))
 
 
-# Where no permission is named, `Call.item` asks for that of an issue or of a pull request.
+# Where no permission is named, `RestCall.item` asks for that of an issue or of a pull request.
 _ONE = r"/issues/(\d+)"
 _BLOCKERS = _ONE + "/dependencies/blocked_by"
 ROUTES = [
