@@ -17,12 +17,13 @@ from pathlib import Path
 from otto.cli.run import run_once
 from otto.cli.settings import load
 from otto.cli.unexpected import keep_traceback
-from otto.daemon.night import Used
+from otto.daemon.night import NOTHING, Used
 from otto.journal.report import failed_ending
 from otto.journal.words import FOR_REPLAY_ONLY, LogEvent
 from otto.loop import machine
 from otto.loop.run import Run
 from otto.model.errors import Interrupted, OttoError
+from otto.model.jobs import Usage
 from otto.model.options import Options
 from otto.rules.switches import Stopped, TicketResult
 
@@ -44,10 +45,10 @@ def orders(options: Options, env_file: Path | None, batch: str, used: Used) -> s
 
 def work_on_from(used: Used, run: Run) -> Stopped:
     """The run counts as its own what the earlier ones of its wake-up used."""
-    run.started -= used.seconds
-    run.meter.tokens += used.tokens
-    run.meter.run_usd += used.usd
-    run.results += map(TicketResult, used.outcomes)
+    if used != NOTHING:
+        run.started -= used.seconds
+        run.meter.share_caps(Usage(used.tokens, used.usd))
+        run.results += map(TicketResult, used.outcomes)
     return machine.work(run)
 
 

@@ -12,6 +12,7 @@ class Meter:
         self._days: dict[str, float] = {}
         self.tokens = 0
         self.run_usd = 0.0
+        self._shares_caps = False
 
     @property
     def today(self) -> str:
@@ -30,8 +31,14 @@ class Meter:
         """The lease and each ledger hold the day's total at their last write. The highest counts."""
         self._days[day] = max(self._days.get(day, 0), usd)
 
+    def share_caps(self, earlier: Usage) -> None:
+        """Count what earlier runs used, and from now on also the calls that were cut off with them."""
+        self.tokens += earlier.tokens
+        self.run_usd += earlier.cost_usd
+        self._shares_caps = True
+
     def add(self, usage: Usage, *, this_run: bool) -> None:
-        if this_run:
+        if this_run or self._shares_caps:
             self.tokens += usage.tokens
             self.run_usd += usage.cost_usd
         self.learn(self.today, self.day_usd + usage.cost_usd)

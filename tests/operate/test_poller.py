@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from otto.agents.runner import AgentRunner
+from otto.daemon.night import Used
 from otto.daemon.service import wake_through_outages
 from otto.model.jobs import Usage
 from otto.model.options import Options
@@ -229,3 +230,15 @@ def test_tickets_before_an_outage_count_and_the_one_that_it_met_is_taken_again(w
 
     assert [report.stopped for report in vigil.reports] == ["infrastructure", "max-tickets"]
     assert [REVIEW in state(ticket) for ticket in tickets] == [True, True, False]
+
+
+@pytest.mark.parametrize(("used", "stopped"), [(Used(seconds=1), "budget"), (Used(), "backlog-empty")])
+def test_a_call_that_died_with_its_run_counts_against_that_wake_up_alone(world, vigil, repo, used, stopped):
+    repo.open_issue("Add a cart")
+    world.killed_at(lambda request: request.is_write and len(world.events("agent.done")) == 2)
+    world.hub.sleep(HOUR)
+    vigil.options = Options(max_cost=0.5)
+
+    vigil.watch(repo.name).wake(used)
+
+    assert [report.stopped for report in vigil.reports] == [stopped]
