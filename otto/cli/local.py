@@ -77,10 +77,10 @@ class LocalGates(ExitStack):
                 cache=cache,
                 scratch=self.scratch,
             )
+            self.callback(self._makers[is_open].close)
         for other in self._makers.values():
             if other is not self._makers[is_open]:
                 other.close()
-        self.callback(self._makers[is_open].close)
         return self._makers[is_open]
 
 

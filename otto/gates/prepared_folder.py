@@ -34,7 +34,7 @@ class PreparedFolder:
         self.path = path
         self.copy = path / "copy"
         self.setups = KeptSetups(path / "setups", MOST_SETUPS)
-        self._last_use = path / "used.json"
+        self.use_file = path / "used.json"
 
     def take(self, stack: ExitStack) -> bool:
         """Hold it until the stack closes. False if another Otto does."""
@@ -43,15 +43,15 @@ class PreparedFolder:
             self.path.mkdir(exist_ok=True, mode=0o700)
             if not _lock(self.path, stack):
                 return False
-        remove(self._last_use)
+        remove(self.use_file)
         return True
 
     def note_use(self, at: float, size: int) -> None:
-        self._last_use.write_text(LastUse(at=at, size=size).model_dump_json())
+        self.use_file.write_text(LastUse(at=at, size=size).model_dump_json())
 
     def last_use(self) -> LastUse | None:
         try:
-            return LastUse.model_validate_json(self._last_use.read_bytes())
+            return LastUse.model_validate_json(self.use_file.read_bytes())
         except (OSError, ValueError):
             return None
 
@@ -101,7 +101,7 @@ def sweep(parent: Path, now: float) -> None:
 def _parts(folder: PreparedFolder) -> Iterator[Part]:
     use = folder.last_use()
     if use:
-        yield Part(folder.copy, folder.path / "used.json", use.size, use.at, use.at)
+        yield Part(folder.copy, folder.use_file, use.size, use.at, use.at)
     for kept in folder.setups.newest_first():
         made = kept.record.made
         yield Part(kept.folder, kept.folder / RECORD, kept.record.size, made, use.at if use else made)

@@ -52,7 +52,7 @@ class Setups:
         self._command = tools.shell.policy.setup or ""
         self._recompiled = setup_inputs.recompiled_by_the_tests(tools.shell.policy)
         self._lasting, self._passing = lasting, KeptSetups(passing, MOST_FOR_A_CHANGE)
-        self._run = str(tools.shell.scratch)  # no other run has it
+        self._run_id = str(tools.shell.scratch)  # no other run of Otto has it
         self._of_base: dict[str, KeptSetup] = {}
         self._failed: dict[tuple[str, Hosts], CommandRun] = {}
         self._change = self._branch = ""
@@ -119,7 +119,7 @@ class Setups:
         if is_usable_base(run):
             return not (self._was_made_on(made, base) or _failing(run) <= made.failing)
         # The machine may have changed under what an earlier run set up.
-        return made.run != self._run or not self._was_made_on(made, base)
+        return made.run != self._run_id or not self._was_made_on(made, base)
 
     def _was_made_on(self, made: SetupRecord, base: str) -> bool:
         return self._workspace.tree(made.commit) == self._workspace.tree(base)
@@ -173,7 +173,7 @@ class Setups:
             only_installed=setup_inputs.only_installed(folder),
             read=read,
             read_in_full=setup_inputs.read_in_full(read or (), self._workspace.paths(commit)),
-            run=self._run,
+            run=self._run_id,
             made=self._clock.time(),
             size=size,
         )

@@ -13,7 +13,8 @@ def candidates(folder: Folder, ci: list[CiJob]) -> list[Stack]:
     in_ci = [words for job in ci for words in job if words[:2] == ("go", "test")]
     # Tags that only some of CI's runs have are for a special kind of test.
     tags = {tuple(values_of(words, "-tags", "--tags")) for words in in_ci}
-    options = [f" -tags={shlex.quote(tag)}" for each in tags if len(tags) == 1 for tag in each]
+    always_used = tags.pop() if len(tags) == 1 else ()
+    options = [f" -tags={shlex.quote(tag)}" for tag in always_used]
     # Each run starts from what setup left, so setup also compiles what can be reused.
     return [
         Stack(

@@ -69,7 +69,8 @@ _LOCKS = (
     ("pnpm-workspace.yaml", "", "pnpm", "10"),
 )
 _FLAGS_FROM_CI = ("--legacy-peer-deps", "--force", "--ignore-engines")
-_RUNNERS = ("vitest", "jest", "mocha", "ava", "tap", "tape", "uvu", "jasmine", "borp")
+_FIND_THEIR_TESTS = ("vitest", "jest", "mocha", "ava")  # the runners that need no arguments
+_RUNNERS = (*_FIND_THEIR_TESTS, "tap", "tape", "uvu", "jasmine", "borp")
 _RUNS_TESTS = rf"\b({'|'.join(_RUNNERS)}|bun test)\b|--test\b"
 _SCRIPT_NAMES = r"(tests?|unit|spec)([:_-](ci|unit|only|spec|src|node|run|js))?|(ci|unit)[:_-]tests?"
 _NEVER_ENDS = r"--watch(All)?(?![\w=-])|\b(vitest (watch|dev)|nodemon)\b"
@@ -85,8 +86,8 @@ def candidates(folder: Folder, ci: list[CiJob]) -> list[Stack]:
     scripts = {name: re.sub(r"\b[A-Z_]+=\w+ ", "", text) for name, text in npm_scripts(folder).items()}
     in_ci = [words for job in ci for words in job if words[0] == manager.program]
     tests = _tests(folder, manager, scripts, in_ci)
-    if "build" in scripts:  # as a part of the test command, so that it is of the code under test
-        tests[1:1] = [steps(f"{manager.program} run build", test) for test in tests[:1]]
+    if tests and "build" in scripts:  # as a part of the test command, so that it is of the code under test
+        tests.insert(1, steps(f"{manager.program} run build", tests[0]))
     checks = {name: f"{manager.program} run {name}" for name in _CHECKS if name in scripts}
     model = Stack(f"node ({manager.program})", gates=checks, reports_tests=False)
     return each_pair(model, _setups(folder, manager, version, in_ci), tests)
@@ -138,7 +139,7 @@ def _tests(folder: Folder, manager: Manager, scripts: Mapping[str, str], in_ci: 
     if not tests and ("workspaces" in manifest or "pnpm-workspace.yaml" in folder):
         members = (folder.json(path) for path in folder.matching(r"([^/]+/){1,3}package\.json")[:200])
         tests = [manager.in_workspaces] if any("test" in table(each, "scripts") for each in members) else []
-    return tests + _runner_alone(folder, manager, reached_from("test", scripts), len(tests))
+    return tests + _runner_alone(folder, manager, reached_from("test", scripts), has_others=bool(tests))
 
 
 def _run(manager: Manager, name: str, scripts: Mapping[str, str]) -> str:
@@ -160,10 +161,10 @@ def _is_a_test(text: str) -> bool:
     return bool(re.search(_RUNS_TESTS, text)) or starts_others or not only_checks
 
 
-def _runner_alone(folder: Folder, manager: Manager, script: str, found: int) -> list[str]:
+def _runner_alone(folder: Folder, manager: Manager, script: str, *, has_others: bool) -> list[str]:
     """For a script that also lints, audits or watches, where that is what fails."""
     parts = [words for line in script.splitlines()[1:] for words in commands(line) if words[0] != ":"]
-    if found and len(parts) < 2:
+    if has_others and len(parts) < 2:
         return []
     for words in parts:
         start = next((index for index, word in enumerate(words) if word in _RUNNERS), None)
@@ -172,8 +173,8 @@ def _runner_alone(folder: Folder, manager: Manager, script: str, found: int) -> 
             return [f"{manager.execute} {shlex.join(kept)}"]
         if words[:2] in (("bun", "test"), ("node", "--test")):
             return [" ".join(words[:2])] if len(words) == 2 else []
-    if found or not folder.matching(r"(.*[./])?(tests?|spec|__tests__)[./](.*\.)?[cm]?[jt]sx?"):
+    if has_others or not folder.matching(r"(.*[./])?(tests?|spec|__tests__)[./](.*\.)?[cm]?[jt]sx?"):
         return []
     installed = table(folder.json("package.json"), "devDependencies")
-    runners = [f"{manager.execute} {name}" for name in _RUNNERS[:4] if name in installed]
+    runners = [f"{manager.execute} {name}" for name in _FIND_THEIR_TESTS if name in installed]
     return runners[:1] or (["bun test"] if manager.program == "bun" else [])

@@ -12,23 +12,23 @@ from otto.stacks.workflows import CiJob, Workflows
 
 
 @dataclass(frozen=True)
-class Family:
+class Ecosystem:
     manifests: str  # the files that make a subfolder worth a look
     candidates: Callable[[Folder, list[CiJob]], list[Stack]]  # the likeliest first; none if it has no tests
     covers_subfolders: bool = True  # its tool also runs the tests of such projects further down
 
 
-FAMILIES = (
-    Family(r"go\.mod", go.candidates, covers_subfolders=False),
-    Family(r"Cargo\.toml", rust.candidates),
-    Family(python.MANIFESTS, python.candidates),
-    Family(r"package\.json", node.candidates),
-    Family(r"pom\.xml|(build|settings)\.gradle(\.kts)?", jvm.candidates),
-    Family(r"Gemfile", ruby.candidates),
-    Family(r"composer\.json", php.candidates),
-    Family(r"[^/]+\.(slnx?|[cf]sproj)", dotnet.candidates),
+ECOSYSTEMS = (
+    Ecosystem(r"go\.mod", go.candidates, covers_subfolders=False),
+    Ecosystem(r"Cargo\.toml", rust.candidates),
+    Ecosystem(python.MANIFESTS, python.candidates),
+    Ecosystem(r"package\.json", node.candidates),
+    Ecosystem(r"pom\.xml|(build|settings)\.gradle(\.kts)?", jvm.candidates),
+    Ecosystem(r"Gemfile", ruby.candidates),
+    Ecosystem(r"composer\.json", php.candidates),
+    Ecosystem(r"[^/]+\.(slnx?|[cf]sproj)", dotnet.candidates),
 )
-NATIVE = Family(r"CMakeLists\.txt", native.candidates)
+NATIVE = Ecosystem(r"CMakeLists\.txt", native.candidates)
 MAX_FOLDERS = 100
 # Folders whose manifests are not those of the product.
 _ASIDE = re.compile(
@@ -47,20 +47,21 @@ class Project:
 def find(root: Folder) -> list[Project]:
     """Those at the root come first."""
     workflows = Workflows(root)
-    found: list[tuple[Family, Project]] = []
+    found: list[tuple[Ecosystem, Project]] = []
 
-    def look(family: Family, folder: Folder) -> None:
-        above = (project.folder for each, project in found if each is family and family.covers_subfolders)
-        if not any(not path or folder.path.startswith(f"{path}/") for path in above):
-            stacks = family.candidates(folder, workflows.jobs_in(folder.path))
-            if stacks:
-                placed = tuple(in_folder(stack, folder.path) for stack in stacks)
-                found.append((family, Project(folder.path, placed)))
+    def look(ecosystem: Ecosystem, folder: Folder) -> None:
+        taken = (project.folder for each, project in found if each is ecosystem)
+        is_inside_one = any(not path or folder.path.startswith(f"{path}/") for path in taken)
+        if is_inside_one and ecosystem.covers_subfolders:
+            return
+        if stacks := ecosystem.candidates(folder, workflows.jobs_in(folder.path)):
+            placed = tuple(in_folder(stack, folder.path) for stack in stacks)
+            found.append((ecosystem, Project(folder.path, placed)))
 
     for folder in [root, *map(root.below, _subfolders(root))]:
-        for family in FAMILIES:
-            if folder is root or folder.matching(family.manifests):
-                look(family, folder)
+        for ecosystem in ECOSYSTEMS:
+            if folder is root or folder.matching(ecosystem.manifests):
+                look(ecosystem, folder)
     taken = [project.folder for _, project in found]
     # A Makefile that names those folders only passes the work on to them.
     if "" not in taken and not any(folder in root.text(*MAKEFILES) for folder in taken):
@@ -73,6 +74,6 @@ def find(root: Folder) -> list[Project]:
 
 def _subfolders(root: Folder) -> list[str]:
     """Those one or two levels down that hold a manifest, each before the ones inside it."""
-    manifests = "|".join(family.manifests for family in (*FAMILIES, NATIVE))
+    manifests = "|".join(ecosystem.manifests for ecosystem in (*ECOSYSTEMS, NATIVE))
     folders = {path.rpartition("/")[0] for path in root.matching(rf"([^/]+/){{1,2}}({manifests})")}
     return sorted(folder for folder in folders if not _ASIDE.search(folder))[:MAX_FOLDERS]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from otto.stacks.folder import Folder, strings, table
@@ -169,7 +170,7 @@ def is_a_package_name(text: str) -> bool:
 def _packages(words: Words) -> Iterator[str]:
     if "install" in words and any(word.startswith("pip") for word in words[:3]):
         rest = words[words.index("install") :]
-        for before, word in zip(rest, rest[1:], strict=False):  # noqa: RUF007
+        for before, word in pairwise(rest):
             if before not in _TAKES_A_VALUE and not word.endswith((".whl", ".gz", ".txt")):
                 yield word
 

@@ -18,7 +18,7 @@ _SCRIPTS = r"(.*/)?(manage|run_?tests?)\.py"
 # Those of pytest's options that say which tests there are, and how they are set up.
 _WITH_A_VALUE = ("-m", "-k", "-c", "--ignore", "--deselect", "--ds")
 _SWITCHES = ("--doctest-modules",)
-_VARIABLES = r"\b(DJANGO_SETTINGS_MODULE)\s*[=:]\s*[\"']?([\w.]+)[\"']?\s*$"
+_DJANGO_SETTINGS = r"\b(DJANGO_SETTINGS_MODULE)\s*[=:]\s*[\"']?([\w.]+)[\"']?\s*$"
 
 
 def test_commands(manifest: Manifest, ci: list[CiJob]) -> list[str]:
@@ -38,7 +38,7 @@ def test_commands(manifest: Manifest, ci: list[CiJob]) -> list[str]:
         tests = [*with_pytest, PYTEST, *found]
     else:  # of several, each may be a part. pytest also runs unittest's tests, but not the other way round.
         tests = [PYTEST, *found, *(f"{PYTEST} {name}" for name in _PLACES if name in folder.names)]
-    settings = re.search(_VARIABLES, folder.text("tox.ini"), re.MULTILINE)
+    settings = re.search(_DJANGO_SETTINGS, folder.text("tox.ini"), re.MULTILINE)
     prefix = f"env {settings[1]}={settings[2]} " if settings else ""
     return [f"{prefix}{test}" for test in dict.fromkeys(tests)][:3]
 

@@ -44,12 +44,7 @@ def upload(repository: RunRepository, commits: Iterable[str | None]) -> None:
     """Send the large files of these commits ahead, so that no pushed pointer leads nowhere."""
     remote = repository.store.remote
     tips = [commit for commit in commits if commit]
-
-    def attempt() -> None:
-        result = remote.run("lfs", "push", "origin", *tips, cwd=repository.path, settings=settings(remote))
-        if result.code:
-            raise remote.failure("push large files to", result)
-
     if tips and (repository.path / "lfs").exists():
         repository.git("update-ref", "refs/heads/outgoing", tips[0])  # git-lfs fails if there is no ref
-        remote.persist(attempt)
+        command = ("lfs", "push", "origin", *tips)
+        remote.insist("push large files to", *command, cwd=repository.path, settings=settings(remote))

@@ -22,8 +22,6 @@ from otto.workspace.repository import RunRepository
 from otto.workspace.store import MirrorStore
 from otto.workspace.trees import amend
 
-__all__ = ["LEASE", "REF", "Mirror"]
-
 LEASE = "refs/otto/lease"
 
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from otto.model.errors import Refused, RefusedForAll
-from otto.workspace.command import GitOutput
-from otto.workspace.mirror import LEASE, REF, Mirror
+from otto.workspace.command import REF, GitOutput
+from otto.workspace.mirror import LEASE, Mirror
 
 BRANCHES, PRIVATE = "refs/heads/otto/", "refs/otto/"
 COMMIT = re.compile(r"(?!0{40})[0-9a-f]{40}")  # forty zeros would delete the ref

@@ -77,6 +77,16 @@ class Remote:
             reraise=True,
         )(attempt)
 
+    def insist(self, verb: str, *args: str, **options: Any) -> None:
+        """Run git until it succeeds, within the bounds of `persist`. `verb` is for the message."""
+
+        def attempt() -> None:
+            result = self.run(*args, **options)
+            if result.code:
+                raise self.failure(verb, result)
+
+        self.persist(attempt)
+
     def failure(self, verb: str, result: GitOutput) -> Outage:
         kind = Outage if LASTING.search(result.err) else PassingFailure
         return kind(f"git could not {verb} {self.url}: {result.err[-1000:]}")

@@ -70,14 +70,8 @@ def is_signed(repository: RunRepository, commit: str) -> bool:
 def fetch_twin(repository: RunRepository, twin: str, commit: str) -> None:
     """Fetch what GitHub made of `commit`. No ref leads to it, and it must have the same files and parents."""
     remote = repository.store.remote
-
-    def attempt() -> None:
-        options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--negotiation-tip={commit}")
-        result = remote.run("fetch", *options, "--", remote.url, twin, cwd=repository.path)
-        if result.code:
-            raise remote.failure("fetch from", result)
-
-    remote.persist(attempt)
+    options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--negotiation-tip={commit}")
+    remote.insist("fetch from", "fetch", *options, "--", remote.url, twin, cwd=repository.path)
     ours, theirs = (
         (repository.objects.tree(each), _parents(_header(repository, each))) for each in (commit, twin)
     )

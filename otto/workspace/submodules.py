@@ -15,7 +15,7 @@ DEEPEST = 8  # submodules within submodules
 
 
 @dataclass(frozen=True)
-class Declared:
+class DeclaredSubmodule:
     """A section of .gitmodules, with the commit that the tree has at its path."""
 
     name: str
@@ -24,7 +24,7 @@ class Declared:
     commit: str
 
 
-def declared(repository: RunRepository, commit: str, origin: str) -> list[Declared]:
+def declared(repository: RunRepository, commit: str, origin: str) -> list[DeclaredSubmodule]:
     """Those that `git submodule update --init` would check out. `origin` is where `commit` comes from."""
     objects = repository.objects
     tree = objects.tree(commit)
@@ -42,7 +42,7 @@ def declared(repository: RunRepository, commit: str, origin: str) -> list[Declar
         path = section.get("path", "").rstrip("/")
         entry = objects.find(tree, path)
         if entry.mode == GITLINK and section.get("update") != "none":
-            found.append(Declared(name, path, resolve(section.get("url", ""), origin), entry.id))
+            found.append(DeclaredSubmodule(name, path, resolve(section.get("url", ""), origin), entry.id))
     return found
 
 
@@ -59,7 +59,7 @@ def fetch_all(repository: RunRepository, commit: str, origin: str, depth: int = 
     return missing
 
 
-def settings(modules: Collection[Declared]) -> dict[str, str]:
+def settings(modules: Collection[DeclaredSubmodule]) -> dict[str, str]:
     """What `git submodule init` would write into the repository that holds them."""
     return {f"submodule.{module.name}.url": module.url for module in modules if module.url}
 
@@ -67,7 +67,7 @@ def settings(modules: Collection[Declared]) -> dict[str, str]:
 class Submodule:
     """One commit at one path of a working copy. It has an index of its own, and its own attributes."""
 
-    def __init__(self, repository: RunRepository, path: str, module: Declared) -> None:
+    def __init__(self, repository: RunRepository, path: str, module: DeclaredSubmodule) -> None:
         self.path, self.commit = path, module.commit
         self._repository = repository
         self._index = Path(tempfile.mkdtemp(prefix="module-", dir=repository.path)) / "index"
@@ -95,7 +95,7 @@ class Submodule:
 
 def available(
     repository: RunRepository,
-    modules: Collection[Declared],
+    modules: Collection[DeclaredSubmodule],
     known: Mapping[str, Submodule],
     prefix: str = "",
     depth: int = 0,
