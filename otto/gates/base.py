@@ -21,8 +21,7 @@ class MissingProgram(Outage):
 
     def __init__(self, run: CommandRun) -> None:
         check = run.check
-        cause = diagnosis.cause_of(check.output)
-        said = cause.line if cause else check.output.strip().rpartition("\n")[2]
+        said = diagnosis.telling_line(check.output)
         super().__init__(
             f"`{check.command}` ({check.name}) needs a program that is missing ({said}). "
             "Install it where Otto runs."

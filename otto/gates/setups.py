@@ -6,6 +6,7 @@ change alone and goes with the run.
 
 import shlex
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from otto.gates import setup_inputs
@@ -18,6 +19,8 @@ from otto.model.observations import CommandRun
 from otto.ports import Clock, Copy, Journal, Workspace
 from otto.rules.gates.suite import is_usable_base
 from otto.rules.paths import Layout
+from otto.stacks import diagnosis, python_version
+from otto.stacks.folder import Folder
 
 SETUP = "setup"
 MOST_FOR_A_CHANGE = 3  # where setup builds the code: the new code, the old code and one more
@@ -147,8 +150,12 @@ class Setups:
         """Setup that fails is tried once more, from the start."""
         if failed := self._failed.get((commit, hosts)):
             return failed
+        paths = self._workspace.paths(commit)
+        if refusal := self._with_the_wrong_python(commit, paths):
+            self._failed[commit, hosts] = refusal
+            return refusal
+        self._journal.emit("note", text=f"Running setup at {commit[:7]}.")
         for again in (False, True):
-            self._journal.emit("note", text=f"Running setup at {commit[:7]}.")
             self._copy.checkout(commit)
             self._copy.watch_reads()
             run, reached = run_setup(self._shell, self._copy.place, commit, hosts)
@@ -157,12 +164,31 @@ class Setups:
             if run.check.passed:
                 check = run.check.but(flaky=again)
                 self._journal.emit("check", **check.model_dump())
-                return self._save(among, commit, check, reached)
+                return self._save(among, check, reached, paths)
+            if not again:
+                said = diagnosis.telling_line(run.check.output)
+                self._journal.emit("note", text=f"Setup exits {run.check.code} ({said}). Trying once more.")
         self._failed[commit, hosts] = run
         return run
 
-    def _save(self, among: KeptSetups, commit: str, check: Check, reached: frozenset[str]) -> KeptSetup:
-        read, folder = self._files_read(commit), among.new_folder()
+    def _with_the_wrong_python(self, commit: str, paths: list[str]) -> CommandRun | None:
+        """Setup's failure, where that is certain and pip would take many minutes to come to it."""
+        root = Folder(paths, partial(self._workspace.read, commit))
+        for line in python_version.checks_before(self._command, root):
+            self._copy.checkout(commit)
+            run = self._probe(line, commit)
+            if python_version.has_failed(run.check.output):
+                shown = self._shell.secrets.redact(self._command)
+                return replace(run, check=run.check.but(name=SETUP, command=shown), setup_failed=True)
+        return None
+
+    def _probe(self, line: str, commit: str) -> CommandRun:
+        return self._shell.run(ShellCommand("probe", line), commit, self._copy.place, frozenset())[0]
+
+    def _save(self, among: KeptSetups, check: Check, reached: frozenset[str], paths: list[str]) -> KeptSetup:
+        commit = check.commit
+        read = self._files_read(commit, paths)
+        folder = among.new_folder()
         size = self._copy.save(folder)
         record = SetupRecord(
             key=self._key(),
@@ -172,19 +198,19 @@ class Setups:
             holds_code=setup_inputs.holds_code(self._workspace, self._layout, self._command, commit, folder),
             only_installed=setup_inputs.only_installed(folder),
             read=read,
-            read_in_full=setup_inputs.read_in_full(read or (), self._workspace.paths(commit)),
+            read_in_full=setup_inputs.read_in_full(read or (), paths),
             run=self._run_id,
             made=self._clock.time(),
             size=size,
         )
         return keep(folder, record)
 
-    def _files_read(self, commit: str) -> frozenset[str] | None:
+    def _files_read(self, commit: str, paths: list[str]) -> frozenset[str] | None:
         """Where setup seems to have read nothing, a job that does read shows whether that can be seen."""
         if read := self._copy.files_read():
             return read
-        files = shlex.join(f"./{path}" for path in self._workspace.paths(commit)[:_PROBED])
-        self._shell.run(ShellCommand("probe", f"head -c 1 {files}"), commit, self._copy.place, frozenset())
+        files = shlex.join(f"./{path}" for path in paths[:_PROBED])
+        self._probe(f"head -c 1 {files}", commit)
         if self._copy.files_read():
             return frozenset()
         self._journal.emit("note", text=_NO_ACCESS_TIMES)

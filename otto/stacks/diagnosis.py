@@ -58,6 +58,12 @@ def cause_of(output: str) -> Cause | None:
     return None
 
 
+def telling_line(output: str) -> str:
+    """The line that shows what is missing, or else the last."""
+    cause = cause_of(output)
+    return cause.line if cause else output.strip().rpartition("\n")[2][:_LONGEST_QUOTE]
+
+
 def explain(run: CommandRun) -> str:
     """The step, what is missing and the remedy. Empty where the output shows nothing to be missing."""
     check = run.check

@@ -103,9 +103,7 @@ def _pip(manifest: Manifest, needs: Needs) -> str:
     wanted = _for_pip(manifest, needs)
     newer = f"{_PIP} 'pip>=25.1'" if "--group" in wanted else None  # the first with that option
     install = f"{_PIP} {shlex.join(wanted)}" if wanted else None
-    return steps(
-        python_version.check(python_version.parse(manifest.python)), "python3 -m venv .venv", newer, install
-    )
+    return steps("python3 -m venv .venv", newer, install)
 
 
 def _pip_through_uv(manifest: Manifest, needs: Needs, venv: str = "uv venv") -> str:

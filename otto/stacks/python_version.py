@@ -1,9 +1,16 @@
 """Whether `python3` will do for a project. Where it will not, pip searches the registry for many minutes."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-WRONG_PYTHON = "The project requires a different Python"
+from otto.stacks.folder import Folder
+from otto.stacks.python_needs import Manifest
+
+_PIP_INSTALLS_THE_PROJECT = re.compile(
+    r"(?:^|\(cd (?P<folder>[^&()]+) && )python3 -m venv \.venv && [^()]*\bpip install (?:-e )?'?\.(?![\w/.])"
+)
+_WRONG_PYTHON = "The project requires a different Python"
 _EVERYWHERE = 9  # the minor version of the oldest python3 that a supported system has
 
 
@@ -39,15 +46,18 @@ def parse(stated: str) -> Versions:
     return Versions(oldest, too_new)
 
 
-def check(versions: Versions) -> str | None:
-    """A step of setup that fails at once, and says why."""
-    if not versions.are_particular:
-        return None
-    fits = f"{versions.oldest} <= sys.version_info.minor" + (
-        f" < {versions.too_new}" if versions.too_new else ""
-    )
-    return f"""python3 -c 'import sys; assert {fits}, "{WRONG_PYTHON}: {versions}"'"""
+def checks_before(setup: str, root: Folder) -> Iterator[str]:
+    """For each project that pip is to install, a command that fails at once where pip would in the end."""
+    if "--ignore-requires-python" in setup:
+        return
+    for match in _PIP_INSTALLS_THE_PROJECT.finditer(setup):
+        path = (match["folder"] or "").strip("'")
+        versions = parse(Manifest(root.below(path) if path else root).python)
+        if versions.are_particular:
+            below = f" < {versions.too_new}" if versions.too_new else ""
+            fits = f"{versions.oldest} <= sys.version_info.minor{below}"
+            yield f"""python3 -c 'import sys; sys.exit(None if {fits} else "{_WRONG_PYTHON}: {versions}")'"""
 
 
 def has_failed(output: str) -> bool:
-    return f"AssertionError: {WRONG_PYTHON}" in output
+    return _WRONG_PYTHON in output

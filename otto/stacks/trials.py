@@ -132,9 +132,8 @@ def _next_of_the_list(candidates: Sequence[Stack], trials: Sequence[Trial]) -> S
 
 
 def _is_ruled_out(stack: Stack, trials: Sequence[Trial]) -> bool:
-    needs_python3 = python_version.WRONG_PYTHON in (stack.setup or "")
     same_name = (trial for trial in trials if trial.stack.name == stack.name)
-    if needs_python3 and any(python_version.has_failed(trial.run.check.output) for trial in same_name):
+    if any(python_version.has_failed(trial.run.check.output) for trial in same_name):
         return True
     same_setup = [trial for trial in trials if trial.stack.setup == stack.setup]
     if any(trial.run.setup_failed or trial.stack.test == stack.test for trial in same_setup):

@@ -13,6 +13,9 @@ from otto.files import reads
 from otto.gates import prepared_folder, setup_inputs
 from otto.gates.prepared_folder import OLDEST, Part, to_drop
 from otto.model.policy import Policy
+from otto.stacks import projects
+from otto.stacks.folder import Folder
+from otto.stacks.trials import Trial, next_candidate
 from tests.gates.changes import CODE, HONEST_FIX, NO_REPORT, replace
 from tests.gates.project import verdict
 
@@ -99,6 +102,21 @@ def test_the_short_runs_share_the_changes_setup_if_it_read_the_code_for_metadata
     shop = project(FILES, setup=f"cat c*.py | wc > {output}")
     assert verdict(shop.judge(replace("calc.py", "a + b", "b + a") + HONEST_FIX)) != "red"
     assert (setups(shop) == 2) == is_reused
+
+
+@pytest.mark.parametrize("folder", ["", "web api/"])
+def test_where_python3_is_too_old_pip_is_not_started_and_uv_comes_next(project, folder):
+    manifest = '[project]\nname = "a"\nrequires-python = ">=3.99"\n[project.optional-dependencies]\nx = []\n'
+    files = {f"{folder}pyproject.toml": manifest, f"{folder}tests/test_a.py": ""}
+    [found] = projects.find(Folder(files, lambda path: files[path].encode()))
+    stack = found.candidates[0]
+    shop = project(files | {"otto.toml": ""}, setup=stack.setup, gates=stack.gates)
+
+    run = shop.gates.on_base("test", shop.base)
+
+    assert "a version seems to be missing" in run.check.output and ">=3.99" in run.check.output
+    assert setups(shop) == 0 and "3.99" not in stack.setup
+    assert next_candidate(found.candidates, [Trial(stack, run)]).name.startswith("python (uv)")
 
 
 def test_without_access_times_every_file_but_a_document_is_an_input(project, monkeypatch):

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import subprocess
 
 import pytest
 from hypothesis import given, settings
@@ -304,14 +303,3 @@ def test_more_packages_that_break_the_base_are_left_out_and_named():
 )
 def test_the_versions_of_python_are_read_as_pip_and_poetry_write_them(stated, versions):
     assert str(python_version.parse(stated)) == versions
-
-
-def test_where_python3_is_too_old_pip_is_not_asked_and_uv_comes_next():
-    [project] = found(PY | {"pyproject.toml": PROJECT.replace("\n", '\nrequires-python = ">=3.99"\n', 1)})
-    stack = project.candidates[0]
-    ended = subprocess.run(["sh", "-c", stack.setup.partition(" && ")[0]], capture_output=True, text=True)
-    check = Check(name="setup", command="", commit="", code=1, seconds=0, passed=False, output=ended.stderr)
-    failed = Trial(stack, CommandRun(check, setup_failed=True))
-
-    assert ended.returncode and diagnosis.cause_of(ended.stderr).missing == "version"
-    assert next_candidate(project.candidates, [failed]).name == "python (uv)"
