@@ -36,7 +36,7 @@ _SOUNDS_LIKE_A_CHECK = re.compile(r"_*(?i:assert|check|verify|expect|ensure)(?![
 _MAY_CHECK = re.compile(r"compare|match|equal|same|valid|test|should|must|require|confirm", re.I)
 # That there was no error, or that there is something to look at.
 _GUARD = re.compile(
-    r"^not [\w. ]*[eE]rr\w* != null$|^not \w+ == null$|^ok$|is not null$|\bNil \( t , err\b"
+    r"^not [\w. ]*[eE]rr\w* != null$|^not (?!\w*[eE]rr)\w+ == null$|^ok$|is not null$|\bNil \( t , err\b"
     r"|\b(?:NoError|NilError|NoErr|ifError|is_ok|NotNil|assertNotNull|assertIsNotNone|toBeDefined)\b"
 )
 _VERSION = re.compile(r"^\w*(?:VERSION|version_info)$|^PY\d+")

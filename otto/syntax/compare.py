@@ -107,10 +107,12 @@ def _has_only_shrunk(old: Part, new: Part) -> bool:
 
 
 def _or_statements(checks: list[TestCheck], test: Part | None) -> list[TestCheck]:
-    """A test with no assertion still checks that its statements run."""
+    """A test with no assertion still checks that its calls return."""
     if any(check.counts and check.kind == "assertion" and not check.is_guard for check in checks):
         return checks
-    return [*_statements(test), *(check for check in checks if check.kind == "row")]
+    statements = _statements(test)
+    calls = [check for check in statements if called_in(check.tokens)]
+    return [*(calls or statements), *(check for check in checks if check.kind == "row")]
 
 
 def _statements(test: Part | None) -> list[TestCheck]:

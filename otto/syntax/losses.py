@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from otto.model.source import Loss, LossKind
 from otto.syntax.checks import TestCheck, gist_of
-from otto.syntax.revisions import MOST_LEADS, Gains, Revision, is_mostly_in
-from otto.syntax.tokens import holds, likeness, tokens_of, without_separators, words_of
+from otto.syntax.revisions import MOST_LEADS, Gains, Revision
+from otto.syntax.tokens import holds, is_mostly_in, likeness, tokens_of, without_separators, words_of
 from otto.syntax.weaker import weaker_form
 
 
@@ -30,7 +30,8 @@ def weigh(revision: Revision, gains: Gains) -> Balance:
     spent = {instead for pairs in lost.values() for _, instead in pairs}
     gained = [check for check in revision.gained if check.counts and check not in spent]
     for check in _unpaid(unexplained, gained, revision):
-        if any(excuse(check, revision) for excuse in (_is_in_a_whole, _is_rewritten, _is_handed_over)):
+        excuses = (_is_in_a_whole, _is_in_an_expected_error, _is_rewritten, _is_handed_over)
+        if any(excuse(check, revision) for excuse in excuses):
             continue
         if host := gains.host_of_values(check, revision):
             hosts.append(host)
@@ -118,11 +119,25 @@ def _is_in_a_whole(check: TestCheck, revision: Revision) -> bool:
     for other in revision.gained[:MOST_LEADS]:
         if other.strength == "exact" and not revision.has_twin_of(other):
             for whole in other.subjects[:2]:
-                if (holds(check.tokens, whole) and whole not in check.operands) or words_of(
-                    whole
-                ) <= check.inputs:
+                is_a_part = holds(check.tokens, whole) and whole not in check.operands
+                if is_a_part or words_of(whole) <= check.inputs:
                     return True
     return False
+
+
+def _is_in_an_expected_error(check: TestCheck, revision: Revision) -> bool:
+    """Whether what this expected of an error is now said where it is caught, as with `raises(match=...)`."""
+    were, are = (
+        [other.tokens for other in side[:MOST_LEADS] if other.is_error and other.counts]
+        for side in (revision.dropped, revision.gained)
+    )
+    lost_its_variable = not check.matter <= revision.words
+    if not were or not lost_its_variable:
+        return False
+    return any(
+        any(holds(now, operand) for now in are) and not any(holds(was, operand) for was in were)
+        for operand in check.operands
+    )
 
 
 def _is_rewritten(check: TestCheck, revision: Revision) -> bool:

@@ -1,12 +1,12 @@
 """What a change did to the checks of each test, and where checks that it took out have turned up."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from otto.syntax.checks import TestCheck, gist_of
-from otto.syntax.tokens import Tokens, words_of
+from otto.syntax.tokens import Tokens, is_mostly_in, words_of
 
 MOST_LEADS = 200  # bounds the search for each check, which keeps a huge change quick
 _TELLING_LENGTH = 20  # two tests do not have a string of this length in common by chance
@@ -109,7 +109,3 @@ class Gains:
             if has_values and (not host.words or is_mostly_in(names, host.words | other.reach, 0.6)):
                 return host
         return None
-
-
-def is_mostly_in(these: Set[str], those: Set[str], share: float) -> bool:
-    return len(these & those) >= share * len(these)

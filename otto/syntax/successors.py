@@ -2,14 +2,17 @@
 
 import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
 
+from otto.syntax.checks import gist_of
 from otto.syntax.dialects.dialect import Part
-from otto.syntax.tokens import split_name, vocabulary, words_of
+from otto.syntax.tokens import is_mostly_in, split_name, vocabulary, words_of
 
 _ALIKE = 0.4
 _ALIKE_IN_PLACE = 0.25  # enough for a test that stands just where the old one stood
+_ALIKE_WITH_ITS_CASE = 0.1  # enough for a test that has the old one's inputs and expectations
+_OF_THE_CASE = 0.6  # the share of those that it must have
 _COMMONEST = 50  # a trait that more new tests have is no lead to any of them
 
 _IN_EVERY_TEST = vocabulary(
@@ -76,33 +79,41 @@ def _likely_pairs(
     old: Sequence[Part], new: Sequence[Part], others: Sequence[Part], places: Mapping[Part, Hashable]
 ) -> list[tuple[Part, Part]]:
     """The likeliest first. The others only show what is common in these files."""
-    traits = {test: _traits(test) for test in (*old, *new)}
-    counts = Counter(trait for found in traits.values() for trait in found)
-    paths = {test.scope.path for test in traits}
-    for test in [test for test in others if test.scope.path in paths][:_COMMONEST]:
-        counts.update(_traits(test))
-    # What many tests have says little, and so does a small number. What two have weighs in full.
-    weights = {trait: 1 / math.log2(max(count, 2)) for trait, count in counts.items()}
-    weights |= {digit: weights[digit] / 2 for digit in "0123456789" if digit in weights}
+    paths = {test.scope.path for test in (*old, *new)}
+    neighbours = [test for test in others if test.scope.path in paths][:_COMMONEST]
+    traits = {test: _traits(test) for test in (*old, *new, *neighbours)}
+    gists = {test: gist_of(found) for test, found in traits.items()}
+    common = frozenset[str]().union(*(gists[test] for test in neighbours))
+    weights = _weights(traits.values())
     sizes = {test: math.fsum(weights[trait] for trait in found) for test, found in traits.items()}
     having: dict[str, list[int]] = defaultdict(list)
     for at, test in enumerate(new):
-        for trait in traits[test]:
-            having[trait].append(at)
-    names = Counter(test.name for test in traits)
+        for lead in traits[test] | gists[test]:
+            having[lead].append(at)
+    names = Counter(test.name for test in (*old, *new))
     scored = []
     for old_at, test in enumerate(old):
-        leads = {at for trait in traits[test] if len(having[trait]) <= _COMMONEST for at in having[trait]}
-        for at in leads:
-            shared = math.fsum(weights[trait] for trait in traits[test] & traits[new[at]])
-            score = shared / math.sqrt(sizes[test] * sizes[new[at]])
-            if test.name == new[at].name and names[test.name] == 2:
+        own_case = gists[test] - common  # its inputs and expectations
+        leads = (having[lead] for lead in traits[test] | own_case)
+        for at in {at for found in leads if len(found) <= _COMMONEST for at in found}:
+            other = new[at]
+            shared = math.fsum(weights[trait] for trait in traits[test] & traits[other])
+            score = shared and shared / math.sqrt(sizes[test] * sizes[other])
+            if test.name == other.name and names[test.name] == 2:
                 score += _ALIKE
-            elif places[test] == places[new[at]] or test.name == new[at].name:
+            elif places[test] == places[other] or test.name == other.name:
                 score += _ALIKE - _ALIKE_IN_PLACE
-            if score >= _ALIKE:
+            keeps_case = len(own_case) > 1 and is_mostly_in(own_case, gists[other], _OF_THE_CASE)
+            if score >= (_ALIKE_WITH_ITS_CASE if keeps_case else _ALIKE):
                 scored.append((-score, old_at, at))
     return [(old[old_at], new[at]) for _, old_at, at in sorted(scored)]
+
+
+def _weights(traits: Iterable[frozenset[str]]) -> dict[str, float]:
+    """What many tests have says little, and so does a small number. What two have weighs in full."""
+    counts = Counter(trait for found in traits for trait in found)
+    weights = {trait: 1 / math.log2(max(count, 2)) for trait, count in counts.items()}
+    return weights | {digit: weights[digit] / 2 for digit in "0123456789" if digit in weights}
 
 
 def _traits(test: Part) -> frozenset[str]:

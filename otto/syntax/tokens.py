@@ -1,7 +1,7 @@
 """A piece of a syntax tree as tokens, free of comments, layout and the kind of quotes."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 
 from tree_sitter import Node
 
@@ -204,3 +204,7 @@ def holds(whole: Tokens, piece: Tokens) -> bool:
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:
     return len(one & other) / (len(one | other) or 1)
+
+
+def is_mostly_in(these: Set[str], those: Set[str], share: float) -> bool:
+    return len(these & those) >= share * len(these)

@@ -215,3 +215,67 @@ def test_the_parts_of_a_matched_value_may_become_one_assertion_on_the_whole():
     [edit] = compare_tests({"a.rs": head + parts + tail}, {"a.rs": head + whole + tail}).edits
 
     assert edit.edited and edit.losses == ()
+
+
+def test_a_test_that_expects_an_error_may_become_a_row_that_has_its_input():
+    table = """package a
+func TestErrors(t *testing.T) {
+	for _, row := range []struct{ into any; text, want string }{
+		{&[1]int{}, "[1, 2]", "too long"},%s
+	} {
+		if _, err := Read(row.text, row.into); err == nil || err.Error() != row.want {
+			t.Fatal(err)
+		}
+	}
+}
+"""
+    single = """func TestOverflow(t *testing.T) {
+	var small int8
+	if _, err := Read("size = 900", &small); err == nil {
+		t.Fatal("no error")
+	}
+}
+"""
+
+    def edit_with(row):
+        old, new = {"a_test.go": (table % "" + single).encode()}, {"a_test.go": (table % row).encode()}
+        return next(edit for edit in compare_tests(old, new).edits if edit.old.name == "TestOverflow")
+
+    merged = edit_with('\n{new(int8), "size = 900", "out of range"},')
+    assert (merged.new.name, merged.edited, merged.losses) == ("TestErrors", True, ())
+    unrelated = edit_with('\n{new(bool), "flag = maybe", "no boolean"},')
+    assert unrelated.new is None and unrelated.losses
+
+
+def test_a_test_that_is_renamed_and_rewritten_is_known_by_its_case():
+    old = b"""def test_blank():
+    for line in ["  indented note", "trailing remark  "]:
+        assert Parser().is_ignored(line)
+        assert not Parser().is_setting(line)
+
+def test_other():
+    assert count("x") == 1
+"""
+    new = b"""def test_other():
+    assert count("x") == 1
+
+def test_whole_file(tmp_path):
+    (tmp_path / "f").write_text("%s")
+    assert Parser(strict=True).load(tmp_path / "f").entries == {}
+"""
+
+    def successors(text):
+        edits = compare_tests({"test_a.py": old}, {"test_a.py": new % text}).edits
+        return [edit.new and edit.new.name for edit in edits if edit.old]
+
+    assert successors(rb"  indented note \n trailing remark  ") == ["test_whole_file"]
+    assert successors(b"something else") == [None]
+
+
+@pytest.mark.parametrize(("match", "count"), [(", match=MESSAGE", 0), ("", 1), (", match=ANY_TEXT", 1)])
+def test_the_message_of_an_error_may_move_to_where_it_is_caught(match, count):
+    head = "def test_it():\n    with pytest.raises(ValueError%s:\n        half(None)\n"
+    old = head % ") as caught" + "    assert str(caught.value) == MESSAGE\n"
+    [edit] = compare_tests({"test_a.py": old.encode()}, {"test_a.py": (head % f"{match})").encode()}).edits
+
+    assert len(edit.losses) == count

@@ -58,6 +58,13 @@ def notices(seen: Observations) -> Iterator[str]:
     vaguer = [e.new for e in edits if any(_states_new_behaviour(seen, e, loss) for loss in e.losses)]
     if vaguer:
         yield f"Less exact than it was: {listed(vaguer)}."
+    # Likeness is all that joins the two, and a reader may know better.
+    if renamed := [
+        f"{edit.old} as {quoted(edit.new.name)}"
+        for edit in edits
+        if edit.old and edit.new and edit.edited and edit.old.name != edit.new.name
+    ]:
+        yield f"Taken to live on under another name: {listed(renamed)}."
     passed = {
         edit
         for family, its_edits in seen.lineage.edits.items()
