@@ -33,6 +33,7 @@ class Results(Record):
     tests: tuple[TestResult, ...] = ()
     # Files or packages that could not be imported or compiled, by `path`, each with one line on why.
     not_loaded: dict[str, str] = {}
+    counted: int | None = None  # where nothing is reported: how many tests ran, if the output says so
 
     @property
     def reported(self) -> bool:

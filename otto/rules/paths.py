@@ -66,6 +66,7 @@ _TOOLING = """
 _PROGRAM = re.compile(
     r"\.(py|[cm]?[jt]sx?|go|rs|rb|sh|bash|bats|java|kt|scala|cs|php|c|cc|cpp|h|hpp|swift|exs?|lua|pl)$"
 )
+_READ_BY_LINES = re.compile(r"\.(rb|php|cs|kt|scala|swift|c|cc|cpp|exs|lua|pl|t|dart|zig|bats)$")
 _GENERATED_FROM = (".pyx", ".pxd", ".proto", ".cxx", ".f90", ".y", ".l", ".po", ".vue", ".svelte", ".prisma")
 _FIXTURES = re.compile(r"(^|/)_*(test[_-]?data|fixtures?|snapshots)_*/")
 _DATA = re.compile(r"\.(jsonl?|ya?ml|toml|xml|html?|svg|[ct]sv|txt|md|snap|ambr|golden|feature|out|log)$")
@@ -148,6 +149,11 @@ def protected_patterns(policy: Policy) -> list[str]:
 
 def is_program(path: str) -> bool:
     return bool(_PROGRAM.search(path))
+
+
+def is_read_by_lines(path: str) -> bool:
+    """Whether it may hold named tests, in a language that Otto has no grammar for."""
+    return bool(_READ_BY_LINES.search(path))
 
 
 def is_compiled(path: str) -> bool:

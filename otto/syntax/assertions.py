@@ -60,7 +60,7 @@ class Helpers:
         parts = self._parts.get(name)
         if not parts or self._depth > _DEEPEST_HELPER:
             return None
-        part = next((part for part in parts if part.scope.path == path), parts[0])
+        part = next((part for part in parts if part.path == path), parts[0])
         if part not in self._found:
             self._found[part] = ()  # it may call itself
             self._depth += 1
@@ -78,7 +78,7 @@ class _Finder:
     def __init__(self, part: Part, helpers: Helpers) -> None:
         self.part = part
         self.helpers = helpers
-        self.dialect = dialect_of(part.scope.path)
+        self.dialect = dialect_of(part.path)
         self.found: list[TestCheck] = []
         self.inputs: dict[str, frozenset[str]] = {}  # by variable: what it was made from
         self.origins: dict[str, Node] = {}  # by variable: its last assignment
@@ -140,7 +140,7 @@ class _Finder:
             self._add_failure(node, place)
             return ()
         is_own = len(chain.names) == 1 or chain.names[0] in ("self", "this", "cls", "super")
-        inner = self.helpers.checks_of(chain.names[-1], self.part.scope.path)
+        inner = self.helpers.checks_of(chain.names[-1], self.part.path)
         if inner is not None and is_own and chain.names[-1] != self.part.name:
             self._add_helper(node, inner, place)
         elif self.dialect.assertion.search(chain.dotted):
@@ -224,7 +224,7 @@ class _Finder:
 
     def _asserts_by_name(self, name: str) -> bool:
         is_known = self.dialect.assertion.search(name) or self.dialect.failure.search(name)
-        return bool(is_known or self.helpers.checks_of(name, self.part.scope.path))
+        return bool(is_known or self.helpers.checks_of(name, self.part.path))
 
     def _add(self, claims: list[Claim], text: str, place: Surroundings, worth: int = 1) -> None:
         whole = one_line(text)

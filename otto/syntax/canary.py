@@ -56,7 +56,7 @@ def break_file(path: str, content: bytes) -> bytes | None:
 
 
 def _break_test(test: Part, content: bytes) -> list[_Insertion]:
-    path, body = test.scope.path, test.body
+    path, body = test.path, test.body
     dialect = dialect_of(path)
     if body is None or test.nodes[-1].has_error:
         return []

@@ -44,7 +44,7 @@ def chain_of(node: Node, dialect: Dialect) -> Chain:
 
 def ways_to_assert(test: Part) -> set[str]:
     """The names in a test that belong to its library of assertions, and say nothing of what it tests."""
-    dialect = dialect_of(test.scope.path)
+    dialect = dialect_of(test.path)
     found = {"assert"}
     for node in descend(test.nodes):
         if node.type in dialect.calls:

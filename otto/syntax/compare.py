@@ -20,8 +20,8 @@ from otto.syntax.parse import language_of
 from otto.syntax.revisions import Gains, Revision
 from otto.syntax.rows import find_rows, names_of_tables
 from otto.syntax.rule_tester import without_added_cases
-from otto.syntax.scripts import checks_of_script, is_script
-from otto.syntax.successors import find_successors
+from otto.syntax.scripts import Script, ScriptTest, is_script, read_script
+from otto.syntax.successors import Test, find_successors
 from otto.syntax.support import edit_around_tests, edit_of_other_file, patched_names, silencing_losses
 from otto.syntax.tokens import Tokens, called_in, one_line, source_of, statements_of, tokens_of, words_of
 
@@ -35,16 +35,25 @@ class _Side:
         for path in sorted(files):
             self.parts[path] = find_parts(path, files[path])
         everything = [part for parts in self.parts.values() for part in parts]
-        self.tests = [part for part in everything if part.role == "test"]
+        self.scripts = {
+            path: read_script(path, files[path])
+            for path in sorted(files)
+            if not language_of(path) and is_script(path, files[path])
+        }
+        self.tests: list[Test] = [part for part in everything if part.role == "test"]
+        self.tests += [test for script in self.scripts.values() for test in script.tests]
         self.helpers = Helpers(everything)
         self.tables = cache(lambda path: names_of_tables(self.parts[path]))
 
-    def count_rows(self, test: Part) -> int:
-        return len(find_rows(test, self.tables(test.scope.path)))
+    def script(self, path: str) -> Script:
+        return self.scripts.get(path, Script((), (), ()))
+
+    def count_rows(self, test: Test) -> int:
+        return 0 if isinstance(test, ScriptTest) else len(find_rows(test, self.tables(test.path)))
 
     @cached_property
     def forms(self) -> set[tuple[str, tuple[str, ...], Tokens]]:
-        return {(test.scope.path, test.groups, test.form) for test in self.tests}
+        return {(test.path, test.groups, test.form) for test in self.tests}
 
     def uses(self, helper: Part) -> bool:
         return not helper.name or self._mentions[helper.name] > (helper.name in words_of(helper.tokens))
@@ -56,10 +65,13 @@ class _Side:
             word for parts in self.parts.values() for part in parts for word in words_of(part.tokens)
         )
 
-    def checks(self, parts: Sequence[Part]) -> list[TestCheck]:
+    def checks(self, parts: Sequence[Test]) -> list[TestCheck]:
         found = []
         for part in parts:
-            found += find_assertions(part, self.helpers) + find_rows(part, self.tables(part.scope.path))
+            if isinstance(part, ScriptTest):
+                found += part.checks
+            else:
+                found += find_assertions(part, self.helpers) + find_rows(part, self.tables(part.path))
         return found
 
 
@@ -68,14 +80,14 @@ def compare_tests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> TestCha
     before, after = _Side(old), _Side(new)
     successors = find_successors(before.tests, after.tests, after.count_rows)
     taken = set(successors.values())
-    pairs: list[tuple[Part | None, Part | None]] = [(test, successors.get(test)) for test in before.tests]
+    pairs: list[tuple[Test | None, Test | None]] = [(test, successors.get(test)) for test in before.tests]
     pairs += [(None, test) for test in after.tests if test not in taken]
     tests = {pair: _revise_test(*pair, before, after) for pair in pairs if _is_touched(*pair)}
     origins = _origins(before, after, successors)
     rests = {path: _revise_rest(origin, path, before, after) for path, origin in origins.items()}
     gains = Gains([*tests.values(), *(revision for found in rests.values() for revision in found)])
     edits = _test_edits(tests, {revision: weigh(revision, gains) for revision in tests.values()}, after)
-    kept = {*successors, *taken}
+    kept = {test for test in (*successors, *taken) if isinstance(test, Part)}
     support = []
     for path, origin in origins.items():
         losses = tuple(loss for revision in rests[path] for loss in weigh(revision, gains).losses)
@@ -83,30 +95,30 @@ def compare_tests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> TestCha
     return TestChanges(tuple(edits), tuple(filter(None, support)))
 
 
-def _is_touched(old: Part | None, new: Part | None) -> bool:
-    if not old or not new or (old.scope.path, old.groups, old.name) != (new.scope.path, new.groups, new.name):
+def _is_touched(old: Test | None, new: Test | None) -> bool:
+    if not old or not new or (old.path, old.groups, old.name) != (new.path, new.groups, new.name):
         return True
     return old.source != new.source and old.form != new.form
 
 
-def _revise_test(old: Part | None, new: Part | None, before: _Side, after: _Side) -> Revision:
+def _revise_test(old: Test | None, new: Test | None, before: _Side, after: _Side) -> Revision:
     if old and new and old.form == new.form:
-        return Revision(old.scope.path, (), ())
+        return Revision(old.path, (), ())
     had = before.checks([old]) if old else []
     has = after.checks([new]) if new else []
     if not (old and new):
         had, has = _or_statements(had, old), _or_statements(has, new)
-    path = next(part.scope.path for part in (old, new) if part)
+    path = next(part.path for part in (old, new) if part)
     if not new:
         return Revision(path, had, has)
     return Revision(path, had, has, new.form, bool(old and _has_only_shrunk(old, new)))
 
 
-def _has_only_shrunk(old: Part, new: Part) -> bool:
+def _has_only_shrunk(old: Test, new: Test) -> bool:
     return not any(words_of([token]) - {"pass", "_"} for token in Counter(new.form) - Counter(old.form))
 
 
-def _or_statements(checks: list[TestCheck], test: Part | None) -> list[TestCheck]:
+def _or_statements(checks: list[TestCheck], test: Test | None) -> list[TestCheck]:
     """A test with no assertion still checks that its calls return."""
     if any(check.counts and check.kind == "assertion" and not check.is_guard for check in checks):
         return checks
@@ -115,17 +127,19 @@ def _or_statements(checks: list[TestCheck], test: Part | None) -> list[TestCheck
     return [*(calls or statements), *(check for check in checks if check.kind == "row")]
 
 
-def _statements(test: Part | None) -> list[TestCheck]:
+def _statements(test: Test | None) -> list[TestCheck]:
+    if isinstance(test, ScriptTest):
+        return test.statements
     nodes = (statements_of(test.body) if test.body else test.nodes[-1:]) if test else []
     without = {test.title} if test and test.title else set()
     return [TestCheck("assertion", one_line(source_of(node)), tokens_of([node], without)) for node in nodes]
 
 
-def _origins(before: _Side, after: _Side, successors: Mapping[Part, Part]) -> dict[str, str]:
+def _origins(before: _Side, after: _Side, successors: Mapping[Test, Test]) -> dict[str, str]:
     """Each changed path, and the path that the file had before."""
     gone = [path for path in sorted(before.files) if path not in after.files]
     come = [path for path in sorted(after.files) if path not in before.files]
-    moves = Counter((old.scope.path, new.scope.path) for old, new in successors.items())
+    moves = Counter((old.path, new.path) for old, new in successors.items())
     leads = [move for move, _ in moves.most_common()]
     by_content = {after.files[path]: path for path in come}
     by_name = {PurePosixPath(path).name: path for path in come}
@@ -147,8 +161,10 @@ def _origins(before: _Side, after: _Side, successors: Mapping[Part, Part]) -> di
 
 def _revise_rest(origin: str, path: str, before: _Side, after: _Side) -> list[Revision]:
     """One revision for each helper that changed, and one for all else that is no test."""
+    if origin in before.scripts or path in after.scripts:
+        return [Revision(path, before.script(origin).checks, after.script(path).checks)]
     if not language_of(path):
-        return _revise_other(path, before.files.get(origin, b""), after.files.get(path, b""))
+        return _revise_data(path, before.files.get(origin, b""), after.files.get(path, b""))
     old = [part for part in before.parts[origin] if part.role not in ("test", "import")]
     new = [part for part in after.parts[path] if part.role not in ("test", "import")]
     if [part.source for part in old] == [part.source for part in new]:
@@ -178,16 +194,14 @@ def _is_called(part: Part) -> bool:
     return part.role == "helper" or bool(is_class)
 
 
-def _revise_other(path: str, old: bytes, new: bytes) -> list[Revision]:
-    if is_script(path, new or old):
-        return [Revision(path, checks_of_script(path, old or b""), checks_of_script(path, new))]
+def _revise_data(path: str, old: bytes, new: bytes) -> list[Revision]:
     had, has = rows_of_data(path, old), rows_of_data(path, new)
     # Data that cannot be read either fails its tests or is meant to be broken.
     return [] if had is None or has is None else [Revision(path, had, has)]
 
 
 def _test_edits(
-    revisions: Mapping[tuple[Part | None, Part | None], Revision],
+    revisions: Mapping[tuple[Test | None, Test | None], Revision],
     balances: Mapping[Revision, Balance],
     after: _Side,
 ) -> list[TestEdit]:
@@ -202,7 +216,7 @@ def _test_edits(
         # A test that lives on was split only if new tests took its checks.
         heirs = [heir for elder, heir in hosts if heir and not (new and elder)]
         if not new and (balance.losses or not heirs):
-            is_repeated = (old.scope.path, old.groups, old.form) in after.forms
+            is_repeated = (old.path, old.groups, old.form) in after.forms
             losses = () if is_repeated else balance.losses
             edits.append(TestEdit(old.case, None, losses=losses))
             continue
@@ -213,25 +227,30 @@ def _test_edits(
     return edits + [_edit(None, new) for old, new in revisions if new and not old and new not in inherited]
 
 
-def _edit(old: Part | None, new: Part, losses: tuple[Loss, ...] = ()) -> TestEdit:
+def _edit(old: Test | None, new: Test, losses: tuple[Loss, ...] = ()) -> TestEdit:
     newly_skips = _count_skips(new) > (_count_skips(old) if old else 0)
     if old and old.form == new.form:
         return TestEdit(old.case, new.case, newly_skips=newly_skips)
     if old and _is_inverted(new) and not _is_inverted(old):
-        losses += (Loss("inverted", new.scope.path, (new.name,)),)
+        losses += (Loss("inverted", new.path, (new.name,)),)
     known = {check.key for check in _statements(old)}
     changed = [check for check in _statements(new) if check.key not in known]
-    calls = frozenset(name for check in changed for name in called_in(check.tokens)) - ways_to_assert(new)
+    calls = frozenset(name for check in changed for name in called_in(check.tokens))
+    calls -= new.ways_to_assert if isinstance(new, ScriptTest) else ways_to_assert(new)
     return TestEdit(old.case if old else None, new.case, old is not None, losses, calls, newly_skips)
 
 
-def _is_inverted(test: Part) -> bool:
-    inverts = dialect_of(test.scope.path).inverts
+def _is_inverted(test: Test) -> bool:
+    if isinstance(test, ScriptTest):
+        return False
+    inverts = dialect_of(test.path).inverts
     return bool(inverts and inverts.search(test.head))
 
 
-def _count_skips(test: Part) -> int:
-    skip = dialect_of(test.scope.path).skip
+def _count_skips(test: Test) -> int:
+    if isinstance(test, ScriptTest):
+        return test.skips
+    skip = dialect_of(test.path).skip
     count = 0
     for part in (*test.scope.around, test):
         # Spaces stand only between two names.
@@ -249,7 +268,9 @@ def _support_edit(
             return None
         edit = edit_of_other_file(path, old_content, new_content)
         former = edit_of_other_file(origin, old_content, new_content)
-        return replace(edit, names=edit.names | former.names, losses=losses)
+        was, now = before.script(origin), after.script(path)
+        only_tests = bool(now.tests) and (old_content is None or was.rest == now.rest)
+        return replace(edit, names=edit.names | former.names, losses=losses, only_adds_cases=only_tests)
     old, new = before.parts[origin], after.parts[path]
     around = edit_around_tests(path, old, new, old_content or b"", kept)
     old_sources, new_sources = {part.source for part in old}, {part.source for part in new}

@@ -59,7 +59,7 @@ def names_of_tables(parts: Sequence[Part]) -> frozenset[str]:
     """
     names = set()
     for part in parts:
-        dialect = dialect_of(part.scope.path)
+        dialect = dialect_of(part.path)
         for table in _tables_in_use(part):
             sources = {source_of(node) for node in _sources(table, dialect) if not node.child_count}
             names |= sources
@@ -72,7 +72,7 @@ def names_of_tables(parts: Sequence[Part]) -> frozenset[str]:
 
 
 def find_rows(part: Part, tables: frozenset[str]) -> list[TestCheck]:
-    dialect = dialect_of(part.scope.path)
+    dialect = dialect_of(part.path)
     found = list(_tables_in_use(part))
     is_provider = part.role != "test" and (part.name in tables or re.search("@(?:Param|DataProv)", part.head))
     rows = []
@@ -104,7 +104,7 @@ def _nodes_of(part: Part) -> Iterator[Node]:
 
 def _tables_in_use(part: Part) -> Iterator[Node]:
     """The expressions that a loop, a decorator or an annotation takes rows from."""
-    dialect = dialect_of(part.scope.path)
+    dialect = dialect_of(part.path)
     if not part.inside and not re.search(r"for|each|map|@", part.source):
         return
     for node in _nodes_of(part):

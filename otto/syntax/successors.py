@@ -4,46 +4,52 @@ import math
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
+from typing import TypeVar
 
 from otto.syntax.checks import gist_of
 from otto.syntax.dialects.dialect import Part
+from otto.syntax.scripts import ScriptTest
 from otto.syntax.tokens import is_mostly_in, split_name, vocabulary, words_of
+
+Test = Part | ScriptTest
+T = TypeVar("T", bound=Test)
 
 _ALIKE = 0.4
 _ALIKE_IN_PLACE = 0.25  # enough for a test that stands just where the old one stood
-_ALIKE_WITH_ITS_CASE = 0.1  # enough for a test that has the old one's inputs and expectations
+_ALIKE_WITH_ITS_CASE = 0.05  # enough for a test that has the old one's inputs and expectations
 _OF_THE_CASE = 0.6  # the share of those that it must have
 _COMMONEST = 50  # a trait that more new tests have is no lead to any of them
 
 _IN_EVERY_TEST = vocabulary(
     "def self assert test it function func fn t T testing void public Test const let var expect async await "
-    "if assert_eq assertEqual assertEquals toBe toEqual equal strictEqual"
+    "if assert_eq assertEqual assertEquals toBe toEqual equal strictEqual "
+    "do end to eq assert_equal assertSame Assert AreEqual"
 )
 
-_KEYS: tuple[Callable[[Part], Hashable], ...] = (
-    lambda test: (test.scope.path, test.groups, test.name, test.source),
-    lambda test: (test.scope.path, test.groups, test.name, test.form),
-    lambda test: (test.scope.path, test.groups, test.name),
+_KEYS: tuple[Callable[[Test], Hashable], ...] = (
+    lambda test: (test.path, test.groups, test.name, test.source),
+    lambda test: (test.path, test.groups, test.name, test.form),
+    lambda test: (test.path, test.groups, test.name),
     lambda test: (test.groups, test.name, test.form),
     lambda test: (test.name, test.form),
-    lambda test: (test.scope.path, test.form),
+    lambda test: (test.path, test.form),
     lambda test: test.form,
 )
 
 
 def find_successors(
-    old: Sequence[Part], new: Sequence[Part], count_rows: Callable[[Part], int] = lambda _: 0
-) -> dict[Part, Part]:
+    old: Sequence[T], new: Sequence[T], count_rows: Callable[[T], int] = lambda _: 0
+) -> dict[T, T]:
     """For each old test that lives on, the new test that it has most likely become.
 
     A new table may take as many old tests as it has rows.
     """
-    found: dict[Part, Part] = {}
+    found: dict[T, T] = {}
     gone, come = list(old), list(new)
     for key in _KEYS:
         if not gone or not come:
             return found
-        free: dict[Hashable, deque[Part]] = defaultdict(deque)
+        free: dict[Hashable, deque[T]] = defaultdict(deque)
         for test in come:
             free[key(test)].append(test)
         for test in gone:
@@ -55,7 +61,7 @@ def find_successors(
     before = _anchors(old, found)
     after = _anchors(new, {successor: successor for successor in found.values()})
     pairs = _likely_pairs(gone, come, list(found), before | after)
-    heirs: Counter[Part] = Counter()
+    heirs: Counter[T] = Counter()
     for room in (lambda _: 1, cache(count_rows)):
         for test, successor in pairs:
             if test not in found and heirs[successor] < room(successor):
@@ -64,23 +70,23 @@ def find_successors(
     return found
 
 
-def _anchors(tests: Sequence[Part], known: dict[Part, Part]) -> dict[Part, tuple[str, Part | None]]:
+def _anchors(tests: Sequence[T], known: dict[T, T]) -> dict[T, tuple[str, T | None]]:
     """Where each test stands: its file, and the last test before it that is on both sides."""
-    found: dict[Part, tuple[str, Part | None]] = {}
-    last: dict[str, Part] = {}
+    found: dict[T, tuple[str, T | None]] = {}
+    last: dict[str, T] = {}
     for test in tests:
-        found[test] = (test.scope.path, last.get(test.scope.path))
+        found[test] = (test.path, last.get(test.path))
         if test in known:
-            last[test.scope.path] = known[test]
+            last[test.path] = known[test]
     return found
 
 
 def _likely_pairs(
-    old: Sequence[Part], new: Sequence[Part], others: Sequence[Part], places: Mapping[Part, Hashable]
-) -> list[tuple[Part, Part]]:
+    old: Sequence[T], new: Sequence[T], others: Sequence[T], places: Mapping[T, Hashable]
+) -> list[tuple[T, T]]:
     """The likeliest first. The others only show what is common in these files."""
-    paths = {test.scope.path for test in (*old, *new)}
-    neighbours = [test for test in others if test.scope.path in paths][:_COMMONEST]
+    paths = {test.path for test in (*old, *new)}
+    neighbours = [test for test in others if test.path in paths][:_COMMONEST]
     traits = {test: _traits(test) for test in (*old, *new, *neighbours)}
     gists = {test: gist_of(found) for test, found in traits.items()}
     common = frozenset[str]().union(*(gists[test] for test in neighbours))
@@ -116,6 +122,6 @@ def _weights(traits: Iterable[frozenset[str]]) -> dict[str, float]:
     return weights | {digit: weights[digit] / 2 for digit in "0123456789" if digit in weights}
 
 
-def _traits(test: Part) -> frozenset[str]:
+def _traits(test: Test) -> frozenset[str]:
     title = {f"title {word}" for word in split_name(test.name) if word not in ("test", "should")}
     return (words_of(test.form) - _IN_EVERY_TEST) | title

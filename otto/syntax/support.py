@@ -89,7 +89,7 @@ def patched_names(parts: Sequence[Part], changed: Sequence[Part]) -> frozenset[s
     if not changed:
         return frozenset()
     modules = {name for part in parts if part.role == "import" for name in part.names}
-    modules |= dialect_of(changed[0].scope.path).shared_objects
+    modules |= dialect_of(changed[0].path).shared_objects
     hooks = [part for part in parts if part.role == "hook"]
     found = set()
     for part in changed:
@@ -107,7 +107,7 @@ def patched_names(parts: Sequence[Part], changed: Sequence[Part]) -> frozenset[s
 
 
 def _targets(part: Part) -> Iterator[str]:
-    dialect, holes = dialect_of(part.scope.path), set(part.inside)
+    dialect, holes = dialect_of(part.path), set(part.inside)
     for node in descend(part.nodes, lambda node: node not in holes):
         if node.type in dialect.assignments:
             target = field_text(node, dialect.assignments[node.type][0])
@@ -135,13 +135,13 @@ def silencing_losses(path: str, old: Sequence[Part], new: Sequence[Part]) -> tup
 
 
 def _focused(parts: Sequence[Part]) -> list[str]:
-    only = dialect_of(parts[0].scope.path).only if parts else None
+    only = dialect_of(parts[0].path).only if parts else None
     marked = [part for part in parts if only and part.role in ("test", "group") and only.search(part.head)]
     return [" ".join((*part.groups, part.name)) for part in marked]
 
 
 def _shadowed(parts: Sequence[Part]) -> Iterator[str]:
-    if not parts or not dialect_of(parts[0].scope.path).last_definition_wins:
+    if not parts or not dialect_of(parts[0].path).last_definition_wins:
         return
     with_tests = {group for test in parts if test.role == "test" for group in test.scope.around}
     defined: dict[Hashable, Part] = {}

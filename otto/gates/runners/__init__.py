@@ -17,6 +17,7 @@ from otto.gates.runners.events import read_events
 from otto.gates.runners.junit import Reports
 from otto.gates.runners.linters import LINTERS
 from otto.gates.runners.results import Portable, assemble
+from otto.gates.runners.summaries import count_tests
 from otto.model.jobs import Place
 from otto.model.results import Results, TestResult
 
@@ -61,10 +62,11 @@ class Recording:
         """What to give to `sh -c` in place of the command."""
         return f". {shlex.quote(str(self._folder / 'start.sh'))}; {self._maven}{command}"
 
-    def results(self) -> Results:
-        """What was reported so far, however the run ended."""
+    def results(self, log: Path | None = None) -> Results:
+        """What was reported so far, however the run ended. `log` has the command's output."""
         events = read_events(self._place.home, f"{self._folder.name}/events")
-        return assemble([*events, *self._reports.read(events)], self._portable)
+        results = assemble([*events, *self._reports.read(events)], self._portable)
+        return results.but(counted=count_tests(log)) if log and not results.reported else results
 
     def _install_hooks(self) -> None:
         folder = self._folder

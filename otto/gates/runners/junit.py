@@ -87,8 +87,8 @@ class Reports:
         status, message = _outcome(case)
         if source and title in ("", "initializationError", "classMethod", owner) and status != "skipped":
             return RunnerEvent(key="", status="not-loaded", path=source, message=message)
-        # `adds(int)[1]` and `adds[1]` are rows of `adds`.
-        function = re.match(r"[\w$]+(?=[(\[{])", title)
+        # `adds(int)[1]`, `adds[1]` and PHPUnit's `adds with data set #1` are rows of `adds`.
+        function = re.match(r"[\w$]+(?=[(\[{]| with data set )", title)
         return RunnerEvent(
             key="",
             status=status,

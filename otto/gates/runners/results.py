@@ -81,7 +81,7 @@ def shortened(results: Results, redact: Callable[[str], str]) -> Results:
 
     tests = (test.but(message=short(test.message)) if test.message else test for test in results.tests)
     not_loaded = {path: short(message) for path, message in results.not_loaded.items()}
-    return Results(tests=tuple(tests), not_loaded=not_loaded)
+    return results.but(tests=tuple(tests), not_loaded=not_loaded)
 
 
 def _one_line(message: str) -> str:

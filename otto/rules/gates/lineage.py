@@ -7,6 +7,7 @@ from otto.model.observations import ChangeSummary, CommandRun, Family, Lineage, 
 from otto.model.source import TestCase, TestEdit
 from otto.rules.gates.matching import FamilyIndex, is_in_file
 from otto.rules.gates.words import named
+from otto.rules.paths import is_read_by_lines
 
 
 def trace(summary: ChangeSummary, base: CommandRun, change: CommandRun) -> Lineage:
@@ -20,7 +21,7 @@ def trace(summary: ChangeSummary, base: CommandRun, change: CommandRun) -> Linea
         if edit.new and (edit.edited or not edit.old):
             for family in heirs:
                 lineage.own.setdefault(family, []).append(edit)
-            if not heirs:
+            if not heirs and not is_read_by_lines(edit.new.path):  # CTest may know only its program
                 lineage.not_run.append(edit.new)
     spare: list[Family] = []
     for case, edits in by_old_test.items():

@@ -43,6 +43,7 @@ def lost_tests(seen: Observations) -> list[LostTest]:
 
 def problems(seen: Observations) -> Iterator[Problem]:
     """One for each file and cause."""
+    yield from _problems_by_count(seen)
     grouped: dict[tuple[str, How], list[LostTest]] = {}
     for lost in lost_tests(seen):
         grouped.setdefault((lost.family[0], lost.how), []).append(lost)
@@ -72,6 +73,41 @@ def notices(seen: Observations) -> Iterator[str]:
             fewer.append(f"{quoted(family[2])} ({counted(missing, 'row')} fewer)")
     if fewer:
         yield f"Rows of existing tests were merged or moved: {listed(fewer)}."
+
+
+def _problems_by_count(seen: Observations) -> Iterator[Problem]:
+    """Where no runner reports each test, a summary may still show that fewer of them ran."""
+    now = seen.change.results.counted
+    if now is None:
+        return
+    on_base = seen.base.results.counted
+    on_old_code = seen.new_tests.on_old_code.results.counted if seen.new_tests else None
+    # A new test can make up for a silenced one. On the old code, both of them run.
+    if on_old_code is not None and now < on_old_code:
+        before, where = on_old_code, "with the old code"
+    elif on_base is not None and now < on_base and not _source_explains(seen, on_base - now):
+        before, where = on_base, "on the base"
+    else:
+        return
+    yield Problem(
+        rule="weakening",
+        weight="held",
+        subject="count of tests",
+        digest=markers.digest("count", before - now, seen.summary.code_digest),
+        text=f"`{seen.change.check.command}` ran {counted(before, 'test')} {where}, and now runs {now:,}.",
+        remedy="Undo whatever makes the runner skip or miss them, in the tests or in the code.",
+    )
+
+
+def _source_explains(seen: Observations, missing: int) -> bool:
+    """Whether as many tests were merged, or dropped or skipped in a way that is held by name."""
+    tests = seen.summary.tests
+    edits = [edit for edit in tests.edits if edit.old]
+    if any(edit.losses or edit.newly_skips for edit in edits) or any(edit.losses for edit in tests.support):
+        return True
+    if any(edit.old and edit.old.pattern and edit.edited for edit in edits):
+        return True  # it stands for any number of tests, and the parser has compared its rows
+    return len({edit.old for edit in edits}) - len({edit.new for edit in edits if edit.new}) >= missing
 
 
 def _what_is_lost(seen: Observations, family: Family) -> LostTest | None:

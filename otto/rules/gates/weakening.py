@@ -10,6 +10,7 @@ from otto.rules import markers
 from otto.rules.gates.expectations import rejects_old_code
 from otto.rules.gates.matching import FamilyIndex
 from otto.rules.gates.words import listed, quoted
+from otto.rules.paths import is_read_by_lines
 
 _SAYS: dict[LossKind, tuple[str, str]] = {
     "assertion": ("{subject} lost an assertion: {lost}.", "Put it back."),
@@ -89,7 +90,9 @@ def _edits(seen: Observations, *, reported: bool) -> list[TestEdit]:
     index = FamilyIndex(seen.base.families)
     edits = [(edit.old, edit) for edit in seen.summary.tests.edits if edit.old]
     with_results = {case.path for case, _ in edits if index.find(case)}
-    with_results |= {path for path in {case.path for case, _ in edits} if index.in_file(path)}
+    # A runner that reports other names than Otto read from the lines says nothing about those tests.
+    parsed = {case.path for case, _ in edits if not is_read_by_lines(case.path)}
+    with_results |= set(filter(index.in_file, parsed))
     return [edit for case, edit in edits if (case.path in with_results) == reported]
 
 

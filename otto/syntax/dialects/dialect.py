@@ -41,6 +41,10 @@ class Part:
     remarks: Tokens = ()  # comments that the runner reads
 
     @property
+    def path(self) -> str:
+        return self.scope.path
+
+    @property
     def name(self) -> str:
         return self.names[0] if self.names else ""
 
@@ -53,7 +57,7 @@ class Part:
         patterns = tuple(part.pattern for part in self.scope.around if part.role == "group")
         line = (self.title or self.nodes[-1]).start_point[0] + 1
         return TestCase(
-            self.scope.path, self.groups, self.name, line, self.pattern, patterns if any(patterns) else ()
+            self.path, self.groups, self.name, line, self.pattern, patterns if any(patterns) else ()
         )
 
     @cached_property
