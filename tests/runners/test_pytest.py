@@ -136,3 +136,12 @@ def test_tox_may_make_its_own_environment(folder):
     tox = f"[testenv]\nskip_install = true\nsetenv = PYTHONPATH={packages}\ncommands = python -m pytest\n"
     ran = folder(ONE | {"tox.ini": tox}).run("tox -e py")
     assert (ran.code, ran.statuses) == (0, BOTH), ran.output
+
+
+@pytest.mark.parametrize("options", ["", pytest.param("-n2", marks=pytest.mark.slow)])
+def test_a_file_that_skips_itself_is_one_skipped_test(folder, options):
+    wanting = "import pytest\npytest.importorskip('absent_package')\ndef test_c(): pass\n"
+    ran = folder(ONE | {"test_c.py": wanting}).run(f"pytest {options}")
+
+    assert ran.statuses == BOTH | {"test_c.py": "skipped"}
+    assert "absent_package" in ran["test_c.py"].message

@@ -73,9 +73,14 @@ class Recorder:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Wrapper:
         outcome = yield
-        if not outcome.excinfo and outcome.get_result().failed:
-            not_imported("pytest", _path(collector), _message(outcome.get_result()))
+        if outcome.excinfo or outcome.get_result().passed:
+            return
+        report, path = outcome.get_result(), _path(collector)
+        if report.failed:
+            not_imported("pytest", path, _message(report))
             self._would_have_stopped = self._stops_at_collection_errors
+        else:  # as by importorskip. Each of xdist's workers collects the file.
+            Entry("pytest", path, Family(path, (), path), key=path).end("skipped", _message(report))
 
     def pytest_itemcollected(self, item: Any) -> None:
         # Now, since a fixture may later replace the file system.

@@ -76,10 +76,12 @@ class Turn:
 class Entry:
     """One test in the file of events."""
 
-    def __init__(self, runner: str, id: str, family: Family, order: int = 0) -> None:
+    def __init__(self, runner: str, id: str, family: Family, order: int = 0, *, key: str = "") -> None:
+        """Processes that give the same `key` speak of one test."""
         self.runner, self.id, self.family = runner, id, family
         self.status = ""
-        self._fields = {"key": _new_key(), "runner": runner, "id": id, "order": order, **family._asdict()}
+        key = key or _new_key()
+        self._fields = {"key": key, "runner": runner, "id": id, "order": order, **family._asdict()}
 
     def begin(self) -> Entry:
         self.end("errored", UNFINISHED)
