@@ -71,7 +71,7 @@ class Shell:
                     installs=command.name == "setup",
                 )
             )
-            results = self._cleaned(recording.results()) if recording else Results()
+            results = self._cleaned(recording.results(log)) if recording else Results()
             has_failures = any(test.status in FAILING for test in results.tests)
             went_on = command.forgiving and end.code == 0 and (has_failures or bool(results.not_loaded))
             code = end.code or (1 if end.cut or went_on else 0)  # as it would have been
