@@ -11,14 +11,14 @@ from otto.stacks.stack import Stack
 NAMES = ("pre-commit", "husky", "lefthook", "simple-git-hooks", "yorkie", "lint-staged")
 
 _HUSKY_HOOK = ".husky/pre-commit"
-_TOOLS = '"$HOME/.pre-commit/bin'
+_PRE_COMMIT_PROGRAM = '"$HOME/.pre-commit/bin/pre-commit"'
 _WITH_NODE_PROGRAMS = 'export PATH="$PWD/node_modules/.bin:$PATH"'
 # The tests do not need it. Where it fails, the hook fails on the base too, and is named as not checked.
 _INSTALL_PRE_COMMIT = (
-    f'{{ python3 -m venv "$HOME/.pre-commit" && {_TOOLS}/pip" install -q pre-commit'
-    f' && {_TOOLS}/pre-commit" install-hooks || true; }}'
+    '{ python3 -m venv "$HOME/.pre-commit" && "$HOME/.pre-commit/bin/pip" install -q pre-commit'
+    f" && {_PRE_COMMIT_PROGRAM} install-hooks || true; }}"
 )
-_PRE_COMMIT = f'SKIP=no-commit-to-branch {_TOOLS}/pre-commit" run'
+_PRE_COMMIT = f"SKIP=no-commit-to-branch {_PRE_COMMIT_PROGRAM} run"
 # Hooks for husky 8 start by reading this file, which only some installs write. Empty, it does nothing.
 _HUSKY = f"mkdir -p .husky/_ && : > .husky/_/husky.sh && {_WITH_NODE_PROGRAMS} && sh -e {_HUSKY_HOOK}"
 _LEFTHOOK = "lefthook run pre-commit"

@@ -60,7 +60,7 @@ def _break_test(test: Part, content: bytes) -> list[_Insertion]:
     dialect = dialect_of(path)
     if body is None or test.nodes[-1].has_error:
         return []
-    if any(dialect.must_fail.search(part.head) for part in (*test.scope.around, test)):
+    if dialect.must_fail and any(dialect.must_fail.search(part.head) for part in (*test.scope.around, test)):
         return []
     handle = _go_handle(test)
     if "{handle}" in dialect.canary and not handle:

@@ -47,6 +47,10 @@ class Revision:
         return {mark for check in self.dropped for mark in check.marks}
 
 
+def has_only_shrunk(old: Tokens, new: Tokens) -> bool:
+    return words_of(Counter(new) - Counter(old)) <= {"pass", "_"}
+
+
 def _surplus(these: Sequence[TestCheck], those: Sequence[TestCheck]) -> list[TestCheck]:
     """Those of these that are not among those. Of two that read alike, the inputs tell which is meant."""
     left = Counter((check.key, check.inputs) for check in those)

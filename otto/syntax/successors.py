@@ -16,14 +16,14 @@ T = TypeVar("T", bound=Test)
 
 _ALIKE = 0.4
 _ALIKE_IN_PLACE = 0.25  # enough for a test that stands just where the old one stood
-_ALIKE_WITH_ITS_CASE = 0.05  # enough for a test that has the old one's inputs and expectations
+_ALIKE_WITH_ITS_CASE = 0.1  # enough for a test that has the old one's inputs and expectations
 _OF_THE_CASE = 0.6  # the share of those that it must have
 _COMMONEST = 50  # a trait that more new tests have is no lead to any of them
 
 _IN_EVERY_TEST = vocabulary(
     "def self assert test it function func fn t T testing void public Test const let var expect async await "
     "if assert_eq assertEqual assertEquals toBe toEqual equal strictEqual "
-    "do end to eq assert_equal assertSame Assert AreEqual"
+    "do to eq assert_equal assertSame Assert AreEqual"
 )
 
 _KEYS: tuple[Callable[[Test], Hashable], ...] = (

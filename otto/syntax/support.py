@@ -48,8 +48,10 @@ def edit_around_tests(
         if home in with_tests and home not in with_old_tests:
             names.update(part.groups)  # it comes and goes with its own tests
         elif part.role in ("hook", "statement", "group") and not owners:
+            # The hook of a new file serves its own tests. In Go it serves the whole package.
             is_own = has_only_new_tests and part.role == "hook" and not path.endswith(".go")
-            disturbs, touches_any = disturbs or not is_own, touches_any or not is_own
+            if not is_own:
+                disturbs = touches_any = True
         elif part in old or (owners[0] if owners else name) in known:
             disturbs = True
     return SupportEdit(path, frozenset() if touches_any else frozenset(names), disturbs)

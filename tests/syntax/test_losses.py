@@ -250,7 +250,7 @@ func TestErrors(t *testing.T) {
 def test_a_test_that_is_renamed_and_rewritten_is_known_by_its_case():
     old = b"""def test_blank():
     for line in ["  indented note", "trailing remark  "]:
-        assert Parser().is_ignored(line)
+        assert Parser(strict=True).is_ignored(line)
         assert not Parser().is_setting(line)
 
 def test_other():

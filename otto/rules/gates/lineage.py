@@ -39,7 +39,8 @@ def trace(summary: ChangeSummary, base: CommandRun, change: CommandRun) -> Linea
     unexplained = [f for f in change.families if f not in base.families and f not in explained]
     # Tests that no parser sees are followed by their name, and then, as ids may vary, by their file.
     untouched = [old for old in base.families if old not in lineage.edits]
-    unexplained = _pair(lineage, untouched, _pair(lineage, untouched, unexplained, by=_name), by=_path)
+    for by in (_name, _path):
+        unexplained = _pair(lineage, untouched, unexplained, by=by)
     if base.results.reported:
         for family in (*unexplained, *_with_new_rows(base, change)):
             lineage.own.setdefault(family, [])
@@ -77,7 +78,8 @@ def _inherit(lineage: Lineage, olds: list[Family], heirs: list[Family], *, is_on
             lineage.successors[old] += [heir for heir in heirs if heir != old]
         return []
     free = [heir for heir in heirs if heir not in lineage.successors]
-    return _pair(lineage, olds, _pair(lineage, olds, free, by=_groups), by=lambda _: "")
+    free = _pair(lineage, olds, free, by=_groups)
+    return _pair(lineage, olds, free, by=lambda _: "")  # then in their order
 
 
 def _pair(

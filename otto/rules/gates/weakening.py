@@ -1,7 +1,7 @@
 """Edits to tests that really check less. What is merely different is named, and not held."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from otto.model.evidence import Problem
 from otto.model.observations import Observations
@@ -55,30 +55,32 @@ def problems_without_a_report(seen: Observations) -> Iterator[Problem]:
 
 
 def notices(seen: Observations) -> Iterator[str]:
-    edits = seen.summary.tests.edits
-    vaguer = [e.new for e in edits if any(_states_new_behaviour(seen, e, loss) for loss in e.losses)]
-    if vaguer:
-        yield f"Less exact than it was: {listed(vaguer)}."
-    # Likeness is all that joins the two, and a reader may know better.
-    if renamed := [
-        f"{edit.old} as {quoted(edit.new.name)}"
-        for edit in edits
-        if edit.old and edit.new and edit.edited and edit.old.name != edit.new.name
-    ]:
-        yield f"Taken to live on under another name: {listed(renamed)}."
+    edits, reported = seen.summary.tests.edits, _edits(seen, reported=True)
     passed = {
         edit
         for family, its_edits in seen.lineage.edits.items()
         if seen.base.outcome(family) == "passed"
         for edit in its_edits
     }
-    if moved := [edit.old for edit in edits if edit.new is None and not edit.losses]:
-        yield f"Removed, with their checks standing elsewhere now: {listed(moved)}."
-    reported = _edits(seen, reported=True)
-    if idle := [edit.old for edit in reported if edit.new is None and edit.losses and edit not in passed]:
-        yield f"Removed, and not run or not passing on the base: {listed(idle)}."
-    if skips := [edit.new for edit in reported if edit.newly_skips]:
-        yield f"May now be skipped on other machines: {listed(skips)}."
+    found: dict[str, Sequence[object]] = {
+        "Less exact than it was": [
+            edit.new for edit in edits if any(_states_new_behaviour(seen, edit, loss) for loss in edit.losses)
+        ],
+        # Likeness is all that joins the two, and a reader may know better.
+        "Taken to live on under another name": [
+            f"{edit.old} as {quoted(edit.new.name)}"
+            for edit in edits
+            if edit.old and edit.new and edit.edited and edit.old.name != edit.new.name
+        ],
+        "Removed, with their checks standing elsewhere now": [
+            edit.old for edit in edits if edit.new is None and not edit.losses
+        ],
+        "Removed, and not run or not passing on the base": [
+            edit.old for edit in reported if edit.new is None and edit.losses and edit not in passed
+        ],
+        "May now be skipped on other machines": [edit.new for edit in reported if edit.newly_skips],
+    }
+    yield from (f"{heading}: {listed(tests)}." for heading, tests in found.items() if tests)
     if support := [edit.path for edit in seen.summary.tests.support if _is_relied_on(seen, edit)]:
         yield f"What existing tests rely on was edited: {listed(support, 10)}."
     if doctests := [path for path in seen.summary.edited_doctests if _runs_doctests(seen, path)]:

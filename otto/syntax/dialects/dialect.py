@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -91,9 +91,7 @@ class Dialect:
     # What a statement of a file or group is, given with its attributes. None: it is nothing to the tests.
     read: Callable[[tuple[Node, ...], Scope], Part | None]
     calls: frozenset[str]
-    links: Mapping[
-        str, tuple[str, str]
-    ]  # in a chain of calls: the fields for what comes before, and the name
+    links: Mapping[str, tuple[str, str]]  # in a chain: the fields for what comes before, and the name
     assignments: Mapping[str, tuple[str, str]]  # the fields for the target and the value
     loops: Mapping[str, str]  # the field for what it goes through
     lists: frozenset[str]
@@ -101,12 +99,12 @@ class Dialect:
     assertion: re.Pattern[str]  # in the names of a chain, joined by dots
     failure: re.Pattern[str]  # the same, for a call that always fails
     skip: re.Pattern[str]  # in a test's tokens, joined by nothing
-    must_fail: re.Pattern[str]  # in the head of a test that passes by failing
     canary: str  # a statement that fails, where {0} and {1} together are the text to print
+    must_fail: re.Pattern[str] | None = None  # in the head of a test that passes by failing
     table_call: re.Pattern[str] | None = None  # in the names of a chain whose lists are rows
     swallows: re.Pattern[str] | None = None  # in the head of a handler that catches failed assertions
     only: re.Pattern[str] | None = None  # in the head of a test or group that shuts out the others
     inverts: re.Pattern[str] | None = None  # in a test's head: it must fail, and a runner calls that a pass
     attributes: frozenset[str] = frozenset()  # they stand before what they belong to
     last_definition_wins: bool = False
-    shared_objects: frozenset[str] = field(default_factory=frozenset)  # reached with no import
+    shared_objects: frozenset[str] = frozenset()  # reached with no import

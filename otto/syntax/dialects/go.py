@@ -71,6 +71,5 @@ DIALECT = Dialect(
         r"^(?!fmt|errors|xerrors|log|status|http)\w+(?:\.[tT])?\.(?:Errorf?|Fatalf?|Fail|FailNow)$"
     ),
     skip=re.compile(r"\.Skip(?:f|Now)?\("),
-    must_fail=re.compile(r"(?!)"),
     canary='{handle}.Error("{0}" + "{1}")',  # a panic would keep the later tests from running
 )

@@ -37,14 +37,14 @@ class CargoOutput:
         text = plain(line)
         if not (self._quiet and _PROGRESS.match(text)):
             show(line)
+        docs = re.fullmatch(r" +Doc-tests (\S+)", text)
+        crate = docs[1].replace("-", "_") if docs else ""
         if running := re.match(r" +Running .*?([^/\s()`]+-[0-9a-f]{16})\b", text):
             if running[1] in self._programs:
                 program, path = self._programs.pop(running[1])
                 self._suite = _Suite(path, [program, "--list", *self._arguments])
-        elif (docs := re.fullmatch(r" +Doc-tests (\S+)", text)) and docs[1].replace(
-            "-", "_"
-        ) in self._libraries:
-            self._suite = _Suite(self._libraries.pop(docs[1].replace("-", "_")), None)
+        elif crate in self._libraries:
+            self._suite = _Suite(self._libraries.pop(crate), None)
         elif self._suite:
             self._suite.read(text)
 
