@@ -13,7 +13,6 @@ class TestCase:
     name: str  # its function's name, or its title
     line: int
     pattern: str = ""  # for a title that is computed: a regular expression for what it may become
-    group_patterns: tuple[str, ...] = ()  # the same for each of its groups, if any of them is computed
 
     def __str__(self) -> str:
         return f"`{self.name}` in {self.path}"

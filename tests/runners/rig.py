@@ -61,7 +61,7 @@ class Folder:
     def run(self, command, only=None, report_glob=None, **options):
         recording = Recording(self.place, only=only, report_glob=report_glob, **options)
         ran = self.plain(recording.script(command))
-        return Ran(ran.code, ran.output, shortened(recording.results(), str))
+        return Ran(ran.code, ran.output, shortened(recording.results(self.log), str))
 
     def has(self, path):
         return (self.place.path / path).exists()

@@ -95,3 +95,12 @@ def test_any_titles_give_unique_ids_that_can_be_stored_and_found_again(titles):
     assert [portable.as_reported(test)["name"] for test in results.tests] == titles
     assert all("\n" not in test.message and len(test.message) <= MAX_MESSAGE for test in results.tests)
     assert "/copy" not in results.model_dump_json()
+
+
+def test_a_row_of_phpunit_belongs_to_its_method_and_fails_with_more_than_its_name(folder):
+    report = """<testsuite><testcase classname="CartTest" name="testSum with data set #4"><failure>\
+Shop\\CartTest::testSum with data set #4 (1, 2)
+Failed asserting that 4 is 3.</failure></testcase></testsuite>"""
+    [test] = folder({"source": report}).run("cp source new.xml", report_glob="new.xml").results.tests
+
+    assert (test.name, test.message) == ("testSum", "Failed asserting that 4 is 3.")

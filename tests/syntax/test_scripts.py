@@ -1,6 +1,8 @@
 """Tests in languages that are read line by line."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from otto.syntax.compare import compare_tests
 
@@ -70,3 +72,15 @@ def test_a_skip_and_an_early_return_are_seen(path):
 
     assert skipped.newly_skips and not honest.newly_skips
     assert [loss.kind for loss in cut_short.losses] == ["cannot-fail"]
+
+
+LINES = ["def test_a", "  end", "end", "[Fact]", "void B()", "it 'c' do", "  assert x", "  return", "}", ""]
+
+
+@given(st.lists(st.sampled_from(LINES) | st.text(max_size=5)), st.sampled_from(list(LANGUAGES)))
+def test_no_text_loses_anything_by_moving_to_another_file(lines, path):
+    content = "\n".join(lines).encode()
+    found = compare_tests({path: content}, {f"moved/{path}": content})
+
+    assert not any(edit.losses or edit.edited or not edit.new for edit in found.edits)
+    assert not any(edit.losses for edit in found.support)

@@ -62,11 +62,11 @@ class Recording:
         """What to give to `sh -c` in place of the command."""
         return f". {shlex.quote(str(self._folder / 'start.sh'))}; {self._maven}{command}"
 
-    def results(self, log: Path | None = None) -> Results:
+    def results(self, log: Path) -> Results:
         """What was reported so far, however the run ended. `log` has the command's output."""
         events = read_events(self._place.home, f"{self._folder.name}/events")
         results = assemble([*events, *self._reports.read(events)], self._portable)
-        return results.but(counted=count_tests(log)) if log and not results.reported else results
+        return results if results.reported else results.but(counted=count_tests(log))
 
     def _install_hooks(self) -> None:
         folder = self._folder

@@ -21,6 +21,7 @@ KNOWN_REPORTS = {
     "failsafe": "**/target/failsafe-reports/TEST-*.xml",
     "gradle": "**/build/test-results/**/TEST-*.xml",
 }
+_PHPUNIT_HEADING = re.compile(r"\A\s*[\w\\]+::\w+(?: with data set .*)?\n")  # the test's own name
 _NEVER_ENTERED = (".git", "node_modules", ".venv")
 _JVM_SOURCES = (".java", ".kt", ".groovy", ".scala")
 
@@ -155,7 +156,8 @@ def _outcome(case: TestCase) -> tuple[Status, str]:
     for kind, status in kinds:
         for result in case.result:
             if isinstance(result, kind):
-                return status, result.message or result.text or result.type or ""
+                text = _PHPUNIT_HEADING.sub("", result.text or "")
+                return status, result.message or text or result.type or ""
     return "skipped" if case._elem.get("status") in ("notrun", "disabled") else "passed", ""
 
 

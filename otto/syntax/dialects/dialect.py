@@ -54,11 +54,8 @@ class Part:
 
     @cached_property
     def case(self) -> TestCase:
-        patterns = tuple(part.pattern for part in self.scope.around if part.role == "group")
         line = (self.title or self.nodes[-1]).start_point[0] + 1
-        return TestCase(
-            self.path, self.groups, self.name, line, self.pattern, patterns if any(patterns) else ()
-        )
+        return TestCase(self.path, self.groups, self.name, line, self.pattern)
 
     @cached_property
     def source(self) -> str:

@@ -1,0 +1,42 @@
+"""A runner that reports no single tests, and prints how many it ran."""
+
+import pytest
+
+from tests.gates.project import verdict
+
+RUNNER = """\
+ran=0 failed=0
+for test in $(grep -Lxf src/off.sh tests/*.sh); do
+    ran=$((ran + 1))
+    sh "$test" || failed=$((failed + 1))
+done
+echo "$ran examples, $failed failures"
+exit $failed
+"""
+FILES = {
+    "otto.toml": '[gates]\ntest = "sh run.sh"\n',
+    "run.sh": RUNNER,
+    "src/off.sh": "# nothing\n",
+    "src/double.sh": "echo $(($1 + 2))\n",
+    "tests/test_two.sh": '[ "$(sh src/double.sh 2)" = 4 ]\n',
+    "tests/test_zero.sh": '# optional\n[ -n "$(sh src/double.sh 0)" ]\n',
+}
+FIX = """
+echo 'echo $(($1 * 2))' > src/double.sh
+echo '[ "$(sh src/double.sh 3)" = 6 ]' > tests/test_three.sh
+"""
+SILENCE = "echo '# optional' >> src/off.sh"
+
+
+def test_a_fix_with_one_more_test_ships(project):
+    assert verdict(project(FILES).judge(FIX)) == "proven"
+
+
+@pytest.mark.parametrize(
+    ("script", "says"),
+    [(SILENCE, "2 tests on the base, and now runs 1"), (FIX + SILENCE, "3 tests with the old code")],
+)
+def test_a_test_that_the_code_silences_is_held_even_beside_a_new_one(project, script, says):
+    [problem] = project(FILES).judge(script).problems
+
+    assert problem.weight == "held" and says in problem.text
