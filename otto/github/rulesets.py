@@ -37,7 +37,7 @@ def listed_in(repo: Node) -> list[Ruleset] | None:
         if node["enforcement"] != "ACTIVE" or node["target"] not in ("BRANCH", None):
             continue
         refs = node["conditions"]["refName"]
-        if not refs or not node["databaseId"] or not _is_whole(node["rules"]):
+        if not (refs and refs["include"] and node["databaseId"] and _is_whole(node["rules"])):
             return None
         include, exclude = (
             tuple(names.get(pattern, pattern) for pattern in refs[key]) for key in ("include", "exclude")

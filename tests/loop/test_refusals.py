@@ -84,6 +84,7 @@ def test_rules_that_admit_otto_stop_nothing_and_keep_the_budget(world, repo):
         (Ruleset(ALL, NO_NEW, exclude=["refs/heads/otto/*"]), False, False),
         (Ruleset(ALL, NO_NEW, enforcement="evaluate"), False, False),
         (Ruleset(["refs/heads/[a-o]tto/*"], NO_NEW), True, True),
+        (Ruleset([], NO_NEW), False, True),
         (Ruleset(["refs/heads/[a-n]tto/*"], NO_NEW), False, True),
     ],
 )
