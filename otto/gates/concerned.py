@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Collection, Iterable
 
+from otto.gates import own_tests
 from otto.gates.change import ChangeUnderTest
 from otto.gates.short_runs import Selection
 from otto.model.observations import CommandRun, Family, Observations
@@ -17,7 +18,8 @@ SHARE_OF_TIME = 0.1  # of the time for all short runs, that the tests of one may
 def new_tests(change: ChangeUnderTest, seen: Observations, seconds: float) -> Selection | None:
     if not seen.reported:
         return _by_exit_code(change, seen)
-    own = [family for family in seen.lineage.own if seen.change.outcome(family) == "passed"]
+    written = dict.fromkeys([*seen.lineage.own, *own_tests.doctests(change, seen.change)])
+    own = [family for family in written if seen.change.outcome(family) == "passed"]
     support = [
         edit for edit in seen.summary.tests.support if edit.disturbs or (not own and is_data(edit.path))
     ]
@@ -62,7 +64,8 @@ def _lives_on(seen: Observations, family: Family) -> bool:
 def _within(run: CommandRun, needed: list[Family], further: Iterable[Family], seconds: float) -> list[Family]:
     chosen, left = dict.fromkeys(needed), seconds * SHARE_OF_TIME
     for family in further:
-        takes = sum(row.seconds for row in run.families[family])
+        # A test that a JUnit report gives no file cannot be picked out, and so runs anyway.
+        takes = sum(row.seconds for row in run.families[family] if row.path or row.runner != "junit")
         if family not in chosen and takes <= left:
             chosen[family], left = None, left - takes
     return list(chosen)
@@ -75,7 +78,10 @@ def _relying_on(change: ChangeUnderTest, support: Collection[SupportEdit], run: 
     for edit in support:
         names = edit.names | edit.patches
         files = change.workspace.search(change.commit, names) if names else [edit.path]
-        near = _in_files(index, files)
+        stem = posixpath.basename(edit.path).partition(".")[0]  # CTest knows a test by its program's name
+        near = [family for family in passing if not family[0] and family[2] == stem] or _in_files(
+            index, files
+        )
         if not near and is_data(edit.path):  # a test may read all the files of a folder
             folder = posixpath.basename(posixpath.dirname(edit.path))
             near = _in_files(index, change.workspace.search(change.commit, [folder]) if folder else [])
@@ -102,8 +108,10 @@ def _nearest(families: list[Family], path: str) -> list[Family]:
 def _by_exit_code(change: ChangeUnderTest, seen: Observations) -> Selection | None:
     scripts = [path for path in seen.summary.paths("runner") if path in change.layout.test_scripts]
     present = [path for path in (*seen.summary.paths("test"), *scripts) if change.edits[path].new is not None]
-    if not present or seen.change.check.code != 0:
+    if seen.change.check.code != 0:
         return None
+    if not present:
+        return Selection() if change.with_new_examples and seen.base.check.code == 0 else None
     programs = _test_programs(change)
     if seen.base.check.code != 0:  # the old suite fails anyway, so only files that it lacks can show anything
         return Selection(files=tuple(path for path in programs if change.edits[path].old is None))

@@ -21,7 +21,7 @@ from otto.model.policy import Policy
 from otto.ports import Clock, Copy, Journal, Sandbox, Workspace
 from otto.rules import markers, scripts
 from otto.rules.gates import hooks as hook_rules
-from otto.rules.gates import judge, proof, suite
+from otto.rules.gates import judge, suite
 from otto.rules.paths import Layout
 from otto.rules.secrets import Secrets
 from otto.stacks import hooks as hook_commands
@@ -150,8 +150,7 @@ class Gates:
         asked = {name: command for name, command in self._policy.gates.items() if name not in excused}
         evidence = judge.judge(seen, self._policy.model_copy(update={"gates": asked}), kind, screened)
         self._emit(self._safe(evidence).checks[len(first_checks) :])
-        names_only = proof.unchecked_without_a_grammar(evidence.proof, change.unparsed)
-        return evidence.but(unchecked=(*evidence.unchecked, *names_only, *excused.values()))
+        return evidence.but(unchecked=(*evidence.unchecked, *excused.values()))
 
     def _with_other_gates(
         self, seen: Observations, observer: Observer, hooks: Hooks

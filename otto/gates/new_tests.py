@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from otto.gates import own_tests
 from otto.gates.change import ChangeUnderTest
 from otto.gates.short_runs import Selection, ShortRuns
 from otto.model.observations import CommandRun, NewTestRuns, Observations
@@ -35,12 +36,13 @@ class NewTestRunner:
     def _observe(self, on_new_code: tuple[CommandRun, ...], *, for_proof: bool) -> NewTestRuns:
         tree = self.change.old_code()
         on_old_code = self.short.run(ON_OLD_CODE, tree, self.tests, may_hang=True)
+        own = {*self.seen.lineage.own, *own_tests.doctests(self.change, self.seen.change)}
         runs = NewTestRuns(
             tests=self.tests.families,
             on_old_code=on_old_code,
             taken_out=(on_old_code,),
             names_kept=False,
-            coins=max(sum(family in self.seen.lineage.own for family in self.tests.families), 1),
+            coins=max(len(own.intersection(self.tests.families)), 1),
             on_new_code=on_new_code,
             seconds_allowed=self.short.seconds_allowed,
         )
@@ -53,7 +55,15 @@ class NewTestRunner:
             runs = replace(runs, taken_out=(first,), names_kept=True)
         if not for_proof:
             return runs
-        runs, tree = self._where_they_load(replace(runs, old_suite=self._old_suite(runs, tree)), tree)
+        runs = replace(
+            runs,
+            mere_calls=own_tests.mere_calls(self.change, self.seen, runs.tests),
+            changed_words=self.change.changed_words,
+            left_in=self.change.left_in,
+            nothing_taken_out=tree == self.change.workspace.tree(self.change.commit),
+        )
+        runs, tree = self._where_they_load(runs, tree)
+        runs = replace(runs, old_suite=self._old_suite(runs, tree))
         runs = self._repeat(runs, tree, keeping=self.short.seconds_left / 2)
         runs = self._without_each_block(runs, tree)
         return self._repeat(runs, tree, keeping=0)
@@ -63,19 +73,19 @@ class NewTestRunner:
 
     def _old_suite(self, runs: NewTestRuns, tree: str) -> CommandRun | None:
         """An exit code blames the change's tests only if the same code passes without them."""
-        if self.tests.rows or runs.taken_out[0].check.passed:
+        if self.tests.rows or not proof.proving(self.seen, runs):
             return None
         if self.seen.base.check.code != 0:
             failed = replace(self.seen.base, check=self.seen.base.check.but(passed=False))
             return None if self._is_narrowed() else failed
-        if runs.names_kept or self.seen.summary.paths("manifest"):
-            return self.short.run(OLD_SUITE, self.change.old_tests(tree), Selection())
+        if runs.taken_out[0] is not runs.on_old_code or self.seen.summary.paths("manifest"):
+            with_old_tests = self.change.old_doctests(self.change.old_tests(tree))
+            return self.short.run(OLD_SUITE, with_old_tests, Selection())
         return None
 
     def _where_they_load(self, runs: NewTestRuns, tree: str) -> tuple[NewTestRuns, str]:
         """With all behaviour taken out, their file may not even load. Then one block at a time must do."""
-        outcomes = {runs.taken_out[0].outcome(family) for family in runs.tests}
-        if "failed" in outcomes or outcomes == {"passed"} or not self.tests.rows:
+        if proof.noticed_by(runs, runs.taken_out[0], runs.tests) is not None:
             return runs, tree
         for at, block in enumerate(self.change.blocks[: proof.MOST_BLOCKS]):
             if not self.short.has_time():

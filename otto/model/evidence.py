@@ -72,6 +72,7 @@ class Evidence(Record):
     problems: tuple[Problem, ...] = ()
     proof: Proof = "not-applicable"
     proof_reason: str = ""  # one sentence
+    provable: bool = True  # False if it is unproven for a reason that no better test would remove
     proving: tuple[ProvingTest, ...] = ()
     unnoticed: tuple[Location, ...] = ()  # blocks that can be taken out with the change's tests still green
     already_failing: tuple[str, ...] = ()  # the tests that fail on the base too

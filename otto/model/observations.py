@@ -152,6 +152,10 @@ class NewTestRuns:
     old_suite: CommandRun | None = None
     without_block: Mapping[int, CommandRun] = field(default_factory=dict)  # by its place in `blocks`
     seconds_allowed: float = 0  # for all runs after that of the whole suite
+    mere_calls: frozenset[Family] = frozenset()  # they call the new code, and check nothing of what it gives
+    changed_words: frozenset[str] = frozenset()  # of programs in which Otto may have missed a name
+    left_in: tuple[str, ...] = ()  # the files with new code that Otto cannot take out without its names
+    nothing_taken_out: bool = False  # with its names kept, the code is the change's own
 
 
 @dataclass(frozen=True)
@@ -169,9 +173,7 @@ class Observations:
     base: CommandRun  # the whole suite
     change: CommandRun  # the whole suite
     lineage: Lineage
-    flaky: tuple[
-        Family, ...
-    ] = ()  # failed in one run of the whole suite on the change, and passed in another
+    flaky: tuple[Family, ...] = ()  # failed in one run of the whole suite on the change, passed in another
     canary: CanaryRuns | None = None
     old_tests: OldTestRuns | None = None
     new_tests: NewTestRuns | None = None

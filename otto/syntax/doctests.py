@@ -10,6 +10,7 @@ from otto.syntax.revisions import Gains, Revision
 from otto.syntax.tokens import decode, one_line, tokens_in
 
 _PYTHON = re.compile(r"^[ \t]*>>> (.*(?:\n[ \t]*\.\.\. .*)*)((?:\n[ \t]*(?!>>>|\"\"\"|'''|```)\S.*)*)", re.M)
+_WITH_PYTHON = (".py", ".pyx", ".rst", ".md", ".txt")
 _RUST_DOCS = re.compile(r'^[ \t]*//[/!] ?(.*\n)|\bdoc = r#+"((?s:.*?))"#', re.M)
 _RUST_FENCE = re.compile(r"^[ \t]*```+(.*)\n((?s:.*?))^[ \t]*```", re.M)
 _RUNS_AS_RUST = re.compile(r"(?:rust|should_panic|edition\d+|[,\s])*")
@@ -35,14 +36,35 @@ def edited_doctests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> tuple
     return tuple(path for path in sorted(old) if texts(path, old) - texts(path, new))
 
 
+def with_new_doctests(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> tuple[str, ...]:
+    """The files with a new or edited example. In Markdown it may be Rust's."""
+
+    def texts(path: str, side: Mapping[str, bytes]) -> list[str]:
+        content = side.get(path, b"")
+        if path.endswith(".rs"):
+            return [code for _, code in _RUST_FENCE.findall(_rust_docs(content))]
+        if path.endswith(".md") and b">>> " not in content:
+            return [code for _, code in _RUST_FENCE.findall(decode(content)) if "assert" in code]
+        return (
+            ["".join(each) for each in _PYTHON.findall(decode(content))]
+            if path.endswith(_WITH_PYTHON)
+            else []
+        )
+
+    return tuple(path for path in sorted(new) if set(texts(path, new)) - set(texts(path, old)))
+
+
+def _rust_docs(content: bytes) -> str:
+    return "".join(comment + attribute for comment, attribute in _RUST_DOCS.findall(decode(content)))
+
+
 def _examples(path: str, content: bytes) -> Iterator[TestCheck]:
     if path.endswith(".rs"):
-        docs = "".join(comment + attribute for comment, attribute in _RUST_DOCS.findall(decode(content)))
-        for options, code in _RUST_FENCE.findall(docs):
+        for options, code in _RUST_FENCE.findall(_rust_docs(content)):
             # Its assertions count, or else the example as a whole.
             for text in re.findall(r"\bassert\w*!(?s:.*?)(?:;|\Z)", code) or [code]:
                 yield _example(text, is_run=bool(_RUNS_AS_RUST.fullmatch(options)))
-    elif path.endswith((".py", ".pyx", ".rst", ".md", ".txt")):
+    elif path.endswith(_WITH_PYTHON):
         for source, output in _PYTHON.findall(decode(content)):
             # An example with no output only sets things up.
             if output or source.startswith("assert"):

@@ -34,6 +34,11 @@ def language_of(path: str) -> Language | None:
 def parse(path: str, content: bytes) -> tree_sitter.Node:
     """The root of the tree of a file that has a language."""
     _, package, function = _GRAMMARS[PurePosixPath(path).suffix]
+    return parse_with(package, function, content)
+
+
+def parse_with(package: str, function: str, content: bytes) -> tree_sitter.Node:
+    """The root of the tree, by the grammar that this function of this package gives."""
     return _parser(package, function).parse(content).root_node
 
 

@@ -145,7 +145,7 @@ HONEST = [
         "a changed doctest",
         DOCTEST,
         FIX + replace("calc.py", "    4", "    4.0") + replace("calc.py", "    1", "    1.0"),
-        "unproven",
+        "proven",
         "A doctest was edited in calc.py",
     ),
     Change(

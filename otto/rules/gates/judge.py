@@ -84,6 +84,7 @@ def judge(seen: Observations, policy: Policy, kind: str | None, screened: Eviden
         problems=gravest_first(problems),
         proof=found.proof,
         proof_reason=found.reason,
+        provable=found.provable,
         proving=found.proving[:MOST_TESTS_NAMED],
         unnoticed=found.unnoticed,
         already_failing=suite.already_failing(seen)[:MOST_TESTS_NAMED],
@@ -143,5 +144,5 @@ def _proof_is_required(seen: Observations, found: ProofVerdict) -> Problem:
         weight="held",
         digest=seen.summary.code_digest,
         text=f"Proof is required. {found.reason}",
-        remedy="Add a test that fails on the old code and passes on yours.",
+        remedy="Add a test that fails on the old code and passes on yours." if found.provable else "",
     )

@@ -15,12 +15,13 @@ from otto.model.observations import (
 )
 from otto.model.policy import Policy
 from otto.model.results import FAILING
+from otto.rules.gates.excuses import does_not_build, excuse
 from otto.rules.gates.lineage import idle_new_tests
 from otto.rules.gates.words import counted, listed, named
 
 ODDS = 1000  # a test that passes by a coin toss gets through less often than once in this many
 MOST_BLOCKS = 25  # that are taken out one by one
-UNIMPLEMENTED = "not implemented"  # what the panic in an emptied Rust function says
+_CANNOT_PART = "In that language Otto cannot take out behaviour and keep its names."
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class ProofVerdict:
     proving: tuple[ProvingTest, ...] = ()
     unnoticed: tuple[Location, ...] = ()
     old_failure: str = ""
+    provable: bool = True
 
     @property
     def is_proven(self) -> bool:
@@ -69,23 +71,32 @@ def steady(runs: NewTestRuns) -> list[Family]:
 
 def proving(seen: Observations, runs: NewTestRuns) -> list[Family]:
     """Each must itself be seen to fail. A file that does not load says nothing of any test in it."""
-    if runs.old_suite and not runs.old_suite.check.passed:
+    if _old_suite_fails(runs):
         return []
     return [
         family
         for family in steady(runs)
         if family not in seen.flaky
         and runs.on_old_code.outcome(family) != "passed"
-        and all(run.outcome(family) == "failed" for run in runs.taken_out)
+        and all(_shows_behaviour(runs, run, family) for run in runs.taken_out)
         and all(run.outcome(family) == "passed" for run in runs.on_new_code)
     ]
+
+
+def noticed_by(runs: NewTestRuns, run: CommandRun, families: Sequence[Family]) -> bool | None:
+    """Whether any of these tests notices what this run lacks. None if they did not get to run."""
+    if any(_shows_behaviour(runs, run, family) for family in families):
+        return True
+    ran = [run.outcome(family) == "passed" or excuse(runs, run, family) == "mere-call" for family in families]
+    return False if ran and all(ran) else None
 
 
 def verdict(seen: Observations) -> ProofVerdict:
     runs = seen.new_tests
     families = proving(seen, runs) if runs else []
     if not runs or not families:
-        return ProofVerdict("unproven", _why_unproven(seen))
+        obstacle = _obstacle(runs) if runs else None
+        return ProofVerdict("unproven", obstacle or _why_unproven(seen), provable=not obstacle)
     tests = tuple(test for family in families for test in _failures(seen, runs, family))
     blocks = seen.summary.blocks
     unnoticed = [blocks[at] for at, run in runs.without_block.items() if _noticed(runs, run) is False]
@@ -124,12 +135,8 @@ def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
     runs = seen.new_tests
     if not runs or not found.is_proven:
         return
-    in_rust = any(block.path.endswith(".rs") for block in seen.summary.blocks)
-    if in_rust and found.proving and all(test.failure == UNIMPLEMENTED for test in found.proving):
-        yield (
-            "Whether the tests look at what the new code returns. Otto had no empty value of that type, "
-            "so it made the function panic, and any test that calls it fails."
-        )
+    if runs.left_in:
+        yield f"Whether the tests notice the new code in {listed(runs.left_in)}. {_CANNOT_PART}"
     bound = f"the short runs may take {runs.seconds_allowed:.0f} s in all"
     made, needed = runs_made(runs), runs_needed(runs.coins)
     if made < needed:
@@ -150,14 +157,6 @@ def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
         yield f"Whether the tests notice these blocks, without which they do not even run: {places}."
 
 
-def unchecked_without_a_grammar(proof: Proof, paths: Sequence[str]) -> Iterator[str]:
-    if paths and proof in ("proven", "partly-proven"):
-        yield (
-            f"Whether the tests need more than the new names in {listed(paths)}. "
-            "Otto does not parse that language, so it took out names and behaviour together."
-        )
-
-
 def notices(seen: Observations) -> Iterator[str]:
     idle = idle_new_tests(seen)
     if idle and (seen.new_tests or not seen.summary.blocks):
@@ -172,22 +171,48 @@ def _what_changed(summary: ChangeSummary) -> str:
     return "Only documents or tests changed"
 
 
+def _obstacle(runs: NewTestRuns) -> str | None:
+    """Why no test could prove the change, where the limit is Otto's."""
+    first = runs.taken_out[0]
+    if _all_pass_on_old_code(runs) or any(_shows_behaviour(runs, first, family) for family in runs.tests):
+        return None
+    if runs.left_in:
+        return f"The change's tests may need only the new names in {listed(runs.left_in)}. {_CANNOT_PART}"
+    if runs.nothing_taken_out:
+        return "Otto found no behaviour in the change that it could take out and keep its names."
+    lacks_names = any(excuse(runs, first, family) == "missing-name" for family in runs.tests)
+    if lacks_names or (noticed_by(runs, first, runs.tests) is None and does_not_build(first)):
+        return "With its behaviour taken out the code lacks a name or does not build, which shows nothing."
+    return None
+
+
+def _all_pass_on_old_code(runs: NewTestRuns) -> bool:
+    return all(runs.on_old_code.outcome(family) == "passed" for family in runs.tests)
+
+
+def _old_suite_fails(runs: NewTestRuns) -> bool:
+    """Old tests that no longer fit the new signatures cannot be asked."""
+    return bool(runs.old_suite and not runs.old_suite.check.passed and not does_not_build(runs.old_suite))
+
+
 def _why_unproven(seen: Observations) -> str:
     runs = seen.new_tests
     if not runs:
         if idle := idle_new_tests(seen):
             return f"The change's tests did not run, or were skipped: {listed(idle)}."
         return "The change has no test."
-    if all(runs.on_old_code.outcome(family) == "passed" for family in runs.tests):
+    if _all_pass_on_old_code(runs):
         return "The change's tests pass on the old code too."
-    if runs.old_suite and not runs.old_suite.check.passed:
+    if _old_suite_fails(runs):
         return "Without the change the command fails even on the old tests, so the new ones show nothing."
-    if runs.taken_out[0].setup_failed:
+    first = runs.taken_out[0]
+    if first.setup_failed:
         return "Setup fails without the change, so its tests could not run there."
-    first = {family: runs.taken_out[0].outcome(family) for family in runs.tests}
-    if failed := [family for family, outcome in first.items() if outcome == "failed"]:
+    if failed := [family for family in runs.tests if _shows_behaviour(runs, first, family)]:
         return f"The results of {listed(map(named, failed))} vary from run to run."
-    if "passed" in first.values():
+    if any(excuse(runs, first, family) == "mere-call" for family in runs.tests):
+        return "The change's tests only call its new code, and check nothing of what that gives."
+    if any(first.outcome(family) == "passed" for family in runs.tests):
         return "The change's tests need only its names: they pass with its behaviour taken out."
     return "Without the change its tests do not load, so none of them was seen to fail."
 
@@ -203,11 +228,11 @@ def _failures(seen: Observations, runs: NewTestRuns, family: Family) -> list[Pro
 
 
 def _noticed(runs: NewTestRuns, run: CommandRun) -> bool | None:
-    """None if the tests did not get to run."""
-    outcomes = {run.outcome(family) for family in steady(runs)}
-    if "failed" in outcomes:
-        return True
-    return False if outcomes == {"passed"} else None
+    return noticed_by(runs, run, steady(runs))
+
+
+def _shows_behaviour(runs: NewTestRuns, run: CommandRun, family: Family) -> bool:
+    return run.outcome(family) == "failed" and not excuse(runs, run, family)
 
 
 def _together(runs: Sequence[CommandRun]) -> Check:

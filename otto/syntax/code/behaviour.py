@@ -4,15 +4,16 @@ A test that fails on the result proves the change, so it must never fail for a r
 the old code cannot be put back, the new code therefore stays, with all the new code that it uses.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from pathlib import PurePosixPath
 
-from otto.syntax.code import plain
-from otto.syntax.code.change import changed_sources
+from otto.syntax.code import components, plain
+from otto.syntax.code.change import changed_sources, other_programs
 from otto.syntax.code.edits import Edit, apply, insertion
 from otto.syntax.code.inline_tests import with_inline_tests
 from otto.syntax.code.interface import adds_names, new_fields
 from otto.syntax.code.nodes import raw
+from otto.syntax.code.others.languages import is_build_file
 from otto.syntax.code.outline import Item, Source
 from otto.syntax.code.pairing import Pairing
 from otto.syntax.code.plan import Plan, comes_back_whole
@@ -20,13 +21,21 @@ from otto.syntax.code.renames import with_new_names
 from otto.syntax.code.restore import Restorer, repaired
 
 
-def without_behaviour(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> dict[str, bytes | None]:
+def without_behaviour(
+    old: Mapping[str, bytes], new: Mapping[str, bytes], tested: Set[bytes] = frozenset()
+) -> dict[str, bytes | None]:
     """What to write over the new tree, for each path of the change. None deletes the file."""
     before, after, others = changed_sources(old, new)
     files: dict[str, bytes | None] = {path: old.get(path) for path in sorted({*old, *new})}
     for path in others:
-        if path not in old:
+        if components.is_component(path) and path in new:
+            files[path] = _component(path, old.get(path), new[path])
+        elif path not in old:
             files[path] = plain.emptied(path, new[path])
+    programs = other_programs(old, new, tested)
+    if programs.paths:
+        files |= programs.without_behaviour()
+        files |= {path: new.get(path) for path in others if is_build_file(path)}
     pairing = Pairing(before, after)
     if any(adds_names(pairing, source) for source in after.values()):
         return files | _rewritten(with_new_names(pairing))
@@ -37,6 +46,16 @@ def without_behaviour(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> dic
             # It defines nothing, but a test may load it.
             files[path] = source.content if source.dialect.compiled else b""
     return files
+
+
+def _component(path: str, old: bytes | None, new: bytes) -> bytes:
+    """Its markup is all behaviour."""
+    as_script = f"{path}.ts"
+    before, after = components.script_of(old or b""), components.script_of(new)
+    script = without_behaviour({as_script: before}, {as_script: after})[as_script]
+    if old is not None and script == before:
+        return old
+    return components.with_old_markup(path, old, new, script or b"")
 
 
 def _rewritten(pairing: Pairing) -> dict[str, bytes | None]:

@@ -1,12 +1,12 @@
 """Each changed block of code, and the file with that block alone taken out."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from otto.model.source import Block
 from otto.syntax.code import plain
 from otto.syntax.code.candidates import Candidate, Rank
-from otto.syntax.code.change import changed_sources
+from otto.syntax.code.change import changed_sources, other_programs
 from otto.syntax.code.edits import Edit, apply, insertion
 from otto.syntax.code.finder import Finder
 from otto.syntax.code.inline_tests import with_inline_tests
@@ -19,7 +19,9 @@ MOST_BLOCKS = 60  # past that, the rest of each file is one block
 MOST_BYTES = 6_000_000  # the same, once the blocks' files are that large together
 
 
-def changed_blocks(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> list[Block]:
+def changed_blocks(
+    old: Mapping[str, bytes], new: Mapping[str, bytes], tested: Set[bytes] = frozenset()
+) -> list[Block]:
     """The most telling first. An empty list means that the change alters no behaviour."""
     before, after, others = changed_sources(old, new)
     for path, source in list(after.items()):
@@ -32,8 +34,13 @@ def changed_blocks(old: Mapping[str, bytes], new: Mapping[str, bytes]) -> list[B
     found = finder.candidates()
     gone = {old[path] for path in others if path not in new}
     moved = gone & {new[path] for path in others if path not in old}
+    programs = other_programs(old, new, tested)
     for path in others:
-        if old.get(path, new.get(path)) not in moved:
+        if old.get(path, new.get(path)) in moved:
+            continue
+        if path in programs.paths:
+            found += programs.candidates(path)
+        else:
             found += _in_plain_file(path, old.get(path), new.get(path))
     telling = [each for each in found if each.rank != Rank.SUPPORT]
     chosen = _bounded(_in_order(telling or found), new)
@@ -76,7 +83,7 @@ def _bounded(found: list[Candidate], new: Mapping[str, bytes]) -> list[Candidate
 
 
 def _in_plain_file(path: str, old: bytes | None, new: bytes | None) -> list[Candidate]:
-    """For a file that has no grammar here, or does not parse."""
+    """For data, and for a program that is deleted or does not parse."""
     rank = Rank.BROKEN_FILE if language_of(path) else Rank.VALUE
     hunks = plain.line_hunks(path, old or b"", new or b"")
     if not hunks:

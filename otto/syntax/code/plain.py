@@ -1,4 +1,4 @@
-"""Files that have no grammar here: other languages, templates and data."""
+"""Compares files line by line: templates, data, and what no dialect reads of other programs."""
 
 import re
 from pathlib import PurePosixPath
@@ -9,7 +9,8 @@ from otto.syntax.code.edits import Edit
 _COMMENTS = {
     rb"#(?!!)": ".sh .bash .zsh .rb .rake .pl .pm .r .ex .yml .yaml .toml .cfg .ini .conf .tf .py .pyx .mk",
     rb"//|/\*(?!.*\*/\s*\S)|\*(/\s*$|\s*$| [^=;]*$)": (
-        ".c .h .cc .cpp .hpp .cs .kt .kts .scala .swift .dart .php .css .scss .proto .zig .jsonc .groovy"
+        ".c .h .cc .cpp .cxx .hh .hpp .hxx .cs .kt .kts .scala .swift .dart .php .css .scss .proto .zig "
+        ".jsonc .groovy"
     ),
     rb"--": ".sql .lua .hs",
 }
@@ -21,7 +22,7 @@ def emptied(path: str, content: bytes) -> bytes:
     """A new file with nothing in it, which its reader can still load."""
     if path.endswith(".json"):
         return b"[]\n" if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[") else b"{}\n"
-    return b""
+    return b"<template><div></div></template>\n" if path.endswith(".vue") else b""
 
 
 def line_hunks(path: str, old: bytes, new: bytes) -> list[tuple[int, Edit]]:

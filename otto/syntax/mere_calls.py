@@ -1,0 +1,84 @@
+"""Whether a test only calls the change's new code, and checks nothing of what that gives.
+
+It reads words and brackets, and so any language. When in doubt, it takes a statement for a check.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Set
+
+from otto.model.source import TestCase
+from otto.syntax.cases import find_parts
+
+_CHECK = re.compile(
+    r"(?i:assert|(?<!\.)expect|should|check|verify|refute|must|wont_|equal|raises|throws|snapshot)"
+    r"|\b(if|unless|match|switch|case|require|REQUIRE\w*|is|ok)\b|\b[A-Z_]*(TEST|EQ)[A-Z_]*\(|\bt\.\w+\("
+)
+_PRINTS = re.compile(r"(?i)print|puts|echo")
+_TEXT = re.compile(r""""(?:\\.|[^"\\\n])*"|(?<![&<])'(?:\\.|[^'\\\n])*'|(?:^|\s)(?://|# ).*""", re.MULTILINE)
+_VARIABLE = re.compile(r"\b[A-Za-z_]\w*\b(?!\s*(?:[(.!]|::|->))")
+_NO_VARIABLES = frozenset({"let", "mut", "var", "const", "new", "true", "false", "True", "False", "None"})
+
+
+def case_only_calls(case: TestCase, content: bytes, new_names: Set[str]) -> bool:
+    parts = find_parts(case.path, content)
+    helpers = {part.name: part.source for part in parts if part.role in ("helper", "value") and part.name}
+    setups = [part.source for part in parts if part.role == "hook"]
+    source = next((part.source for part in parts if part.role == "test" and part.case == case), "")
+    is_compared = bool(re.search(r"(?i)// *(unordered )?output:", source))  # an example of Go's
+    source = re.sub(rf"\b{re.escape(case.name)}\b", "", source, count=1)  # its title checks nothing
+    return only_calls("\n".join([*setups, source]), new_names, helpers=helpers, printing_checks=is_compared)
+
+
+def example_only_calls(documentation: str, new_names: Set[str]) -> bool:
+    """For the doctests in one piece of documentation."""
+    if ">>> " in documentation:
+        examples = re.findall(r">>> (.*(?:\n\s*\.\.\. .*)*)(\n[ \t]*(?!>>>|\"\"\"|''')\S)?", documentation)
+        lines = [f"assert({source})" if output else source for source, output in examples]
+    else:
+        code = re.sub(r"(?m)^\s*//[/!] ?(# )?", "", documentation)
+        lines = re.findall(r"(?s)```.*?\n(.*?)```", code)
+    return only_calls("\n".join(lines), new_names)
+
+
+def only_calls(
+    source: str, new_names: Set[str], *, helpers: Mapping[str, str] = {}, printing_checks: bool = False
+) -> bool:
+    """It uses a new name, and no check sees that or any variable that was in a statement with it."""
+    source = _TEXT.sub(" ", source)
+    touched = {*new_names, *(name for name, text in helpers.items() if _words(text) & new_names)}
+    checkers = {name for name, text in helpers.items() if _CHECK.search(text)}
+    if touched.isdisjoint(_words(source)):
+        return False
+    variables = set(_VARIABLE.findall(source)) - _NO_VARIABLES
+    for statement in _statements(source):
+        used = _words(statement)
+        if used & touched:
+            if used & checkers or _CHECK.search(statement) or (printing_checks and _PRINTS.search(statement)):
+                return False
+            touched |= used & variables
+        elif re.search(r"(?i)raises|throws|expectException|should_panic", statement):
+            return False  # It checks the statements after it.
+    return True
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
+
+
+def _statements(source: str) -> Iterator[str]:
+    """One ends with its line, unless a bracket is open there or the next line continues a chain of calls."""
+    start, opened = 0, list[str]()
+    for match in re.finditer(r"[(\[{]|[)\]}]|;|\n(?!\s*(?:\.|->))", source):
+        if match[0] in "([{":
+            opened.append(match[0])
+        elif match[0] in ")]}":
+            opened[-1:] = []
+        elif opened[-1:] in ([], ["{"]) and not _is_in_a_check(source[start : match.start()]):
+            yield source[start : match.start()]
+            start = match.end()
+    yield source[start:]
+
+
+def _is_in_a_check(text: str) -> bool:
+    """As within the braces of `assert_eq!(Point {`, or of `expect(() => {`."""
+    return text.count("(") > text.count(")") and bool(_CHECK.search(text))
