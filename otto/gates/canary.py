@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from otto.gates.change import ChangeUnderTest
 from otto.gates.short_runs import Selection, ShortRuns
@@ -57,9 +58,10 @@ def _sample(seen: Observations, passing: Sequence[Family]) -> list[Family]:
     beside = {family[0] for family in seen.lineage.own}
 
     def rank(family: Family) -> tuple[bool, bool, bool, float]:
-        is_written_out = re.search(r"[\s.:]", family[2]) is None or family[0].endswith(("js", "ts", "sx"))
+        # Outside JavaScript, a name like that is of a doctest or a row, which the parser cannot break.
+        can_be_broken = re.search(r"[\s.:]", family[2]) is None or language_of(family[0]) == "javascript"
         seconds = sum(row.seconds for row in seen.change.families[family])
-        return not is_written_out, family in seen.lineage.own, family[0] not in beside, seconds
+        return not can_be_broken, family in seen.lineage.own, family[0] not in beside, seconds
 
     return sorted(passing, key=rank)[:UNTOUCHED]
 
@@ -104,9 +106,19 @@ def _old_test_files(change: ChangeUnderTest) -> list[str]:
     """The changed ones, else any. A script that only starts tests would fail whether they run or not."""
     kept = set(change.workspace.paths(change.commit)).intersection(change.workspace.paths(change.base))
     programs = [path for path in sorted(kept) if is_program(path) and not is_data(path)]
-    files = [path for path in programs if _STANDS_ALONE.search(path) and change.layout.role(path) == "test"]
-    changed = [path for path in files if path in change.edits]
-    return changed or files[:UNTOUCHED] or sorted(kept & change.layout.test_scripts)
+    tests = [path for path in programs if change.layout.role(path) == "test"]
+
+    def stands_alone(path: str) -> bool:
+        return bool(
+            _STANDS_ALONE.search(path) or find_tests(path, change.workspace.read(change.commit, path) or b"")
+        )
+
+    changed = [path for path in tests if path in change.edits and stands_alone(path)]
+    return (
+        changed
+        or list(islice(filter(stands_alone, tests), UNTOUCHED))
+        or sorted(kept & change.layout.test_scripts)
+    )
 
 
 def _files_broken(

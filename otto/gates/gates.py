@@ -142,10 +142,13 @@ class Gates:
         self, screened: Evidence, edits: tuple[FileEdit, ...], kind: str | None, hooks: Hooks
     ) -> Evidence:
         observer = self._observer(screened.base, screened.commit)
+        self._journal.emit("note", text="Running the whole suite.")
         change, seen = observer.whole_suite(edits)
         first_checks = suite.checks(seen)
         self._emit(first_checks)
-        seen = observer.short_runs(change, seen, kind)
+        if not judge.is_red(seen) and seen.summary.paths("code", "test", "runner"):
+            self._journal.emit("note", text="Making the short runs, for the proof and against weakening.")
+            seen = observer.short_runs(change, seen, kind)
         seen, excused = self._with_other_gates(seen, observer, hooks)
         asked = {name: command for name, command in self._policy.gates.items() if name not in excused}
         evidence = judge.judge(seen, self._policy.model_copy(update={"gates": asked}), kind, screened)

@@ -14,7 +14,7 @@ from otto.gates.short_runs import Selection, ShortRuns
 from otto.model.observations import CommandRun, Family, FileEdit, GateRun, Observations
 from otto.model.policy import Policy
 from otto.ports import Workspace
-from otto.rules.gates import expectations, judge, lineage, lost, proof, suite
+from otto.rules.gates import expectations, lineage, lost, proof, suite
 from otto.rules.gates.matching import FamilyIndex
 from otto.rules.paths import Layout
 
@@ -60,8 +60,6 @@ class Observer:
         return change, seen
 
     def short_runs(self, change: ChangeUnderTest, seen: Observations, kind: str | None) -> Observations:
-        if judge.is_red(seen) or not seen.summary.paths("code", "test", "runner"):
-            return seen
         seconds = self.short.seconds_allowed
         seen = replace(seen, canary=canary.observe(change, self.short, seen))
         old, left_out = concerned.old_tests(change, seen, seconds)

@@ -89,7 +89,8 @@ class StackSearch:
         ]
         trial = self.attempt(joined([project.candidates[0] for project in found]))
         kept: list[Stack] = []
-        for project in () if trial.cannot_be_bettered else found:
+        to_try_singly = [] if trial.cannot_be_bettered else found
+        for project in to_try_singly:
             own = self._try_each(project)
             best = trials.best(own)
             is_aside = bool(project.folder) and not found[0].folder

@@ -125,15 +125,19 @@ def judge(work: Work, conflict: Conflict, *, last: bool) -> WorkStatus:
     if work.questions:
         return "hold"
     if problems := held(work):
-        # What was on the branch before this work is not the author's to undo.
-        return "hold" if last or all(problem.key in work.standing for problem in problems) else "retry"
+        return "retry" if not last and any(_can_be_mended(work, problem) for problem in problems) else "hold"
     return "ship"
+
+
+def _can_be_mended(work: Work, problem: Problem) -> bool:
+    """What was on the branch before this work is not the author's to undo, nor is a limit of the proof."""
+    return problem.key not in work.standing and (problem.rule != "proof" or work.evidence.provable)
 
 
 def shortcomings(work: Work, *, last_task: bool) -> dict[Shortcoming, str]:
     """Reasons for one more attempt at work that could ship as it is. Each counts once for a ticket."""
     found: dict[Shortcoming, str] = {}
-    if last_task and work.evidence.proof == "unproven":
+    if last_task and work.evidence.proof == "unproven" and work.evidence.provable:
         found["unproven"] = "The change was not proven."
     if any(finding.severity == "major" for finding in work.findings):
         found["major-findings"] = "The review had major findings."

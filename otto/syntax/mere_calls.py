@@ -46,19 +46,25 @@ def only_calls(
     """It uses a new name, and no check sees that or any variable that was in a statement with it."""
     source = _TEXT.sub(" ", source)
     touched = {*new_names, *(name for name, text in helpers.items() if _words(text) & new_names)}
-    checkers = {name for name, text in helpers.items() if _CHECK.search(text)}
+    checkers = {name for name, text in helpers.items() if _CHECK.search(_without(new_names, text))}
     if touched.isdisjoint(_words(source)):
         return False
     variables = set(_VARIABLE.findall(source)) - _NO_VARIABLES
     for statement in _statements(source):
         used = _words(statement)
         if used & touched:
-            if used & checkers or _CHECK.search(statement) or (printing_checks and _PRINTS.search(statement)):
+            rest = _without(new_names, statement)
+            if used & checkers or _CHECK.search(rest) or (printing_checks and _PRINTS.search(rest)):
                 return False
             touched |= used & variables
         elif re.search(r"(?i)raises|throws|expectException|should_panic", statement):
             return False  # It checks the statements after it.
     return True
+
+
+def _without(names: Set[str], text: str) -> str:
+    """A new function is no check, even if it is called `verify`."""
+    return re.sub(r"\w+", lambda word: "x" if word[0] in names else word[0], text)
 
 
 def _words(text: str) -> set[str]:

@@ -295,3 +295,18 @@ def test_a_doctest_that_the_old_code_passes_proves_nothing(project):
         "unproven",
         "The change's tests pass on the old code too.",
     )
+
+
+@pytest.mark.parametrize("proof", ["prefer", "require"])
+def test_no_retry_is_spent_on_a_proof_that_no_test_could_give(world, proof):
+    program("perl")
+    repo = world.create(f'proof = "{proof}"\n{PERL["otto.toml"]}', PERL)
+    repo.open_issue("Double a number")
+    script = "echo 'sub twice { 2 * $_[0] }' >> Calc.pm; echo 'twice(2) == 4 or die;' >> tests/calc.t"
+    world.will("implement", script)
+
+    world.run()
+
+    assert len([call for call in world.events("agent.done") if call["role"] == "implement"]) == 1
+    assert "cannot take out behaviour" in world.published()
+    assert bool(repo.pulls) == (proof == "prefer")

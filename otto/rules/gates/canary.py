@@ -30,10 +30,8 @@ def problems(seen: Observations) -> Iterator[Problem]:
             yield _stops_early(family)
         else:
             silenced.append(family)
-    command, suspects = (
-        runs.on_change.check.command,
-        listed(seen.summary.paths("runner") or seen.summary.roles),
-    )
+    command = runs.on_change.check.command
+    suspects = listed(seen.summary.paths("runner") or seen.summary.roles)
     if silenced:
         names = runs.names if silenced == [WHOLE_COMMAND] else map(named, silenced)
         text = f"`{command}` passes with {listed(names)} broken on purpose, unlike on the base."

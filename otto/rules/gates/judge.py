@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from otto.model.evidence import Evidence, Problem
 from otto.model.observations import FileRole, Observations
 from otto.model.policy import Policy
-from otto.rules.gates import canary, expectations, files, lost, proof, suite, weakening
+from otto.rules.gates import canary, expectations, files, lost, proof, proof_receipt, suite, weakening
 from otto.rules.gates.proof import ProofVerdict
 from otto.rules.gates.words import listed, named
 
@@ -48,7 +48,7 @@ NOTICES: tuple[Callable[[Observations], Iterator[str]], ...] = (
     expectations.notices,
     weakening.notices,
     lost.notices,
-    proof.notices,
+    proof_receipt.notices,
     _flaky_notices,
 )
 
@@ -68,9 +68,13 @@ def judge(seen: Observations, policy: Policy, kind: str | None, screened: Eviden
         found = _proof(seen, policy, kind)
         if found.proof == "unproven" and policy.proof == "require":
             problems.append(_proof_is_required(seen, found))
-        checks += [*proof.checks(seen, found), *expectations.checks(seen), *canary.checks(seen)]
+        checks += [*proof_receipt.checks(seen, found), *expectations.checks(seen), *canary.checks(seen)]
         notices += [text for notice in NOTICES for text in notice(seen)]
-        unchecked += [*proof.unchecked(seen, found), *expectations.unchecked(seen), *canary.unchecked(seen)]
+        unchecked += [
+            *proof_receipt.unchecked(seen, found),
+            *expectations.unchecked(seen),
+            *canary.unchecked(seen),
+        ]
     else:
         found = ProofVerdict("unproven", "The gates stopped before the proof.")
         unchecked.append("Proof and weakening: an earlier check failed.")

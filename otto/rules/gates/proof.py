@@ -1,10 +1,10 @@
 """Proof: a new or edited test passes on the change, and fails when the change's behaviour is taken out."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from otto.model.evidence import Check, Location, Proof, ProvingTest
+from otto.model.evidence import Location, Proof, ProvingTest
 from otto.model.observations import (
     WHOLE_COMMAND,
     ChangeSummary,
@@ -17,11 +17,11 @@ from otto.model.policy import Policy
 from otto.model.results import FAILING
 from otto.rules.gates.excuses import does_not_build, excuse
 from otto.rules.gates.lineage import idle_new_tests
-from otto.rules.gates.words import counted, listed, named
+from otto.rules.gates.words import listed, named
 
 ODDS = 1000  # a test that passes by a coin toss gets through less often than once in this many
 MOST_BLOCKS = 25  # that are taken out one by one
-_CANNOT_PART = "In that language Otto cannot take out behaviour and keep its names."
+CANNOT_TAKE_OUT = "In that language Otto cannot take out behaviour and keep its names."
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def verdict(seen: Observations) -> ProofVerdict:
         return ProofVerdict("unproven", obstacle or _why_unproven(seen), provable=not obstacle)
     tests = tuple(test for family in families for test in _failures(seen, runs, family))
     blocks = seen.summary.blocks
-    unnoticed = [blocks[at] for at, run in runs.without_block.items() if _noticed(runs, run) is False]
+    unnoticed = [blocks[at] for at, run in runs.without_block.items() if is_noticed(runs, run) is False]
     reason = "The change's tests fail on the old code and pass on the new."
     in_order = sorted(set(unnoticed), key=lambda place: (place.path, place.line))
     failed = runs.taken_out[0].check
@@ -112,55 +112,7 @@ def notices_every_block(seen: Observations) -> bool:
     runs = seen.new_tests
     if not runs or not proving(seen, runs) or len(runs.without_block) < len(seen.summary.blocks):
         return False
-    return all(_noticed(runs, run) is not False for run in runs.without_block.values())
-
-
-def checks(seen: Observations, found: ProofVerdict) -> Iterator[Check]:
-    runs = seen.new_tests
-    if not runs or found.proof == "not-applicable":
-        return
-    if runs.names_kept:
-        failed = any(runs.on_old_code.outcome(family) != "passed" for family in runs.tests)
-        yield runs.on_old_code.check.but(passed=failed)
-    yield _together(runs.taken_out).but(passed=found.is_proven)
-    if runs.on_new_code and found.is_proven:
-        yield _together(runs.on_new_code).but(passed=True)
-    for run in runs.without_block.values() if found.is_proven else ():
-        noticed = _noticed(runs, run)
-        if noticed is not None and run is not runs.taken_out[0]:
-            yield run.check.but(passed=noticed, output="")
-
-
-def unchecked(seen: Observations, found: ProofVerdict) -> Iterator[str]:
-    runs = seen.new_tests
-    if not runs or not found.is_proven:
-        return
-    if runs.left_in:
-        yield f"Whether the tests notice the new code in {listed(runs.left_in)}. {_CANNOT_PART}"
-    bound = f"the short runs may take {runs.seconds_allowed:.0f} s in all"
-    made, needed = runs_made(runs), runs_needed(runs.coins)
-    if made < needed:
-        yield (
-            f"Luck: {bound}, so the tests ran {made} times and not {needed}. "
-            f"A test that passes by a coin toss gets through that once in {2**made:,}."
-        )
-    blocks = seen.summary.blocks
-    if untried := [block for at, block in enumerate(blocks) if at not in runs.without_block]:
-        yield (
-            f"{counted(len(untried), 'changed block')}, since Otto tries {MOST_BLOCKS} at most and "
-            f"{bound}: {listed(untried, 40)}."
-        )
-    if needed_to_load := [
-        blocks[at] for at, run in runs.without_block.items() if _noticed(runs, run) is None
-    ]:
-        places = listed(needed_to_load, 20)
-        yield f"Whether the tests notice these blocks, without which they do not even run: {places}."
-
-
-def notices(seen: Observations) -> Iterator[str]:
-    idle = idle_new_tests(seen)
-    if idle and (seen.new_tests or not seen.summary.blocks):
-        yield f"New, and skipped or not run by the test command: {listed(idle)}."
+    return all(is_noticed(runs, run) is not False for run in runs.without_block.values())
 
 
 def _what_changed(summary: ChangeSummary) -> str:
@@ -177,7 +129,7 @@ def _obstacle(runs: NewTestRuns) -> str | None:
     if _all_pass_on_old_code(runs) or any(_shows_behaviour(runs, first, family) for family in runs.tests):
         return None
     if runs.left_in:
-        return f"The change's tests may need only the new names in {listed(runs.left_in)}. {_CANNOT_PART}"
+        return f"The change's tests may need only the new names in {listed(runs.left_in)}. {CANNOT_TAKE_OUT}"
     if runs.nothing_taken_out:
         return "Otto found no behaviour in the change that it could take out and keep its names."
     lacks_names = any(excuse(runs, first, family) == "missing-name" for family in runs.tests)
@@ -227,17 +179,10 @@ def _failures(seen: Observations, runs: NewTestRuns, family: Family) -> list[Pro
     return [ProvingTest(id=row.id, failure=row.message) for row in rows]
 
 
-def _noticed(runs: NewTestRuns, run: CommandRun) -> bool | None:
+def is_noticed(runs: NewTestRuns, run: CommandRun) -> bool | None:
+    """Whether the change's tests notice the block that this run lacks. None if they did not get to run."""
     return noticed_by(runs, run, steady(runs))
 
 
 def _shows_behaviour(runs: NewTestRuns, run: CommandRun, family: Family) -> bool:
     return run.outcome(family) == "failed" and not excuse(runs, run, family)
-
-
-def _together(runs: Sequence[CommandRun]) -> Check:
-    first = runs[0].check
-    if len(runs) == 1:
-        return first
-    seconds = round(sum(run.check.seconds for run in runs), 2)
-    return first.but(name=f"{first.name} ({len(runs)} times)", seconds=seconds)

@@ -7,8 +7,9 @@ the old code cannot be put back, the new code therefore stays, with all the new 
 from collections.abc import Mapping, Set
 from pathlib import PurePosixPath
 
-from otto.syntax.code import components, plain
+from otto.syntax.code import plain
 from otto.syntax.code.change import changed_sources, other_programs
+from otto.syntax.code.components import Component, is_component
 from otto.syntax.code.edits import Edit, apply, insertion
 from otto.syntax.code.inline_tests import with_inline_tests
 from otto.syntax.code.interface import adds_names, new_fields
@@ -28,8 +29,8 @@ def without_behaviour(
     before, after, others = changed_sources(old, new)
     files: dict[str, bytes | None] = {path: old.get(path) for path in sorted({*old, *new})}
     for path in others:
-        if components.is_component(path) and path in new:
-            files[path] = _component(path, old.get(path), new[path])
+        if is_component(path) and path in new:
+            files[path] = _component(Component(path, old.get(path), new[path]))
         elif path not in old:
             files[path] = plain.emptied(path, new[path])
     programs = other_programs(old, new, tested)
@@ -48,14 +49,9 @@ def without_behaviour(
     return files
 
 
-def _component(path: str, old: bytes | None, new: bytes) -> bytes:
-    """Its markup is all behaviour."""
-    as_script = f"{path}.ts"
-    before, after = components.script_of(old or b""), components.script_of(new)
-    script = without_behaviour({as_script: before}, {as_script: after})[as_script]
-    if old is not None and script == before:
-        return old
-    return components.with_old_markup(path, old, new, script or b"")
+def _component(component: Component) -> bytes:
+    script = without_behaviour(component.old_script, component.new_script)[component.script_path]
+    return component.with_old_markup(script or b"")
 
 
 def _rewritten(pairing: Pairing) -> dict[str, bytes | None]:

@@ -7,6 +7,7 @@ from otto.model.source import Block
 from otto.syntax.code import plain
 from otto.syntax.code.candidates import Candidate, Rank
 from otto.syntax.code.change import changed_sources, other_programs
+from otto.syntax.code.components import Component, is_component
 from otto.syntax.code.edits import Edit, apply, insertion
 from otto.syntax.code.finder import Finder
 from otto.syntax.code.inline_tests import with_inline_tests
@@ -40,6 +41,8 @@ def changed_blocks(
             continue
         if path in programs.paths:
             found += programs.candidates(path)
+        elif is_component(path) and path in new:
+            found += _in_component(path, Component(path, old.get(path), new[path]))
         else:
             found += _in_plain_file(path, old.get(path), new.get(path))
     telling = [each for each in found if each.rank != Rank.SUPPORT]
@@ -82,9 +85,21 @@ def _bounded(found: list[Candidate], new: Mapping[str, bytes]) -> list[Candidate
     return [*single, *rest.values()]
 
 
+def _in_component(path: str, component: Component) -> list[Candidate]:
+    found = [Candidate(Rank.LOGIC, path, edit.start, [edit]) for edit in component.markup_hunks()]
+    start, end = component.script_span
+    lines = component.new_script[component.script_path].splitlines(keepends=True)
+    for block in changed_blocks(component.old_script, component.new_script):
+        offset = start + sum(map(len, lines[: block.line - 1]))
+        found.append(Candidate(Rank.LOGIC, path, offset, [Edit(start, end, block.without or b"")]))
+    return found
+
+
 def _in_plain_file(path: str, old: bytes | None, new: bytes | None) -> list[Candidate]:
     """For data, and for a program that is deleted or does not parse."""
     rank = Rank.BROKEN_FILE if language_of(path) else Rank.VALUE
+    if path.endswith(".pyi"):  # only types
+        rank = Rank.SUPPORT
     hunks = plain.line_hunks(path, old or b"", new or b"")
     if not hunks:
         return []

@@ -84,6 +84,8 @@ class Finder:
             return whole_item(Rank.SUPPORT if is_support else Rank.VALUE, item, *edits)
         if item.kind == "field" and in_old_group:
             return whole_item(Rank.SUPPORT, item, restorer.removal(item))
+        if item.kind == "group" and (edits := _without_its_data(item)):
+            return whole_item(Rank.VALUE, item, *edits)
         if item.kind == "group" and item.is_active:
             return whole_item(Rank.SUPPORT, item, restorer.removal(item))
         return []
@@ -143,6 +145,16 @@ class Finder:
 def _old_file(old: Source, source: Source, offset: int) -> Candidate:
     content = with_inline_tests(source.path, old.content, source.content)
     return Candidate(Rank.SUPPORT, source.path, offset, [Edit(0, len(source.content), content)])
+
+
+def _without_its_data(group: Item) -> list[Edit]:
+    """For a class that has no function, and so does what its tables say."""
+    if any(member.kind == "function" for member in group.members):
+        return []
+    values = [each for each in group.members if each.kind == "value" and not each.name.startswith(b"__")]
+    source = group.source
+    edits = [edit for each in values for edit in source.dialect.emptied_value(source.path, each.core)]
+    return [edit for edit in edits if edit.text != source.content[edit.start : edit.end]]
 
 
 def _used_by(items: list[Item]) -> set[bytes]:

@@ -177,7 +177,7 @@ _UNKNOWN = OtherLanguage(
 _DATA = """
     .json .jsonc .json5 .jsonl .yml .yaml .toml .ini .cfg .conf .properties .env .xml .csv .tsv .txt .md .rst
     .po .pot .html .htm .svg .css .scss .less .j2 .jinja .jinja2 .tmpl .tpl .hbs .mustache .erb .ejs
-    .njk .twig
+    .njk .twig .pyi
 """
 
 # These say which files are built, and which names a library exports.
