@@ -55,6 +55,22 @@ def test_a_caller_whose_old_call_no_longer_fits_stays_new_with_its_helper():
     assert hollow("m.c", old, new, "add").endswith(new.replace("a + b", "a"))
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "P = Struct.new(:a%s)\n",
+        "attr_reader :z,\n  :a%s\n",
+        "[:a%s].each do |name|\n  define_method(name) { 1 }\nend\n",
+    ],
+)
+def test_a_ruby_method_stays_that_no_def_defines(frame):
+    assert ":b" in hollow("m.rb", frame % "", frame % ", :b", "b")
+
+
+def test_a_function_does_not_get_the_body_of_the_macro_that_it_replaces():
+    assert "if (1) return 0;" in hollow("m.c", "#define g(a) f(a)\n", "int g(int a) { return f(a); }\n", "g")
+
+
 def test_a_component_gets_its_old_markup_around_its_new_names():
     old = "<script>\nlet a = 1\n</script>\n<p>{a}</p>\n"
     result = hollow(

@@ -21,12 +21,13 @@ _MISSING = re.compile(
 )
 # Such a line names a method too, but what is missing is the object.
 _OF_NOTHING = r"NoneType|\bfor nil\b|\bon null\b|\bof (undefined|null)\b"
+# How a test crashes on what an emptied function gives: no value, an empty one, or Otto's own panic.
 _NOTHING_RETURNED = re.compile(
-    _OF_NOTHING
-    + r"""|(?x:not\ implemented|nil\ pointer|nil\ map|NullPointer|NullReference
-    |on\ a\ `None`\ value|undefined\ is\ not|is\ not\ (iterable|a\ function)
-    |it\ is\ undefined|(?i:index\ out\ of|IndexError|KeyError|StopIteration|values\ to\ unpack|nil\ into)
-    |SEGFAULT|SIGSEGV|Segmentation\ fault|ILLEGAL|SIGILL|Illegal\ instruction|SIGTRAP|Trace/\w+\ trap)"""
+    rf"""(?x)(?-x:{_OF_NOTHING})|nil\ (pointer|map|into|can't)|NullPointer|NullReference|null\ given
+    |on\ a\ `None`\ value|(?i:(is|received)\ undefined)|undefined\ is\ not|is\ not\ (iterable|a\ function)
+    |(?i:index\ out\ of)|IndexError|KeyError|StopIteration|values\ to\ unpack|by\ zero|with\ overflow
+    |SEGFAULT|SIGSEGV|Segmentation\ fault
+    |not\ implemented|ILLEGAL|SIGILL|Illegal\ instruction|SIGTRAP|Trace/\w+\ trap"""
 )
 
 

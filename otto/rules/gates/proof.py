@@ -21,7 +21,7 @@ from otto.rules.gates.words import listed, named
 
 ODDS = 1000  # a test that passes by a coin toss gets through less often than once in this many
 MOST_BLOCKS = 25  # that are taken out one by one
-CANNOT_TAKE_OUT = "In that language Otto cannot take out behaviour and keep its names."
+CANNOT_TAKE_OUT = "There Otto cannot take out behaviour and keep its names."
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Mapping, Set
 from functools import cached_property
+from typing import NamedTuple
 
 from otto.syntax.code import plain
 from otto.syntax.code.candidates import Candidate, Rank
@@ -14,9 +15,17 @@ from otto.syntax.code.others.languages import other_language
 # The language itself calls these, so a test uses them without naming them.
 _CALLED_UNNAMED = re.compile(rb"__|to_|operator|initialize$|each$|call$|\W")
 
+_PARAMETERS = re.compile(rb"(?<=\w)\([^'\":].*")  # unlike a string or a symbol, which may be the name
 _KEYWORDS = words(
     b"char class const def do end fn func function if int local private protected public static sub void"
 )
+
+
+class _Outside(NamedTuple):
+    """What changed between the functions of a file."""
+
+    undoable: list[list[Edit]]  # for each run of lines that brings no name, what puts it back
+    declared: set[bytes]  # what the other runs declare
 
 
 class OtherPrograms:
@@ -51,7 +60,9 @@ class OtherPrograms:
     def candidates(self, path: str) -> list[Candidate]:
         program = self._new[path]
         found = [each for function in program.functions for each in self._in_function(function)]
-        found += [Candidate(Rank.VALUE, path, edits[0].start, edits) for edits in self._outside[path][0]]
+        found += [
+            Candidate(Rank.VALUE, path, edits[0].start, edits) for edits in self._outside[path].undoable
+        ]
         if not found and (hunks := plain.line_hunks(path, self._old[path].content, program.content)):
             return [Candidate(Rank.SUPPORT, path, hunks[0][0], [edit for _, edit in hunks])]
         for candidate in found:
@@ -63,14 +74,12 @@ class OtherPrograms:
 
     def left_in(self) -> list[str]:
         """The files with new code that cannot be told from its names."""
-        unread = [path for path, new in self._new.items() if not new.language.grammar]
-        return [path for path in unread if self._outside[path][1]]
+        in_doubt = [path for path, new in self._new.items() if new.may_hide_names]
+        return [path for path in in_doubt if self._outside[path].declared]
 
     def _tests_need_new_names(self) -> bool:
-        lines = [line for _, declarations in self._outside.values() for line in declarations]
-        declared = {
-            word for line in lines for word in words(re.sub(rb"(?<=\w)\([^'\":].*", b"", line))
-        } - _KEYWORDS
+        lines = [line for each in self._outside.values() for line in each.declared]
+        declared = words(_PARAMETERS.sub(b"", b"\n".join(lines))) - _KEYWORDS
         for new in _functions(self._new):
             if new not in self._was or self._was[new].header != new.header:
                 if _CALLED_UNNAMED.match(new.name):
@@ -86,7 +95,7 @@ class OtherPrograms:
                 edits += self._reverting(function, back)
             elif function not in self._was and function not in self._still_needed:
                 edits += function.emptying()
-        outside = [edit for each in self._outside[program.path][0] for edit in each]
+        outside = [edit for each in self._outside[program.path].undoable for edit in each]
         if program.still_parses(outside):
             edits += outside
         return apply(program.content, [*_preamble(program), *edits]) if edits else program.content
@@ -174,23 +183,21 @@ class OtherPrograms:
         return needed
 
     @cached_property
-    def _outside(self) -> dict[str, tuple[list[list[Edit]], set[bytes]]]:
+    def _outside(self) -> dict[str, _Outside]:
         return {path: self._outside_of(self._old[path], new) for path, new in self._new.items()}
 
-    def _outside_of(self, old: Program, new: Program) -> tuple[list[list[Edit]], set[bytes]]:
-        """What puts back each run of changed lines between the functions, and the names that forbid it."""
+    def _outside_of(self, old: Program, new: Program) -> _Outside:
         declared_before, words_before = old.declarations(old.outside), words(old.content) | _KEYWORDS
         undoable, declared = [], set()
         for _, edit in plain.line_hunks(new.path, old.outside, new.outside):
             come = new.outside[edit.start : edit.end]
             names = new.declarations(come) - declared_before
-            if not new.language.grammar:
-                # With no grammar, any new word that the tests use too may be a name.
+            if new.may_hide_names:  # then any new word that the tests use too may be one
                 names |= (words(_without_strings(come)) - words_before) & self._tested
             declared |= names
             if not names and (edits := _around_functions(edit, new)):
                 undoable.append(edits)
-        return undoable, declared
+        return _Outside(undoable, declared)
 
 
 def _functions(programs: Mapping[str, Program]) -> list[Function]:
@@ -202,8 +209,8 @@ def _paired(old: list[Function], new: list[Function]) -> dict[Function, Function
     keys: tuple[Callable[[Function], Hashable], ...] = (
         lambda each: (each.program.path, each.scope, raw(each.node)),
         lambda each: (each.program.path, each.scope, each.header),
-        lambda each: (each.program.path, each.scope, each.name),
-        lambda each: (each.program.language.declares, each.scope, each.name),
+        lambda each: (each.program.path, each.node.type, each.scope, each.name),
+        lambda each: (each.program.language.declares, each.node.type, each.scope, each.name),
     )
     was: dict[Function, Function] = {}
     for key in keys:

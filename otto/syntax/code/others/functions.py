@@ -12,6 +12,7 @@ from otto.syntax.code.others.languages import OtherLanguage
 from otto.syntax.parse import parse_with
 
 MARK = b"\x01"  # stands, with its name, where a function was cut out
+_MAKES_METHODS = re.compile(rb"define_(singleton_)?method|(class|module)_eval")
 _PARAMETER_LISTS = (
     "parameter_list",
     "formal_parameters",
@@ -111,6 +112,11 @@ class Program:
     def outside(self) -> bytes:
         """Its text with a mark in the place of each function. Every offset stays what it was."""
         return apply(self.content, map(_marked, self.functions))
+
+    @cached_property
+    def may_hide_names(self) -> bool:
+        """Whether it may define a name in a way that Otto does not see."""
+        return not self.language.grammar or bool(_MAKES_METHODS.search(self.outside))
 
     def declarations(self, text: bytes) -> set[bytes]:
         """Of these lines of `outside`, those that declare a name, each without its value."""

@@ -144,6 +144,7 @@ _LANGUAGES = (
         ".rb .rake",
         # Rails and its like make methods from a symbol, as in `scope :recent`.
         rb"(class|module|alias|require|require_relative|include|extend|prepend|public|module_function)\b.*"
+        rb"|.*(Struct\.new|Data\.define).*|(:\w+,? *)+$"
         rb"|[A-Z][\w:]*\s*(?==)|(?!validate|before|after|around)\w+[ (]+:\w.*",
         ("tree_sitter_ruby", "language"),
         ("method", "singleton_method"),
