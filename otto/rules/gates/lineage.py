@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
 
 from otto.model.observations import ChangeSummary, CommandRun, Family, Lineage, Observations
 from otto.model.source import TestCase, TestEdit
@@ -39,8 +40,10 @@ def trace(summary: ChangeSummary, base: CommandRun, change: CommandRun) -> Linea
     unexplained = [f for f in change.families if f not in base.families and f not in explained]
     # Tests that no parser sees are followed by their name, and then, as ids may vary, by their file.
     untouched = [old for old in base.families if old not in lineage.edits]
-    for by in (_name, _path):
-        unexplained = _pair(lineage, untouched, unexplained, by=by)
+    unexplained = _pair(lineage, untouched, unexplained, by=_name)
+    unexplained = _pair(lineage, untouched, unexplained, by=_place)
+    renamed = [old for old in untouched if _path(old) or _may_be_renamed(old, summary)]
+    unexplained = _pair(lineage, renamed, unexplained, by=_path)
     if base.results.reported:
         for family in (*unexplained, *_with_new_rows(base, change)):
             lineage.own.setdefault(family, [])
@@ -106,6 +109,18 @@ def _is_idle(change: CommandRun, families: Sequence[Family]) -> bool:
 
 def _is_still_a_table(lineage: Lineage, old: Family) -> bool:
     return any(edit.new and edit.new.pattern for edit in lineage.edits[old])
+
+
+def _may_be_renamed(old: Family, summary: ChangeSummary) -> bool:
+    """For a test with no file, as CTest has them. Any new one could stand in for it, so there must be a sign.
+
+    Either the code is as it was, or the test's own program is gone, and then its checks are compared.
+    """
+    return not summary.blocks or any(PurePosixPath(path).stem in _name(old) for path in summary.deleted)
+
+
+def _place(family: Family) -> tuple[str, tuple[str, ...]]:
+    return family[:2]
 
 
 def _path(family: Family) -> str:
