@@ -12,12 +12,13 @@ from otto.syntax.checks import TestCheck
 from otto.syntax.tokens import Tokens, decode, one_line, tokens_in, words_of
 
 _TITLE = r"""(?P<quote>["'])(?P<name>.+?)(?<!\\)(?P=quote)"""
+_OPENS_A_BLOCK = r"(?:.*(?: do\b| \{|\)\{)|.*\)$)"  # as the shell's `test "$a" = b` does not
 # How the first line of a test starts.
 _HEADS = tuple(
     re.compile(head)
     for head in (
         r"(?:\w+ )*(?:def|function|func) (?P<name>test\w*)",
-        rf"(?:x?it|x?specify|x?scenario|should|@?test|TEST_CASE|SCENARIO)[ (]+{_TITLE}",
+        rf"(?:x?it|x?specify|x?scenario|should|@?test|TEST_CASE|SCENARIO)[ (]+{_TITLE}{_OPENS_A_BLOCK}",
         r"TEST(?:_F|_P)?\((?P<name>\w+, *\w+)\)",
     )
 )
@@ -38,7 +39,7 @@ _ASSERTION = re.compile(
 _SHELL_CHECK = re.compile(
     r"(?:if )?(?:! )?(?:\[\[?|test|grep|diff|cmp|check\w*) |.*\| *(?:grep -q|diff |cmp )"
 )
-_NO_CHECK = re.compile(r"#|(?:def|fun|func|function|import|using|require|use|echo|it|test ['\"])\b")
+_NO_CHECK = re.compile(r"(?:def|fun|func|function|import|using|require|use|echo|it|test ['\"])\b")
 _IGNORED = re.compile(r"\s*\|\| *(?:true|:)\s*;?$")
 
 
@@ -76,9 +77,8 @@ class ScriptTest:
     def checks(self) -> list[TestCheck]:
         in_shell, end = self.path.endswith(".bats"), _first_return(self.body)
         found = _checks_in(self.body[:end], in_shell=in_shell)
-        found += [
-            replace(check, strength="empty") for check in _checks_in(self.body[end:], in_shell=in_shell)
-        ]
+        never_reached = _checks_in(self.body[end:], in_shell=in_shell)
+        found += [replace(check, strength="empty") for check in never_reached]
         checking = {check.text for check in found}
         inputs = frozenset[str]().union(*(one.words for one in self.statements if one.text not in checking))
         return [replace(check, inputs=inputs) for check in found]

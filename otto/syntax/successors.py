@@ -62,6 +62,7 @@ def find_successors(
     after = _anchors(new, {successor: successor for successor in found.values()})
     pairs = _likely_pairs(gone, come, list(found), before | after)
     heirs: Counter[T] = Counter()
+    # First each new test takes one old test, and then a table takes more.
     for room in (lambda _: 1, cache(count_rows)):
         for test, successor in pairs:
             if test not in found and heirs[successor] < room(successor):
@@ -104,7 +105,7 @@ def _likely_pairs(
         for at in {at for found in leads if len(found) <= _COMMONEST for at in found}:
             other = new[at]
             shared = math.fsum(weights[trait] for trait in traits[test] & traits[other])
-            score = shared and shared / math.sqrt(sizes[test] * sizes[other])
+            score = shared / math.sqrt(sizes[test] * sizes[other]) if shared else 0
             if test.name == other.name and names[test.name] == 2:
                 score += _ALIKE
             elif places[test] == places[other] or test.name == other.name:

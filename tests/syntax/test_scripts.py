@@ -84,3 +84,10 @@ def test_no_text_loses_anything_by_moving_to_another_file(lines, path):
 
     assert not any(edit.losses or edit.edited or not edit.new for edit in found.edits)
     assert not any(edit.losses for edit in found.support)
+
+
+def test_the_shells_own_test_command_is_a_check_and_starts_no_test():
+    old = b'@test "greets" {\n  run greet\n  test "$status" -eq 0\n  test "$output" = "Hi"\n}\n'
+    [edit] = compare_tests({"a.bats": old}, {"a.bats": old.replace(b'  test "$output" = "Hi"\n', b"")}).edits
+
+    assert (edit.new.name, edit.losses[0].lost) == ("greets", ('test "$output" = "Hi"',))
