@@ -40,6 +40,12 @@ def test_the_old_file_will_do_if_the_tests_use_no_new_name():
     assert hollow("m.c", old, "static int g(void) { return 2; }\nint f(void) { return g(); }\n", "f") == old
 
 
+def test_a_fix_without_its_only_block_is_exactly_the_old_file():
+    old = b"int f(void) {\n  return 1;\n}\n"
+    [block] = changed_blocks({"m.c": old}, {"m.c": old.replace(b"1;", b"2; /* Why. */")})
+    assert (block.line, block.without) == (2, old)
+
+
 def test_a_deleted_helper_and_an_old_value_come_back_beside_a_new_name():
     old = "N = 1\n\ndef helper\n  N\nend\n\ndef f\n  helper\nend\n"
     result = hollow("m.rb", old, "N = 2\n\ndef f\n  3\nend\n\ndef g\n  4\nend\nM = 5\n", "g")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Mapping, Set
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -51,7 +52,7 @@ class OtherPrograms:
 
     def without_behaviour(self) -> dict[str, bytes | None]:
         """Nothing if the old files will do as they are."""
-        if not self._has_other_files and not self._tests_need_new_names():
+        if self._old_files_will_do:
             return {}
         files: dict[str, bytes | None] = {path: self._hollowed(new) for path, new in self._new.items()}
         # A deleted file cannot come back beside the functions that moved out of it.
@@ -65,6 +66,9 @@ class OtherPrograms:
         ]
         if not found and (hunks := plain.line_hunks(path, self._old[path].content, program.content)):
             return [Candidate(Rank.SUPPORT, path, hunks[0][0], [edit for _, edit in hunks])]
+        if len(found) == len(self._old) == 1 and self._old_files_will_do:
+            # Without its only block it is the old code, whose run need not be made again.
+            return [replace(found[0], edits=[Edit(0, len(program.content), self._old[path].content)])]
         for candidate in found:
             candidate.edits += _preamble(program)
         return found
@@ -76,6 +80,10 @@ class OtherPrograms:
         """The files with new code that cannot be told from its names."""
         in_doubt = [path for path, new in self._new.items() if new.may_hide_names]
         return [path for path in in_doubt if self._outside[path].declared]
+
+    @cached_property
+    def _old_files_will_do(self) -> bool:
+        return not self._has_other_files and not self._tests_need_new_names()
 
     def _tests_need_new_names(self) -> bool:
         lines = [line for each in self._outside.values() for line in each.declared]
