@@ -82,7 +82,8 @@ def _judge_all(
         subject = secrets.redact(change.subject)
         say(f"{place}Judging {change.commit[:7]} against {change.base[:7]}. {subject}")
         gates = local.maker(policy).gates_for(policy, left_out)
-        judged.append(gates.judge(change.base, change.commit, kind=None))
+        # People edit workflows and the like on their own branches, and still want to see their proof.
+        judged.append(gates.judge(change.base, change.commit, kind=None, despite="protected"))
         _report(judged[-1], subject, arguments, settings)
     return judged
 

@@ -94,13 +94,18 @@ class Gates:
         self._checkout.turn_to(hooks.commit, same_work=True)
         return hooks.commit
 
-    def judge(self, base: str, commit: str, *, kind: str | None, ignore: Collection[str] = ()) -> Evidence:
-        """`kind` is what triage called the ticket. `ignore` are the paths that are not the change's doing."""
+    def judge(
+        self, base: str, commit: str, *, kind: str | None, ignore: Collection[str] = (), despite: str = ""
+    ) -> Evidence:
+        """`kind` is what triage called the ticket. `ignore` are the paths that are not the change's doing.
+
+        The problems of the rule `despite` count as ever, but do not keep the tests from running.
+        """
         screening = self._screen.look(base, commit, ignore)
         files = tuple(edit.path for edit in screening.edits)
         evidence = Evidence(base=base, commit=commit, problems=screening.problems, files=files)
         formatted, self._formatted = self._formatted, None
-        if _stop_the_gates(screening.problems):
+        if _stop_the_gates(problem for problem in screening.problems if problem.rule != despite):
             evidence = judge.stopped_before_the_tests(evidence)
         else:
             self._checkout.turn_to(commit)

@@ -66,6 +66,17 @@ def test_each_commit_gets_a_verdict_and_the_range_a_summary(clone):
     assert "[2/4]" in result.err and "4 commits: 1 ship, 1 held, 1 red, 1 forbidden." in result.err
 
 
+def test_a_branch_that_edits_a_workflow_is_forbidden_and_still_gets_its_proof(clone):
+    shop = clone(UNITTEST)
+    shop.commit(FIX + ODD + "mkdir -p .github/workflows && echo 'on: push' > .github/workflows/ci.yml")
+
+    result = shop.prove("--json")
+
+    line = json.loads(result.out)
+    assert (line["verdict"], line["proof"], result.code) == ("forbidden", "proven", 3)
+    assert [problem["rule"] for problem in line["problems"]] == ["protected"]
+
+
 def test_the_report_for_people_names_the_proving_test_and_goes_into_the_summary_of_a_job(clone, tmp_path):
     shop = clone(UNITTEST)
     commit = shop.commit(FIX + ODD)
