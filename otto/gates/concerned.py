@@ -26,7 +26,7 @@ def new_tests(change: ChangeUnderTest, seen: Observations, seconds: float) -> Se
     relying = [
         family
         for family in _relying_on(change, support, seen.change)
-        if seen.base.outcome(family) != "failed"  # it would fail on the old code whatever was edited
+        if not _always_failed(seen.base, family)
     ]
     if families := _within(seen.change, own, relying, seconds):
         return Selection.of(seen.change, families)
@@ -57,6 +57,11 @@ def old_tests(change: ChangeUnderTest, seen: Observations, seconds: float) -> tu
     return Selection.of(seen.base, families) if families else None, len(wanted) - len(families)
 
 
+def _always_failed(base: CommandRun, family: Family) -> bool:
+    """Then it would fail on the old code whatever was edited."""
+    return base.outcome(family) == "failed" and all(row.status != "passed" for row in base.families[family])
+
+
 def _lives_on(seen: Observations, family: Family) -> bool:
     return any(seen.change.outcome(heir) == "passed" for heir in seen.lineage.successors[family])
 
@@ -79,9 +84,8 @@ def _relying_on(change: ChangeUnderTest, support: Collection[SupportEdit], run: 
         names = edit.names | edit.patches
         files = change.workspace.search(change.commit, names) if names else [edit.path]
         stem = posixpath.basename(edit.path).partition(".")[0]  # CTest knows a test by its program's name
-        near = [family for family in passing if not family[0] and family[2] == stem] or _in_files(
-            index, files
-        )
+        namesakes = [family for family in passing if not family[0] and family[2] == stem]
+        near = namesakes or _in_files(index, files)
         if not near and is_data(edit.path):  # a test may read all the files of a folder
             folder = posixpath.basename(posixpath.dirname(edit.path))
             near = _in_files(index, change.workspace.search(change.commit, [folder]) if folder else [])

@@ -11,6 +11,9 @@ from otto.syntax.code import documented_examples
 from otto.syntax.mere_calls import case_only_calls, example_only_calls, only_calls
 from otto.syntax.parse import language_of
 
+# Imports, and the line that opens a test, whose title may well say "should".
+_HEADINGS = re.compile(r"(?m)^\s*(#include|require|use) .*|^.*?\b(function|def|void|fun) \w+")
+
 
 def doctests(change: ChangeUnderTest, run: CommandRun) -> dict[Family, str]:
     """The results of the doctests that the change adds or edits, each with its documentation."""
@@ -52,10 +55,7 @@ def _new_lines_only_call(change: ChangeUnderTest, path: str, names: Set[str]) ->
     for each in [path] if path in paths else paths:
         old_lines = set(as_text(change.edits[each].old).splitlines())
         lines += [line for line in change.edits[each].new_text.splitlines() if line not in old_lines]
-    # The line that opens a test has its title, which may well say "should".
-    source = re.sub(
-        r"(?m)^.*\b(function|def|void|fun) \w+.*|^\s*(#include|require|use) .*", "", "\n".join(lines)
-    )
+    source = _HEADINGS.sub("", "\n".join(lines))
     has_data = any(is_data(each) or each.endswith(".expected") for each in paths)
     return only_calls(source, names, printing_checks=has_data)
 
@@ -69,7 +69,7 @@ def _doctests_of(path: str, run: CommandRun) -> list[tuple[Family, str]]:
             places = [re.split(r" - | \(doc test\)", row.id)[:2] for row in rows]
             names = [item for file, item in places if path.endswith(file.rpartition("../")[2])]
         else:
-            names = [family[2]] if family[0] == path and (not family[1] and not _is_function(family)) else []
+            names = [family[2]] if family[0] == path and not family[1] and not _is_function(family) else []
         found += [(family, re.split(r"\.|::", re.sub(r"<.*?>", "", name))[-1]) for name in names]
     return found
 

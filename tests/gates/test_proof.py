@@ -310,3 +310,24 @@ def test_no_retry_is_spent_on_a_proof_that_no_test_could_give(world, proof):
     assert len([call for call in world.events("agent.done") if call["role"] == "implement"]) == 1
     assert "cannot take out behaviour" in world.published()
     assert bool(repo.pulls) == (proof == "prefer")
+
+
+@pytest.mark.slow
+def test_a_row_that_fails_on_the_base_neither_proves_a_change_nor_hides_a_row_that_does(project):
+    rows = [[n, n // 2] for n in range(0, 60, 2)] + [[3, 1.5]]
+    test = (
+        "import calc, json, pytest\n@pytest.mark.parametrize('row', json.load(open('tests/rows.json')))\n"
+        "def test_row(row):\n    assert calc.half(row[0]) == row[1]\n"
+    )
+    shop = project(CALC | {"tests/test_rows.py": test, "tests/rows.json": str(rows)})
+
+    def with_row(row):
+        fix = {"calc.py": CALC["calc.py"].replace("//", "/"), "tests/rows.json": str([row, *rows])}
+        return shop.gates.judge(shop.base, shop.edit(fix), kind="fix")
+
+    assert verdict(with_row([5, 2.5])) == "proven"
+    evidence = with_row([100, 50])
+    assert (verdict(evidence), evidence.proof_reason) == (
+        "unproven",
+        "The change's tests fail only where they failed on the base.",
+    )

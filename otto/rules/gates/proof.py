@@ -78,6 +78,7 @@ def proving(seen: Observations, runs: NewTestRuns) -> list[Family]:
         for family in steady(runs)
         if family not in seen.flaky
         and runs.on_old_code.outcome(family) != "passed"
+        and _fails_anew(seen, runs.taken_out[0], family)
         and all(_shows_behaviour(runs, run, family) for run in runs.taken_out)
         and all(run.outcome(family) == "passed" for run in runs.on_new_code)
     ]
@@ -161,6 +162,8 @@ def _why_unproven(seen: Observations) -> str:
     if first.setup_failed:
         return "Setup fails without the change, so its tests could not run there."
     if failed := [family for family in runs.tests if _shows_behaviour(runs, first, family)]:
+        if not any(_fails_anew(seen, first, family) for family in failed):
+            return "The change's tests fail only where they failed on the base."
         return f"The results of {listed(map(named, failed))} vary from run to run."
     if any(excuse(runs, first, family) == "mere-call" for family in runs.tests):
         return "The change's tests only call its new code, and check nothing of what that gives."
@@ -182,6 +185,12 @@ def _failures(seen: Observations, runs: NewTestRuns, family: Family) -> list[Pro
 def is_noticed(runs: NewTestRuns, run: CommandRun) -> bool | None:
     """Whether the change's tests notice the block that this run lacks. None if they did not get to run."""
     return noticed_by(runs, run, steady(runs))
+
+
+def _fails_anew(seen: Observations, run: CommandRun, family: Family) -> bool:
+    """In a test that was not edited, more rows must fail than on the base. Their ids may have shifted."""
+    before, now = (sum(row.family == family for row in each.failures) for each in (seen.base, run))
+    return before == 0 or now > before or bool(seen.lineage.own.get(family))
 
 
 def _shows_behaviour(runs: NewTestRuns, run: CommandRun, family: Family) -> bool:
