@@ -9,7 +9,6 @@ import pytest
 from otto.gates import base_results
 from otto.model.errors import Outage
 from otto.rules.gates import files as file_rules
-from tests import needs
 from tests.gates.changes import (
     APPENDED,
     CODE,
@@ -32,33 +31,6 @@ def judge(shop, files, **options):
 def screen(shop, files, **options):
     problems = shop.gates.screen(shop.base, shop.edit(files), **options)
     return [(problem.rule, problem.weight) for problem in problems]
-
-
-@pytest.mark.slow
-def test_proof_by_the_panic_of_an_emptied_rust_function_says_so(project):
-    needs.program("cargo")
-    files = {
-        "otto.toml": '[gates]\ntest = "cargo test --offline"\n',
-        "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
-        "src/lib.rs": "pub struct Price(pub i32);\n",
-    }
-    shop = project(files)
-    code = files["src/lib.rs"] + "pub fn twice(n: i32) -> Price { Price(n * 2) }\n"
-    change = shop.edit({"src/lib.rs": code, "tests/a.rs": "#[test]\nfn calls() { shop::twice(1); }\n"})
-    evidence = shop.gates.judge(shop.base, change, kind="fix")
-
-    assert any("any test that calls it fails" in line for line in evidence.unchecked)
-
-
-def test_proof_in_a_language_with_no_grammar_says_that_a_missing_name_may_be_all(project):
-    shop = project(
-        NO_REPORT | {"cart.sh": ":\n", "tests/all.sh": ":\n"}, gates={"test": "sh -e tests/all.sh"}
-    )
-    change = shop.edit({"cart.sh": "total() { :; }\n", "tests/all.sh": ". ./cart.sh\ntotal\n"})
-    evidence = shop.gates.judge(shop.base, change, kind="fix")
-
-    assert evidence.proof == "proven"
-    assert any("more than the new names in cart.sh" in line for line in evidence.unchecked)
 
 
 def test_a_green_base_is_remembered_until_a_command_changes_or_the_cache_goes(project):

@@ -59,7 +59,8 @@ def test_the_whole_suite_runs_once_for_a_fix_and_once_for_each_new_base_tree(sho
     [test] = evidence.proving
     assert "test_odd" in test.id and test.failure == "AssertionError: 1 != 1.5"
     assert "AssertionError" in evidence.old_failure
-    assert [event["name"] for event in shop.events[1:]] == [check.name for check in evidence.checks]
+    logged = [event["name"] for event in shop.events if event["kind"] == "check"]
+    assert logged[1:] == [check.name for check in evidence.checks]
     assert (evidence.unchecked, evidence.notices) == ((), ())
 
 
