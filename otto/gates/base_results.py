@@ -14,7 +14,7 @@ KEPT = 60  # entries, of about 200 bytes for each test
 
 
 class BaseResult(Record):
-    version: Literal[2] = 2
+    version: Literal[3] = 3  # it rises whenever a runner's results are read or named differently
     check: Check
     results: Results
     hosts: frozenset[str]

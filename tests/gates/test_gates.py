@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -58,6 +59,15 @@ def test_the_cache_is_bounded_and_survives_damage(project, monkeypatch):
     assert len(files) == 2
     assert shop.new_gates().check_base(last) is None
     assert len(shop.jobs) == 4
+
+
+def test_a_base_that_was_remembered_without_the_count_of_its_tests_runs_again(project):
+    shop = project(NO_REPORT, gates={"test": "echo '3 examples, 0 failures'"})
+    shop.gates.check_base(shop.base)
+    [file] = (shop.folder / "cache/green").iterdir()
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"version": 2, "results": {}}))
+
+    assert shop.new_gates().on_base("test", shop.base).results.counted == 3
 
 
 def test_a_setup_that_fails_twice_is_a_red_base(project):
