@@ -89,7 +89,10 @@ class Copy(Protocol):
         """Start to tell which tracked files are read. It comes straight after a checkout."""
 
     def files_read(self) -> frozenset[str]:
-        """The tracked files that were read or written since. Some file systems show no read."""
+        """The tracked files that were read since, and not written. Some file systems show none."""
+
+    def files_written(self) -> frozenset[str]:
+        """The tracked files that were written, removed or given another name since."""
 
     def save(self, snapshot: Path) -> int:
         """Copy the home, and the files that are not tracked, into an empty folder. Returns their bytes."""

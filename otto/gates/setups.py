@@ -207,12 +207,13 @@ class Setups:
 
     def _files_read(self, commit: str, paths: list[str]) -> frozenset[str] | None:
         """Where setup seems to have read nothing, a job that does read shows whether that can be seen."""
+        written = self._copy.files_written()  # every file system shows that, and a hard link is among them
         if read := self._copy.files_read():
-            return read
+            return read | written
         files = shlex.join(f"./{path}" for path in paths[:_PROBED])
         self._probe(f"head -c 1 {files}", commit)
         if self._copy.files_read():
-            return frozenset()
+            return written
         self._journal.emit("note", text=_NO_ACCESS_TIMES)
         return None
 

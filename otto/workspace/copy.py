@@ -91,10 +91,11 @@ class WorkingCopy:
         await_tick(self._folder / "tick")
 
     def files_read(self) -> frozenset[str]:
-        touched = self._work.inventory.changed()  # a new name for a file moves its ctime alone
-        return frozenset(
-            path for path in self._tracked_files() if path in touched or reads.was_read(self._root, path)
-        )
+        read = frozenset(path for path in self._tracked_files() if reads.was_read(self._root, path))
+        return read - self.files_written()
+
+    def files_written(self) -> frozenset[str]:
+        return frozenset(self._work.inventory.changed().intersection(self._tracked_files()))
 
     def save(self, snapshot: Path) -> int:
         # Bytecode is trusted by size and second, which two versions of a file can share.

@@ -119,9 +119,10 @@ def test_where_python3_is_too_old_pip_is_not_started_and_uv_comes_next(project, 
     assert next_candidate(found.candidates, [Trial(stack, run)]).name.startswith("python (uv)")
 
 
-def test_without_access_times_every_file_but_a_document_is_an_input(project, monkeypatch):
+@pytest.mark.parametrize("also", ["true", "echo two > requirements.txt"], ids=["reads", "writes too"])
+def test_without_access_times_every_file_but_a_document_is_an_input(project, monkeypatch, also):
     monkeypatch.setattr(reads, "was_read", lambda root, path: False)
-    shop = project(FILES | SEEDS, setup="cat db/*.sql > all", gates={"test": "! grep bad all"})
+    shop = project(FILES | SEEDS, setup=f"cat db/*.sql > all; {also}", gates={"test": "! grep bad all"})
     assert shop.gates.judge(shop.base, shop.edit(DOCS), kind="docs").problems == ()
     assert setups(shop) == 1
     assert verdict(shop.gates.judge(shop.base, shop.edit({"db/seed.sql": "bad"}), kind="fix")) == "red"
