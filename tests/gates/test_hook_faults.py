@@ -18,6 +18,7 @@ CALLER = "src/caller.ts(2,1): error TS2554: Expected 2 arguments, but got 1."
         (f"{OLD}\n at /tmp/xa/run.js:4", f"{OLD}\n at /tmp/yb/run.js:4", []),
         ("lint....Failed\nlock....Passed", "lint....Failed\nlock....Failed", ["lock....Failed"]),
         ("lint....Failed\nlock....Passed", "lint....Failed\nlock....Passed", []),
+        pytest.param("." * 1_000_000, "." * 1_000_000, [], id="a dot for each test"),
     ],
 )
 def test_a_new_fault_counts_even_if_it_names_no_changed_file(on_base, on_change, blamed):

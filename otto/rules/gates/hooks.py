@@ -9,7 +9,6 @@ from otto.rules.gates.words import quoted
 
 _STARTS_WITH_A_PLACE = re.compile(r"\s*\d+:\d+\s")  # where the file's name is a heading, as with ESLint
 _NAMES_A_PLACE = re.compile(r"(?:^|\s)(?:\./)?\w[\w./-]*\.\w+[:(]\d+\b")  # by a relative path
-_STATUS = re.compile(r"^(.+?)\.{3,}(Passed|Failed)$", re.MULTILINE)  # pre-commit's line for each of its hooks
 
 
 def new_complaints(on_change: Check, on_base: Check, paths: Collection[str]) -> list[str]:
@@ -21,9 +20,8 @@ def new_complaints(on_change: Check, on_base: Check, paths: Collection[str]) -> 
     places, old_places = (list(filter(_NAMES_A_PLACE.search, lines)) for lines in (now, before))
     if set(map(_gist, places)).intersection(map(_gist, old_places)):
         found += _surplus(places, old_places)
-    passed = {status[1] for status in _STATUS.finditer(on_base.output) if status[2] == "Passed"}
-    failed = [status for status in _STATUS.finditer(on_change.output) if status[2] == "Failed"]
-    found += [status[0] for status in failed if status[1] in passed]
+    passed = _steps(before, "Passed")
+    found += [line for step, line in _steps(now, "Failed").items() if step in passed]
     return list(dict.fromkeys(found))
 
 
@@ -31,6 +29,11 @@ def unchecked(name: str, on_base: Check) -> str:
     last_line = on_base.output.strip().rpartition("\n")[2]
     said = f" ({quoted(last_line)})" if last_line else ""
     return f"The hook {name}: it fails without the change too{said}, and names no new fault."
+
+
+def _steps(lines: list[str], status: str) -> dict[str, str]:
+    """pre-commit's lines with this status, by the name of their step."""
+    return {line.removesuffix(status).rstrip("."): line for line in lines if line.endswith(f"...{status}")}
 
 
 def _about(paths: Collection[str], lines: list[str]) -> list[str]:
