@@ -20,6 +20,7 @@ PYTHON = "@pytest.fixture\ndef box():\n    return verify()\n\ndef test_it(box):\
         ("tests/a.rs", "old(None);", False),  # nothing of Otto's making can crash it
         ("test_a.py", "box.open()", True),
         ("test_a.py", "assert box.open()", False),
+        ("test_a.py", "assert 4 // 2 == box.size", False),
         ("test_a.py", "with pytest.raises(KeyError):\n        box.open()", False),
     ],
 )
@@ -27,6 +28,28 @@ def test_a_test_checks_a_result_only_if_a_check_can_see_it(path, body, only_call
     content = (RUST if path.endswith(".rs") else PYTHON).format(body).encode()
     [case] = find_tests(path, content)
     assert case_only_calls(case, content, {"verify"}) is only_calls
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "only_calls"),
+    [
+        ("test_a.py", "warn('a')\n    assert caplog.records[0].message == 'a'", False),
+        ("test_a.py", "log.warn(str(1))\n    assert seen()['a']", False),
+        ("test_a.py", "warn('a').strip()\n    assert old() == 1", True),
+        ("test_a.py", "warn('a') + str(1)\n    assert old() == 1", True),
+        ("test_a.py", "len(warn('a'))\n    assert old() == 1", True),
+        ("test_a.py", "a, b = warn('a')\n    assert old() == 1", True),
+        ("a.test.js", "await warn('a');\nexpect(lines[0].text).toBe('a');", False),
+        ("a.test.js", "await request(warn()).get('/').expect(200);", False),
+        ("a.test.js", "await request(warn()).get('/');", True),
+        ("tests/a.rs", "warn(1);\nassert_eq!(old(), 1);", True),  # Otto's own panic may fail it
+    ],
+)
+def test_a_test_may_check_an_effect_or_check_in_a_chain_of_calls(path, body, only_calls):
+    forms = {"rs": RUST, "py": "def test_it(caplog):\n    {}\n", "js": "it('a', async () => {{\n{}\n}});\n"}
+    content = forms[path[-2:]].format(body).encode()
+    [case] = find_tests(path, content)
+    assert case_only_calls(case, content, {"warn"}) is only_calls
 
 
 @pytest.mark.parametrize(
