@@ -22,7 +22,7 @@ spec:
           enableServiceLinks: false
           containers:
             - name: otto
-              image: registry.example/OWNER/otto:0.3.0 # built from deploy/Dockerfile
+              image: registry.example/OWNER/otto:0.4.0 # built from deploy/Dockerfile
               command:
                 - tini
                 - --
