@@ -41,6 +41,7 @@ class TestEdit:
     losses: tuple[Loss, ...] = ()  # for a removed test, those of its checks that stand nowhere else now
     calls: frozenset[str] = frozenset()  # the names that its new or changed statements call
     newly_skips: bool = False  # it gained a skip or an expected failure, perhaps on a condition
+    inverted: bool = False  # it is meant to fail, and its runner may report that as a pass
 
 
 @dataclass(frozen=True)

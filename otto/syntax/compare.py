@@ -110,7 +110,8 @@ def _edit(old: Test | None, new: Test, losses: tuple[Loss, ...] = ()) -> TestEdi
     changed = [check for check in _statements(new) if check.key not in known]
     calls = frozenset(name for check in changed for name in called_in(check.tokens))
     calls -= new.ways_to_assert if isinstance(new, ScriptTest) else ways_to_assert(new)
-    return TestEdit(old.case if old else None, new.case, old is not None, losses, calls, newly_skips)
+    old_case = old.case if old else None
+    return TestEdit(old_case, new.case, old is not None, losses, calls, newly_skips, _is_inverted(new))
 
 
 def _is_inverted(test: Test) -> bool:

@@ -29,3 +29,21 @@ def test_a_fix_is_proven_and_a_test_that_the_code_silences_is_held(world, sample
     assert silencer["verdict"] == "held"
     [problem] = silencer["problems"]
     assert sample.silenced in problem["text"]
+
+
+@pytest.mark.slow
+def test_a_test_that_bun_passes_for_failing_proves_nothing(world):
+    sample = PROJECTS["bun"]
+    shop = Checkout(world, sample.files)
+    shop.write({"price.js": "export const price = () => 1\n"})
+    shop.commit(":")
+    states_the_break = (
+        'import { test, expect } from "bun:test"\nimport { price } from "./price.js"\n'
+        'test.failing("costs one", () => { expect(price()).toBe(1) })\n'
+    )
+    shop.write({"price.js": "export const price = () => 2\n", "price.test.js": states_the_break})
+    shop.commit(":")
+
+    line = json.loads(shop.prove("--base", "HEAD~1", "--json", PATH=sample.path()).out)
+
+    assert (line["verdict"], line["proof"], line["proving"]) == ("ship", "unproven", [])

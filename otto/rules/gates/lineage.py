@@ -19,7 +19,7 @@ def trace(summary: ChangeSummary, base: CommandRun, change: CommandRun) -> Linea
     for edit, heirs in results.items():
         if edit.old:
             by_old_test.setdefault(edit.old, []).append(edit)
-        if edit.new and (edit.edited or not edit.old):
+        if edit.new and (edit.edited or not edit.old) and not edit.inverted:
             for family in heirs:
                 lineage.own.setdefault(family, []).append(edit)
             if not heirs and not is_read_by_lines(edit.new.path):  # CTest may know only its program
