@@ -1,10 +1,11 @@
 """Names kept and behaviour taken out, where Otto has no dialect. tests/gates/test_proof.py runs such code."""
 
 import random
+from codecs import BOM_UTF8
 
 import pytest
 
-from otto.syntax.code import changed_blocks, without_behaviour
+from otto.syntax.code import changed_blocks, changed_words, with_examples, without_behaviour
 
 
 def hollow(path, old, new, tested):
@@ -130,3 +131,33 @@ def test_no_damage_to_a_file_makes_the_reading_fail():
         ):
             assert without_behaviour(old, new, {b"g"}).keys() == {path}
             assert all(block.line >= 1 for block in changed_blocks(old, new))
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "comment"),
+    [
+        ("m.rb", "def f\n%s  1\nend\n", "  # Why.\n"),
+        ("m.c", "int f(void)\n%s{\n  return 1;\n}\n", "// Why.\n"),
+    ],
+)
+def test_a_comment_between_a_header_and_its_body_is_no_block(path, frame, comment):
+    assert changed_blocks({path: (frame % "").encode()}, {path: (frame % comment).encode()}) == []
+
+
+def test_what_a_property_returns_is_no_part_of_its_name():
+    frame = "class A {\n  public int Size { get { return %d; } }\n}\n"
+    assert hollow("m.cs", frame % 1, frame % 2, "Size") == frame % 1
+
+
+def test_a_keyword_that_the_tests_use_too_is_no_new_name():
+    frame = "function f(x)\n%s  return 1\nend\n"
+    assert hollow("m.lua", frame % "", frame % "  if x == nil then return 0 end\n", "nil") == frame % ""
+
+
+def test_a_huge_line_with_one_quote_is_read():
+    assert changed_words({}, {"m.dat": b"it's " + b"word " * 200_000}) == {"it", "s", "word"}
+
+
+def test_a_new_doctest_goes_after_the_byte_order_mark():
+    docs, code = b"//! ```\n//! f();\n//! ```\n", b"fn f() {}\n"
+    assert with_examples("m.rs", BOM_UTF8 + code, BOM_UTF8 + docs + code) == BOM_UTF8 + docs + code

@@ -1,5 +1,6 @@
 """Changes to a file's bytes."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -13,6 +14,11 @@ class Edit:
 
 def insertion(at: int, text: bytes) -> Edit:
     return Edit(at, at, text)
+
+
+def after_bom(content: bytes) -> int:
+    """The first place where something may be inserted."""
+    return len(BOM_UTF8) if content.startswith(BOM_UTF8) else 0
 
 
 def apply(content: bytes, edits: Iterable[Edit]) -> bytes:

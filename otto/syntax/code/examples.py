@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from otto.syntax.code.edits import Edit, apply, insertion
+from otto.syntax.code.edits import Edit, after_bom, apply, insertion
 from otto.syntax.code.nodes import COMMENTS, child, field, parts, raw
 from otto.syntax.code.outline import Item, Source
 from otto.syntax.parse import language_of
@@ -85,7 +85,7 @@ def _docstring(source: Source, item: Item | None) -> _Documentation:
 def _doc_comments(source: Source, item: Item | None) -> _Documentation:
     if item is None:
         inner = [each for each in source.root.children if each.type in COMMENTS and field(each, "inner")]
-        return _Documentation(b"", inner, 0)
+        return _Documentation(b"", inner, after_bom(source.content))
     above, node = list[Node](), item.node.prev_named_sibling
     while node and (node.type in COMMENTS or node.type == "attribute_item"):
         if field(node, "outer") or re.match(rb"#\[doc\s*=", raw(node)):

@@ -38,7 +38,7 @@ def left_in(old: Mapping[str, bytes], new: Mapping[str, bytes], tested: Set[byte
 
 def _without_prose(content: bytes) -> bytes:
     """Less comments and strings, where "not found" would be two changed words."""
-    return re.sub(rb"""(?m)"[^"\n]* [^"\n]*"|'[^'\n]* [^'\n]*'|(^|\s)(#|//|/?\*|--) .*""", b"", content)
+    return re.sub(rb"""(?m)"[^"\n ]* [^"\n]*"|'[^'\n ]* [^'\n]*'|(^|\s)(#|//|/?\*|--) .*""", b"", content)
 
 
 def _as_text(names: Set[bytes]) -> frozenset[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from otto.syntax.code import plain
 from otto.syntax.code.candidates import Candidate, Rank
-from otto.syntax.code.edits import Edit, apply, insertion
+from otto.syntax.code.edits import Edit, after_bom, apply, insertion
 from otto.syntax.code.nodes import raw
 from otto.syntax.code.others.functions import MARK, Function, Program, words
 from otto.syntax.code.others.languages import other_language
@@ -18,7 +18,8 @@ _CALLED_UNNAMED = re.compile(rb"__|to_|operator|initialize$|each$|call$|\W")
 
 _PARAMETERS = re.compile(rb"(?<=\w)\([^'\":].*")  # unlike a string or a symbol, which may be the name
 _KEYWORDS = words(
-    b"char class const def do end fn func function if int local private protected public static sub void"
+    b"char class const def do end fn func function if int local private protected public static sub void "
+    b"and else false for in let my nil not null or return self then true var while"
 )
 
 
@@ -150,9 +151,9 @@ class OtherPrograms:
         found, pending = [], [old]
         while pending:
             caller = pending.pop()
-            for each in old.program.functions:
-                is_called = each.scope == old.scope and words(each.name) & caller.mentions
-                if is_called and each in self._deleted and each not in back:
+            for each in self._deleted:
+                is_beside_it = each.program is old.program and each.scope == old.scope
+                if is_beside_it and words(each.name) & caller.mentions and each not in back:
                     back.append(each)
                     found.append(each)
                     pending.append(each)
@@ -262,8 +263,7 @@ def _around_functions(edit: Edit, program: Program) -> list[Edit]:
 
 
 def _preamble(program: Program) -> list[Edit]:
-    after_bom = len(program.content) - len(program.content.removeprefix(b"\xef\xbb\xbf"))
-    return [insertion(after_bom, program.language.preamble)]
+    return [insertion(after_bom(program.content), program.language.preamble)]
 
 
 def _without_strings(text: bytes) -> bytes:

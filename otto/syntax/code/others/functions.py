@@ -7,7 +7,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from otto.syntax.code.edits import Edit, apply
-from otto.syntax.code.nodes import child, field, parts, raw, walk
+from otto.syntax.code.nodes import COMMENTS, child, field, parts, raw, walk
 from otto.syntax.code.others.languages import OtherLanguage
 from otto.syntax.parse import parse_with
 
@@ -65,8 +65,12 @@ class Function:
 
     @cached_property
     def header(self) -> bytes:
-        length = self.body.start_byte - self.node.start_byte if self.body else None
-        return b" ".join(raw(self.node)[:length].split())
+        """Without comments: in Ruby, one that opens the body stands before it in the tree."""
+        start = self.node.start_byte
+        end = self.body.start_byte if self.body else self.node.end_byte
+        comments = [each for each in self.node.children if each.type in COMMENTS and each.start_byte < end]
+        cuts = [Edit(each.start_byte - start, each.end_byte - start) for each in comments]
+        return b" ".join(apply(self.program.content[start:end], cuts).split())
 
     @cached_property
     def parameters(self) -> list[Node]:

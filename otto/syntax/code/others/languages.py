@@ -115,8 +115,8 @@ def _emptied_shell(function: Node, before_name: bytes, body: Node) -> list[Edit]
     return [Edit(*body.byte_range, b"{ :; }")]
 
 
-# Any line but a row of a table, or the continuation of a value.
-_C_LIKE = rb"""#\s*define\s+\w+|[^-{}"'\d=|&+?(][^=]*"""
+# Any line but a row of a table or the continuation of a value, up to what it assigns or returns.
+_C_LIKE = rb"""#\s*define\s+\w+|(?![-{}"'\d|&+?(])(?:(?!\breturn\b)[^=])+"""
 _C_FUNCTIONS = ("function_definition", "preproc_function_def")
 _GCC_QUIET = b"".join(
     b'#pragma GCC diagnostic ignored "-Wunused-%s"\n' % what
