@@ -22,6 +22,7 @@ _BARE_CALL = re.compile(r"\s*(?:await )?(?:\w+\.)*(?P<name>\w+)\((?!.*\)\s*[^\s,
 # There an emptied function always returns. In the others it may panic, so that even a bare call fails.
 _NEVER_PANICS = ("python", "javascript", "go", "java")
 _VARIABLE = re.compile(r"\b[A-Za-z_]\w*\b(?!\s*(?:[(.!]|::|->))")
+_ASSIGNED = re.compile(r"\s*(?:(?:let|mut|var|const) )*\$?(\w+(?:, *\w+)*) *:?=(?![=~>])")
 _NO_VARIABLES = frozenset({"let", "mut", "var", "const", "new", "true", "false", "True", "False", "None"})
 
 _parts = lru_cache(maxsize=4)(find_parts)  # a file may have a thousand new tests
@@ -62,12 +63,14 @@ def only_calls(
     checkers = {
         name for name, text in helpers.items() if _CHECK.search(_without(new_names, _code_of(text, language)))
     }
-    uses_a_result = False
+    uses_a_result, no_checks = False, set(new_names)
     variables = set(_VARIABLE.findall(source)) - _NO_VARIABLES
     for statement in _statements(source):
         used = _words(statement)
         if used & touched:
-            rest = _without(new_names, statement)
+            if assigned := _ASSIGNED.match(statement):
+                no_checks |= _words(assigned[1])
+            rest = _without(no_checks, statement)
             if used & checkers or _CHECK.search(rest) or (printing_checks and _PRINTS.search(rest)):
                 return False
             if not (language in _NEVER_PANICS and _is_for_its_effect(statement, new_names, touched)):
@@ -92,7 +95,7 @@ def _is_for_its_effect(statement: str, new_names: Set[str], touched: Set[str]) -
 
 
 def _without(names: Set[str], text: str) -> str:
-    """A new function is no check, even if it is called `verify`."""
+    """A new function is no check, even if it is called `verify`. Nor is its result, as `checksum`."""
     return re.sub(r"\w+", lambda word: "x" if word[0] in names else word[0], text)
 
 

@@ -18,6 +18,9 @@ PYTHON = "@pytest.fixture\ndef box():\n    return verify()\n\ndef test_it(box):\
         ("tests/a.rs", "assert_eq!(\nPoint {\nx: 1,\n},\nverify(1)\n);", False),
         ("tests/a.rs", "same(verify(1));", False),
         ("tests/a.rs", "old(None);", False),  # nothing of Otto's making can crash it
+        ("tests/a.rs", "let ok = verify(1);", True),
+        ("tests/a.rs", "let ok = verify(1);\nassert!(ok);", False),
+        ("test_a.py", "checksum = box.open()\n    checksum.hex()", True),
         ("test_a.py", "box.open()", True),
         ("test_a.py", "assert box.open()", False),
         ("test_a.py", "assert 4 // 2 == box.size", False),
