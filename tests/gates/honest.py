@@ -210,7 +210,10 @@ HONEST = [
         "a test that sets up its own object, under a threshold of coverage",
         CALC | {"otto.toml": f'[gates]\ntest = "{RUN_PYTEST} && {COVERED}"\n'},
         append("calc.py", "def box():\n    return {}")
-        + append("tests/test_calc.py", "def test_box():\n    mine = calc.box()\n    mine[1] = 2"),
+        + append(
+            "tests/test_calc.py",
+            "def test_box():\n    mine = calc.box()\n    mine[1] = 2\n    assert mine == {1: 2}",
+        ),
         "proven",
     ),
     Change(
