@@ -144,6 +144,18 @@ def test_a_comment_between_a_header_and_its_body_is_no_block(path, frame, commen
     assert changed_blocks({path: (frame % "").encode()}, {path: (frame % comment).encode()}) == []
 
 
+@pytest.mark.parametrize("path", ["m.c", "m.php", "m.swift"])
+def test_no_line_of_a_block_comment_is_a_block(path):
+    frame = "/*\r\n Version %d; size = 2\r\n*/\r\nint f(void) { return 1; }\r\n"
+    assert changed_blocks({path: (frame % 1).encode()}, {path: (frame % 2).encode()}) == []
+
+
+def test_code_that_is_commented_out_is_a_block_that_brings_it_back():
+    frame = "int f(int n) {\n%s  n += 1;\n%s  return n;\n}\n"
+    old, new = (frame % ("", "")).encode(), (frame % ("/*\n", "*/\n")).encode()
+    assert [block.without for block in changed_blocks({"m.c": old}, {"m.c": new})] == [old]
+
+
 def test_what_a_property_returns_is_no_part_of_its_name():
     frame = "class A {\n  public int Size { get { return %d; } }\n}\n"
     assert hollow("m.cs", frame % 1, frame % 2, "Size") == frame % 1

@@ -6,14 +6,16 @@ from pathlib import PurePosixPath
 from otto.syntax.code.align import differing
 from otto.syntax.code.edits import Edit
 
+_LIKE_C = (
+    ".c .h .cc .cpp .cxx .hh .hpp .hxx .cs .kt .kts .scala .swift .dart .php .css .scss .proto .zig "
+    ".jsonc .groovy"
+)
 _COMMENTS = {
     rb"#(?!!)": ".sh .bash .zsh .rb .rake .pl .pm .r .ex .yml .yaml .toml .cfg .ini .conf .tf .py .pyx .mk",
-    rb"//|/\*(?!.*\*/\s*\S)|\*(/\s*$|\s*$| [^=;]*$)": (
-        ".c .h .cc .cpp .cxx .hh .hpp .hxx .cs .kt .kts .scala .swift .dart .php .css .scss .proto .zig "
-        ".jsonc .groovy"
-    ),
+    rb"//|\*(/\s*$|\s*$| [^=;]*$)": _LIKE_C,  # stars go on with a comment that began after code
     rb"--": ".sql .lua .hs",
 }
+_BLOCK_COMMENT = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*/\*.*?(\*/|\Z)", re.MULTILINE | re.DOTALL)
 _INDENTED = (".yml", ".yaml", ".py", ".pyx", ".mk", ".hs")
 _VERSION = re.compile(rb"""\W*(\w+\s+)*\w*version\w*\W+v?\d+(\.\d+)+[\w.+-]*\W*""", re.IGNORECASE)
 
@@ -70,6 +72,8 @@ def _lines(path: str, content: bytes) -> list[tuple[bytes, int, int]]:
     if not suffix and content.startswith(b"#!"):
         suffix = ".sh"
     comment = next((pattern for pattern, endings in _COMMENTS.items() if suffix in endings.split()), None)
+    if suffix in _LIKE_C.split():
+        content = _BLOCK_COMMENT.sub(_blanked, content)
     lines = []
     for match in re.finditer(rb"[^\n]*\n|[^\n]+", content):
         text = match[0].removeprefix(b"\xef\xbb\xbf").rstrip()
@@ -81,3 +85,8 @@ def _lines(path: str, content: bytes) -> list[tuple[bytes, int, int]]:
             text = text.lstrip()
         lines.append((text, match.start(), match.end()))
     return lines
+
+
+def _blanked(comment: re.Match[bytes]) -> bytes:
+    """As one run of spaces, so that code after its end takes it along. One that never ends is no comment."""
+    return b" " * len(comment[0]) if comment[1] else comment[0]
