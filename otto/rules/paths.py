@@ -21,10 +21,10 @@ _WORKFLOWS = """
     /Jenkinsfile /.buildkite/
 """
 _TESTS = """
-    [Tt]ests/ [Tt]est/ __tests__/ __mocks__/ __snapshots__/ /spec/ testdata/ conftest.py tests.py
-    test.* test_*.* test-*.* *_test.* *-test.* *_tests.* *.test.* *.spec.* *_spec.rb *Test.* *Tests.*
-    *.bats *.snap tests.rs fixtures/ __fixtures__/ test[_-]data/ e2e/ *.golden *.feature /snapshots/
-    **/snapshots/*.txt **/snapshots/*.json **/snapshots/*.html **/snapshots/*.png
+    [Tt]ests/ [Tt]est/ __tests__/ __mocks__/ __snapshots__/ /spec/ testdata/ conftest.py
+    test.* tests.* test_*.* test-*.* *_test.* *-test.* *_tests.* *-tests.* *_unittest.* *.test.* *.spec.*
+    *_spec.rb *Test.* *Tests.* *.bats *.snap fixtures/ __fixtures__/ test[_-]data/ e2e/ *.golden *.feature
+    /snapshots/ **/snapshots/*.txt **/snapshots/*.json **/snapshots/*.html **/snapshots/*.png
 """
 _RUNNERS = """
     /[Mm]akefile /GNUmakefile /[Jj]ustfile /Taskfile.y*ml /Rakefile pytest.ini .pytest.ini pytest.toml
@@ -39,6 +39,7 @@ _MANIFESTS = """
     composer.json pom.xml build.gradle* *.csproj mix.exs *.lock requirements/*.txt
     bun.lockb bunfig.toml settings.gradle* gradle.properties *.versions.toml *.fsproj *.sln Directory.*.props
     packages.lock.json global.json pdm.toml poetry.toml hatch.toml .nvmrc .node-version .tool-versions
+    /CMakeLists.txt /meson.build
 """
 # Setup reads these too, though they have other roles.
 _READ_BY_SETUP = """

@@ -13,9 +13,9 @@ def test_each_path_has_its_role():
     )
     roles = {
         "code": "src/latest.py contest.go data.txt src/ab_test.py app/prompt.md snapshots.py",
-        "test": "tests/data.md pkg/a_test.go web/a.spec.tsx checks/a.py conftest.py src/CartTest.java",
+        "test": "tests/data.md pkg/a_test.go web/a.spec.tsx checks/a.py conftest.py CartTest.java tests.c",
         "runner": "Makefile pytest.ini ci/all.sh jest.config.js",
-        "manifest": "uv.lock requirements-dev.txt web/package.json go.sum test-requirements.txt",
+        "manifest": "uv.lock requirements-dev.txt web/package.json test-requirements.txt CMakeLists.txt",
         "checker": "lint ruff.toml .husky/pre-commit CLAUDE.md",
         "workflow": ".github/workflows/test.yml .gitlab-ci.yml",
         "tooling": "docs/conf.py .editorconfig mkdocs.yml examples/cart.py Dockerfile .github/dependabot.yml",
