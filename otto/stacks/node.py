@@ -124,7 +124,7 @@ def _is_the_install(words: Words) -> bool:
 
 
 def _tests(folder: Folder, manager: Manager, scripts: Mapping[str, str], in_ci: list[Words]) -> list[str]:
-    """The script `test`, then the other scripts for tests, CI's first, and last the runner by itself."""
+    """The script `test`, its like, its runner by itself, and last CI's other suites, which may be small."""
     named_in_ci = {word for words in in_ci for word in words[1:3]}
     others = [
         name
@@ -134,12 +134,16 @@ def _tests(folder: Folder, manager: Manager, scripts: Mapping[str, str], in_ci: 
     ]
     others.sort(key=lambda name: (name != "test", name not in named_in_ci))
     names = [name for name in others if _is_a_test(reached_from(name, scripts))]
-    tests = [_run(manager, name, scripts) for name in names[:3]]
+    of_test = reached_from("test", scripts)
+    alike = [name for name in names[:3] if re.fullmatch(_SCRIPT_NAMES, name) or scripts[name] in of_test]
+    tests = [_run(manager, name, scripts) for name in alike]
+    other_suites = [_run(manager, name, scripts) for name in names[:3] if name not in alike]
     manifest = folder.json("package.json")
-    if not tests and ("workspaces" in manifest or "pnpm-workspace.yaml" in folder):
+    if not names and ("workspaces" in manifest or "pnpm-workspace.yaml" in folder):
         members = (folder.json(path) for path in folder.matching(r"([^/]+/){1,3}package\.json")[:200])
         tests = [manager.in_workspaces] if any("test" in table(each, "scripts") for each in members) else []
-    return tests + _runner_alone(folder, manager, reached_from("test", scripts), has_others=bool(tests))
+    alone = _runner_alone(folder, manager, of_test, has_others=bool(tests or other_suites))
+    return [*tests, *alone, *other_suites]
 
 
 def _run(manager: Manager, name: str, scripts: Mapping[str, str]) -> str:

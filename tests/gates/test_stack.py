@@ -141,6 +141,15 @@ def test_each_stack_gets_its_likeliest_commands(files, setup, test):
     assert first(files).test.endswith(test)
 
 
+def test_the_main_suites_runner_alone_comes_before_another_suite_of_ci():
+    scripts = {"test": "tsc && vitest --run", "test:bun": "bun test runtime/bun"}
+    [project] = found(package(scripts) | ci("npm run test:bun"))
+
+    tests = list(dict.fromkeys(stack.test for stack in project.candidates))
+
+    assert tests == ["npm test", "npx --no -- vitest --run", "npm run test:bun"]
+
+
 @pytest.mark.parametrize(
     "files",
     [
