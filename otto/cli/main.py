@@ -1,5 +1,7 @@
 """The entry point. A command's module, and so its libraries, load only when it runs."""
 
+import atexit
+import gc
 import importlib
 import signal
 import sys
@@ -27,6 +29,7 @@ def _interrupt(*_: object) -> None:
 
 def main(argv: Sequence[str] | None = None, clock: "Clock" = time) -> int:
     arguments = parse(argv)
+    atexit.register(gc.freeze)  # or Python ends with a slow search of all that the libraries loaded
     for number in _SIGNALS:
         under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
         if not under_nohup:
